@@ -1,0 +1,38 @@
+# SPDX-License-Identifier: GPL-2.0-or-later
+# shellcheck shell=sh
+#
+# Sourced by the entry points, which set $scripts to this folder.
+
+# Debian's modules (pytest, venv) belong to this Python, whatever PATH says.
+python=/usr/bin/python3
+
+# install_packages GROUP...: what vpmu/host.py does, for a host with no Python.
+install_packages() {
+    packages=$(for group; do
+        sed -n "s/^$group\(:$(uname -m)\)\{0,1\} //p" \
+            "${scripts:?}/host-packages.txt"
+    done | tr ' ' '\n' | sort -u | tr '\n' ' ')
+    install="apt-get update && apt-get install -y --no-install-recommends"
+    install="$install ${packages% }"
+    sudo=
+    [ "$(id -u)" = 0 ] || sudo="sudo -n"
+    if ! $sudo true 2>/dev/null ||
+       ! $sudo env DEBIAN_FRONTEND=noninteractive sh -c "$install" \
+            </dev/null >&2; then
+        echo "vpmu: packages are missing. Install them with:" >&2
+        echo "  sudo sh -c '$install'" >&2
+        exit 125
+    fi
+}
+
+# launch MODULE "GROUP..." ARGUMENT...
+launch() {
+    module=$1 groups=$2
+    shift 2
+    # python3-minimal has the interpreter but only part of the library.
+    if [ ! -x "$python" ] || [ ! -e /usr/bin/pydoc3 ]; then
+        # shellcheck disable=SC2086
+        install_packages $groups
+    fi
+    exec "$python" -I "${scripts:?}/launch.py" "$module" "$@"
+}

@@ -1,0 +1,13 @@
+# SPDX-License-Identifier: GPL-2.0-or-later
+"""The command of meson.build's QEMU targets: BUILD_DIR SOURCE ARCH"""
+
+from pathlib import Path
+
+from ..arch import ARCHES
+from ..qemu_build import QemuBuild
+
+
+def main(arguments: list[str]) -> int:
+    build_dir, origin, arch = arguments
+    QemuBuild(Path(build_dir).resolve()).build(origin, [ARCHES[arch]])
+    return 0

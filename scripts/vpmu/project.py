@@ -1,0 +1,71 @@
+# SPDX-License-Identifier: GPL-2.0-or-later
+"""Driving the top-level Meson build, and knowing when there is no need to."""
+
+from collections.abc import Sequence
+from pathlib import Path
+
+from . import (build_tools, files, host, overlay, paths, process, qemu_build,
+               qemu_source)
+from .arch import Arch
+from .report import Error
+
+
+def build(targets: Sequence[str], origin: str | None = None) -> None:
+    """Build Meson targets. `origin` replaces the QEMU source from now on."""
+    host.require("build")
+    with files.locked(paths.build_dir() / "lock", "building"):
+        _configure(origin)
+        if not process.show(["ninja", "--quiet", *targets], paths.build_dir()):
+            raise Error("the build failed")
+
+
+def build_emulators(arches: Sequence[Arch], origin: str | None = None) -> None:
+    # Taken first, so that an edit made during the build counts as new.
+    fingerprint = _fingerprint()
+    build([f"qemu-{arch.name}" for arch in arches], origin)
+    for arch in arches:
+        _stamp(arch).write_text(fingerprint)
+
+
+def is_built(arch: Arch) -> bool:
+    return (_emulator_path(arch).exists() and
+            files.read_stamp(_stamp(arch)) == _fingerprint())
+
+
+def emulator(arch: Arch) -> Path:
+    """The emulator, built first if it is absent or older than its sources."""
+    if not is_built(arch):
+        build_emulators([arch])
+    return _emulator_path(arch)
+
+
+def _emulator_path(arch: Arch) -> Path:
+    return paths.build_dir() / "bin" / arch.emulator
+
+
+def _stamp(arch: Arch) -> Path:
+    return paths.build_dir() / f"{arch.name}.built"
+
+
+def _fingerprint() -> str:
+    return files.digest(
+        qemu_build.configure_options(),
+        [(str(path), path.stat().st_mtime_ns)
+         for path in overlay.inputs(paths.ROOT)])
+
+
+def _configure(origin: str | None) -> None:
+    folder = paths.build_dir()
+    meson = build_tools.meson()
+    options = []
+    if origin is not None:
+        qemu_source.identity(origin)
+        options = [f"-Dqemu_source={origin}"]
+    if not (folder / "build.ninja").exists():
+        # Meson does not recover from a set-up that was interrupted.
+        files.remove(folder / "meson-private")
+        process.capture([*meson, "setup", *options, folder, paths.ROOT],
+                        "cannot set up the build")
+    elif options:
+        process.capture([*meson, "configure", *options, folder],
+                        "cannot change the QEMU source")

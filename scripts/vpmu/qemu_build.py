@@ -1,0 +1,142 @@
+# SPDX-License-Identifier: GPL-2.0-or-later
+"""Configuring and compiling QEMU: the step that meson.build delegates."""
+
+import os
+import re
+import subprocess
+import sys
+import time
+from collections.abc import Sequence
+from pathlib import Path
+
+from . import (build_tools, files, firmware, overlay, paths, process,
+               qemu_source)
+from .arch import ARCHES, Arch
+from .report import Error, say
+
+INSN_PLUGIN = "tests/tcg/plugins/libinsn.so"
+
+# Features are named one by one, so that the result does not depend on which
+# libraries a host happens to have.
+_FEATURES = ["tcg", "kvm", "plugins", "attr", "virtfs", "slirp", "pixman",
+             "seccomp", "vhost-kernel", "vhost-net", "vhost-user",
+             "malloc-trim", "stack-protector"]
+_X86_HOST_FEATURES = ["avx2", "avx512bw"]
+
+_PROGRESS_INTERVAL = 10
+
+
+def configure_options() -> list[str]:
+    features = _FEATURES + (_X86_HOST_FEATURES
+                            if os.uname().machine == "x86_64" else [])
+    return [
+        f"--python={paths.PYTHON}", "--cc=ccache gcc", "--prefix=/usr/local",
+        "--with-pkgversion=vpmu",
+        "--target-list=" + ",".join(f"{name}-softmmu" for name in ARCHES),
+        "--disable-download", "--disable-install-blobs", "--disable-docs",
+        "--disable-debug-info", "--disable-qom-cast-debug",
+        "--without-default-features", "--enable-fdt=system",
+        *(f"--enable-{feature}" for feature in features),
+    ]
+
+
+class QemuBuild:
+    """QEMU's source and object trees for one of our build folders."""
+
+    def __init__(self, build_dir: Path) -> None:
+        self._build_dir = build_dir
+        self.home = build_dir / "qemu"
+        if not _suits_configure(self.home):
+            self.home = paths.cache_dir() / f"qemu-{files.digest(build_dir)}"
+        self.source = self.home / "src"
+        self.objects = self.home / "obj"
+
+    def build(self, origin: str, arches: Sequence[Arch]) -> None:
+        if not _suits_configure(self.home):
+            raise Error(f"QEMU cannot be built under {self.home}; set "
+                        "VPMU_CACHE_DIR to a path of plain letters and digits")
+        with files.locked(self.home / "lock", "building QEMU"):
+            self._unpack(origin)
+            overlay.apply(paths.ROOT, self.source)
+            firmware.collect(self.home / "firmware")
+            self._configure()
+            self._compile([INSN_PLUGIN, *(arch.emulator for arch in arches)])
+            self._publish(arches)
+
+    def _environment(self) -> dict[str, str]:
+        return {
+            "PYTHONPATH": str(build_tools.modules_dir()),
+            "CCACHE_DIR": str(paths.cache_dir() / "ccache"),
+            # Lets checkouts in different folders share compiled objects.
+            "CCACHE_BASEDIR": str(self.home),
+            "NINJA_STATUS": "[%f/%t] ",
+        }
+
+    def _unpack(self, origin: str) -> None:
+        identity = qemu_source.identity(origin)
+        if files.read_stamp(self.source / ".origin") == identity:
+            return
+        with files.new_dir(self.source) as tree:
+            qemu_source.unpack(origin, tree)
+            (tree / ".origin").write_text(identity)
+            # Time stamps from a tarball say nothing about existing objects.
+            files.remove(self.objects)
+
+    def _configure(self) -> None:
+        stamp = self.objects / ".configured"
+        options = configure_options()
+        if files.read_stamp(stamp) == files.digest(options):
+            return
+        say("configuring QEMU")
+        files.remove(self.objects)
+        self.objects.mkdir()
+        process.capture([self.source / "configure", *options],
+                        "cannot configure QEMU", cwd=self.objects,
+                        env=self._environment())
+        # So that running ninja by hand in this folder finds Meson too.
+        for site in self.objects.glob("pyvenv/lib/python*/site-packages"):
+            (site / "vpmu.pth").write_text(f"{build_tools.modules_dir()}\n")
+        stamp.write_text(files.digest(options))
+
+    def _compile(self, targets: list[str]) -> None:
+        command = ["ninja", "-k", "0", *targets]
+        if sys.stderr.isatty():
+            built = process.show(command, self.objects, self._environment())
+        else:
+            built = self._compile_for_log(command)
+        if not built:
+            raise Error("QEMU did not compile")
+
+    def _compile_for_log(self, command: list[str]) -> bool:
+        """Show every diagnostic, but few of the thousands of status lines."""
+        with subprocess.Popen(command, cwd=self.objects,
+                              env=process.environment(self._environment()),
+                              stdin=subprocess.DEVNULL, stdout=subprocess.PIPE,
+                              text=True, errors="replace") as ninja:
+            assert ninja.stdout
+            shown = time.monotonic()
+            for line in ninja.stdout:
+                if not (status := re.match(r"\[\d+/\d+\]", line)):
+                    sys.stderr.write(line)
+                elif time.monotonic() - shown >= _PROGRESS_INTERVAL:
+                    say(f"compiling QEMU {status[0]}")
+                    shown = time.monotonic()
+        return ninja.returncode == 0
+
+    def _publish(self, arches: Sequence[Arch]) -> None:
+        def link(path: Path, target: Path) -> None:
+            files.link(path, os.path.relpath(target, path.parent))
+
+        # QEMU looks for its prefix under qemu-bundle, beside the executable.
+        link(self.objects / "qemu-bundle/usr/local/share/qemu-firmware",
+             self.home / "firmware")
+        link(self._build_dir / "plugins/libinsn.so",
+             self.objects / INSN_PLUGIN)
+        for arch in arches:
+            link(self._build_dir / "bin" / arch.emulator,
+                 self.objects / arch.emulator)
+
+
+def _suits_configure(path: Path) -> bool:
+    """QEMU's configure refuses spaces and colons, and misquotes the rest."""
+    return re.fullmatch(r"[\w/.+@-]+", str(path), re.ASCII) is not None
