@@ -33,7 +33,8 @@ X86_64 = Arch(name="x86_64", debian="amd64", elf_machine=62,
               machine="q35", default_cpu="SapphireRapids", console="ttyS0")
 AARCH64 = Arch(name="aarch64", debian="arm64", elf_machine=183,
                loader="/lib/ld-linux-aarch64.so.1",
-               machine="virt", default_cpu="max", console="ttyAMA0")
+               machine="virt,gic-version=max",
+               default_cpu="max,pauth-impdef=on", console="ttyAMA0")
 
 ARCHES = {arch.name: arch for arch in (X86_64, AARCH64)}
 

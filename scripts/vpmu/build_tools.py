@@ -7,23 +7,19 @@ from . import debian, files, paths
 
 _PACKAGES = [f"meson/{debian.BACKPORTS}",
              f"python3-pycotap/{debian.BACKPORTS}"]
+_MODULES = "usr/lib/python3/dist-packages"
+
+
+def _unpack(home: Path) -> None:
+    debian.unpack(debian.Archive().packages(_PACKAGES), home)
+    # Beside its modules, Meson runs with no PYTHONPATH.
+    (home / "usr/bin/meson").rename(home / _MODULES / "meson.py")
 
 
 def modules_dir() -> Path:
     """A folder to put on Python's module path."""
-    home = paths.cache_dir() / "build-tools"
-    modules = home / "usr/lib/python3/dist-packages"
-    if home.exists():
-        return modules
-    with files.locked(home.with_suffix(".lock"), "fetching Meson"):
-        if not home.exists():
-            packages = debian.Archive().packages(_PACKAGES)
-            with files.new_dir(home) as partial:
-                debian.unpack(packages, partial)
-                # Beside its modules, Meson runs with no PYTHONPATH.
-                (partial / "usr/bin/meson").rename(
-                    partial / modules.relative_to(home) / "meson.py")
-    return modules
+    return files.made_once(paths.cache_dir() / "build-tools",
+                           "fetching Meson", _unpack) / _MODULES
 
 
 def meson() -> list[str]:

@@ -8,7 +8,8 @@ machine's own sources, lists and installed packages are left alone.
 import os
 import shlex
 import time
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
+from contextlib import contextmanager
 from dataclasses import dataclass
 from pathlib import Path
 
@@ -78,7 +79,8 @@ class Archive:
         return next(path for path in fetched if ".orig.tar." in path.name
                     and path.suffix != ".asc")
 
-    def _fetch(self, request: list[str], arch: Arch) -> list[Path]:
+    @contextmanager
+    def _current_lists(self) -> Iterator[None]:
         with files.locked(self._state / "vpmu.lock", "downloading"):
             self._configure()
             stamp = self._state / "updated"
@@ -87,12 +89,16 @@ class Archive:
             if not fresh and self._update():
                 stamp.touch()
             try:
-                wanted = self._resolve(request, arch)
-                self._download(wanted)
+                yield
             except Error:
                 # The archive drops old versions: the lists may be at fault.
                 stamp.unlink(missing_ok=True)
                 raise
+
+    def _fetch(self, request: list[str], arch: Arch) -> list[Path]:
+        with self._current_lists():
+            wanted = self._resolve(request, arch)
+            self._download(wanted)
         return [self._downloads / item.name for item in wanted]
 
     def _configure(self) -> None:
@@ -190,3 +196,8 @@ def unpack(packages: Sequence[Path], destination: Path) -> None:
     for package in packages:
         process.capture(["dpkg-deb", "--extract", package, destination],
                         f"cannot unpack {package}")
+
+
+def field(package: Path, name: str) -> str:
+    return process.capture(["dpkg-deb", "--field", package, name],
+                           f"cannot read {package}").strip()

@@ -5,7 +5,7 @@ import fcntl
 import hashlib
 import os
 import shutil
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from pathlib import Path
 
@@ -50,6 +50,18 @@ def new_dir(path: Path) -> Iterator[Path]:
         yield partial
         remove(path)
         partial.rename(path)
+
+
+def made_once(path: Path, activity: str,
+              fill: Callable[[Path], None]) -> Path:
+    """Return the folder `path`, after `fill` has made it if it is absent."""
+    if not path.exists():
+        with locked(path.with_name(path.name + ".lock"), activity):
+            if not path.exists():
+                say(activity)
+                with new_dir(path) as partial:
+                    fill(partial)
+    return path
 
 
 def read_stamp(path: Path) -> str | None:

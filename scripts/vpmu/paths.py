@@ -6,6 +6,7 @@ from pathlib import Path
 
 ROOT = Path(__file__).resolve().parents[2]
 SCRIPTS = ROOT / "scripts"
+GUEST_SCRIPTS = SCRIPTS / "guest"
 
 # Debian's Python modules belong to this one, whatever PATH says.
 PYTHON = "/usr/bin/python3"

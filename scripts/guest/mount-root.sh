@@ -1,0 +1,51 @@
+#!/busybox sh
+# SPDX-License-Identifier: GPL-2.0-or-later
+# shellcheck shell=dash
+#
+# The guest's /init. It assembles the root file system, as /job describes it,
+# and hands over to run-job.sh. Under emulation each process costs about 10 ms,
+# so both scripts start few.
+
+set -e
+/busybox mount -t proc proc /proc
+mount -t devtmpfs dev /dev
+# shellcheck source=/dev/null
+. /job
+
+for module in /modules/*; do
+    [ ! -e "$module" ] || insmod "$module"
+done
+
+# mount_9p TAG FOLDER OPTIONS
+mount_9p() {
+    mount -t 9p -o "trans=virtio,version=9p2000.L,msize=512000,$3" "$1" "$2"
+}
+
+# share TAG FOLDER OPTIONS: a host folder, at a path in the new root.
+share() {
+    [ -d "/root$2" ] || mkdir -p "/root$2"
+    mount_9p "$1" "/root$2" "$3"
+}
+
+mount -t squashfs -o ro /dev/vda /image
+case ${host_files:?} in
+    all) layers=/image/over-host:/host:/image/debian ;;
+    data) layers=/image/debian:/image/mask-host:/host ;;
+    none) layers=/image/debian ;;
+esac
+[ "$host_files" = none ] || mount_9p host /host ro,cache=loose,noxattr
+
+mount -t tmpfs -o mode=755 scratch /scratch
+mkdir -p /scratch/upper /scratch/work /scratch/run/vpmu /scratch/run/home \
+    /scratch/run/modules
+mount -t overlay -o "lowerdir=$layers" \
+    -o upperdir=/scratch/upper,workdir=/scratch/work root /root
+mount -o bind /scratch/run /root/run
+mount -o bind /image /root/run/vpmu
+mount -t sysfs sys /root/sys
+mount_shares
+
+mount -o move /dev /root/dev
+cp /job /root/run/job
+mount -o move /proc /root/proc
+exec /busybox switch_root /root /run/vpmu/busybox sh /run/vpmu/run-job.sh

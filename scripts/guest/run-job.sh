@@ -1,0 +1,84 @@
+# SPDX-License-Identifier: GPL-2.0-or-later
+# shellcheck shell=dash
+#
+# The guest's process 1 once the root is in place. It runs the user's command
+# with its standard streams relayed over virtio-serial ports, and talks to
+# vpmu/guest.py over a control port, one line a message:
+#
+#   to the host     started | exited STATUS
+#   from the host   close stdout|stderr | resize ROWS COLUMNS | finish MARK
+#
+# Nothing tells a writer that a port's data has left the guest. So the answer
+# to "finish" is MARK at the end of both outputs.
+
+# shellcheck source=/dev/null
+. /run/job
+
+mkdir /dev/pts /dev/shm
+mount -t devpts devpts /dev/pts
+# A kernel may lack these two.
+mount -t debugfs debugfs /sys/kernel/debug
+mount -t tracefs tracefs /sys/kernel/tracing
+cp -a /run/vpmu/dev/. /dev
+echo /run/vpmu/debian/usr/sbin/modprobe >/proc/sys/kernel/modprobe
+link_loaders
+ip link set lo up
+
+# The ports appear in order, some time after their device.
+until set -- /dev/vport*p4 && [ -e "$1" ]; do
+    usleep 1000
+done
+ports=${1%4}
+exec 3<>"${ports}1" 4<>"${ports}2" 5>"${ports}3" 6>"${ports}4"
+
+# The command gets pipes, since a port can be opened only once, which would
+# break /dev/stdout. A port also reads as ended until the host is connected,
+# whereas a write waits for that.
+mkfifo /run/stdin /run/stdout /run/stderr
+echo >&4
+cat <&4 >/run/stdin &
+cat </run/stdout >&5 &
+stdout_relay=$!
+cat </run/stderr >&6 &
+stderr_relay=$!
+
+obey_host() {
+    while read -r verb first second; do
+        case "$verb $first" in
+            "close stdout") kill "$stdout_relay" ;;
+            "close stderr") kill "$stderr_relay" ;;
+            resize*) stty -F /dev/pts/0 rows "$first" cols "$second" ;;
+            finish*) printf %s "$first" >&5; printf %s "$first" >&6 ;;
+        esac
+    done
+    poweroff -f
+}
+obey_host <&3 &
+listener=$!
+
+echo started >&3
+# Redirected inside, or this shell would add its own "Killed" to stderr.
+(
+    exec </run/stdin >/run/stdout 2>/run/stderr 3>&- 4>&- 5>&- 6>&-
+    run_command
+)
+status=$?
+
+# A process left in the background may hold the outputs open for ever.
+kill_leftovers() {
+    sleep 1
+    read -r self _ </proc/self/stat
+    for process in /proc/[0-9]*; do
+        case ${process#/proc/} in
+            1 | "$self" | "$listener" | "$stdout_relay" | "$stderr_relay") ;;
+            *) kill -KILL "${process#/proc/}" 2>/dev/null ;;
+        esac
+    done
+}
+kill_leftovers &
+wait "$stdout_relay" "$stderr_relay"
+kill $! 2>/dev/null
+
+sync
+echo "exited $status" >&3
+wait "$listener"

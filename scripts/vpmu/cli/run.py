@@ -1,0 +1,183 @@
+# SPDX-License-Identifier: GPL-2.0-or-later
+"""scripts/run"""
+
+import argparse
+import os
+import re
+import shlex
+import signal
+import sys
+from contextlib import nullcontext
+from pathlib import Path
+from typing import NoReturn
+
+from .. import paths, process, terminal, userland
+from ..arch import ARCHES, default_arch
+from ..config import HOST_FILES, GuestConfig
+from ..guest import Guest
+from ..launcher import Launcher
+from ..report import FAILURE_STATUS, Error, say
+
+_TOUR = ["sh", f"{userland.IMAGE}/tour.sh"]
+_SHELL = ["bash"]
+
+
+class _Parser(argparse.ArgumentParser):
+    def error(self, message: str) -> NoReturn:
+        # argparse's own status, 2, could pass for the command's.
+        raise Error(f"{message} (see {self.prog} --help)")
+
+
+def _parser() -> argparse.ArgumentParser:
+    parser = _Parser(
+        prog="scripts/run", allow_abbrev=False,
+        usage="%(prog)s [options] [-- COMMAND...]",
+        description="Run COMMAND as root in a throwaway Debian guest that has "
+        "a PMU, in the current folder. With no command, show a short tour.",
+        epilog="The exit status is COMMAND's, or 124 for a time-out, or "
+        f"{FAILURE_STATUS} if the guest could not run it to its end.")
+    parser.add_argument("command", nargs=argparse.REMAINDER,
+                        help=argparse.SUPPRESS)
+    parser.add_argument("--version", action="store_true",
+                        help="name the QEMU, kernel and perf in use")
+
+    add = parser.add_argument_group("the command").add_argument
+    add("-e", "--env", metavar="NAME[=VALUE]", action="append", default=[],
+        help="set a variable, or pass on the host's")
+    add("--timeout", metavar="SECONDS", type=float,
+        help="give up after this long, boot included")
+    add("--shell", action="store_true",
+        help="run COMMAND, or bash, on an interactive terminal")
+    add("--share", metavar="FOLDER", type=Path, action="append", default=[],
+        help="share another folder read-write")
+    add("--host-files", choices=HOST_FILES,
+        help="what else of the host the guest may read: everything (default "
+        "on the host's architecture), all but /usr and /etc (default "
+        "otherwise), or nothing")
+    add("--sysroot", metavar="FOLDER", type=Path,
+        help="take the loader and libraries of dynamic programs from here")
+
+    add = parser.add_argument_group("the machine").add_argument
+    add("--arch", choices=ARCHES, default=default_arch().name,
+        help="default: %(default)s")
+    add("--cpu", metavar="MODEL", help="as for QEMU's -cpu (default: " +
+        " or ".join(arch.default_cpu for arch in ARCHES.values()) + ")")
+    add("--vcpus", metavar="N", type=int, default=GuestConfig.vcpus,
+        help="default: %(default)s")
+    add("--memory", metavar="SIZE", default=GuestConfig.memory,
+        help="default: %(default)s")
+    add("--accel", choices=("tcg", "kvm"), default=GuestConfig.accel,
+        help="default: %(default)s")
+    add("--device", metavar="KEY=VALUE,...", action="append", default=[],
+        help="properties of -device vpmu")
+    add("--no-device", action="store_true", help="leave the device out")
+    add("--qmp", metavar="SOCKET", type=Path,
+        help="serve QMP on this Unix socket")
+    add("--qemu-args", metavar="'ARG...'", action="append", default=[],
+        help="more arguments for QEMU, split as a shell would")
+    add("--qemu", metavar="PROGRAM", type=Path,
+        help="use this emulator and build none")
+
+    add = parser.add_argument_group("the kernel").add_argument
+    add("--kernel", metavar="IMAGE", type=Path,
+        help="boot this kernel; see scripts/guest/kernel.config")
+    add("--modules", metavar="FOLDER", type=Path,
+        help="its modules: the INSTALL_MOD_PATH of make modules_install")
+    add("--kernel-args", metavar="'ARG...'", action="append", default=[],
+        help="add to the kernel's command line")
+    add("--console-log", metavar="FILE", type=Path,
+        help="write the kernel's console here")
+    add("--gdb", metavar="PORT|SOCKET",
+        help="wait for gdb on a local TCP port or a Unix socket")
+    return parser
+
+
+def _attach_values(arguments: list[str]) -> list[str]:
+    """argparse takes a value such as -S for an option, unless = ties it."""
+    attached: list[str] = []
+    for index, word in enumerate(arguments):
+        if word == "--":
+            return attached + arguments[index:]
+        if attached[-1:] == ["--qemu-args"]:
+            attached[-1] += f"={word}"
+        else:
+            attached.append(word)
+    return attached
+
+
+def _environment(settings: list[str]) -> dict[str, str]:
+    variables = {}
+    for setting in settings:
+        name, has_value, value = setting.partition("=")
+        if not has_value and name not in os.environ:
+            raise Error(f"--env {name}: the host has no such variable")
+        variables[name] = value if has_value else os.environ[name]
+    return variables
+
+
+def _config(options: argparse.Namespace) -> GuestConfig:
+    if options.no_device and options.device:
+        raise Error("--device sets properties of what --no-device leaves out")
+    try:
+        qemu_args = [word for text in options.qemu_args
+                     for word in shlex.split(text)]
+    except ValueError as error:
+        raise Error(f"--qemu-args: {error}") from error
+
+    command = options.command
+    if command[:1] == ["--"]:
+        command = command[1:]
+    host_files = options.host_files
+    if not command and not options.shell:
+        command, host_files = _TOUR, "none"
+    return GuestConfig(
+        command=command or _SHELL, arch=ARCHES[options.arch],
+        env=_environment(options.env), timeout=options.timeout,
+        terminal=terminal.size() if options.shell else None,
+        host_files=host_files, shares=options.share, sysroot=options.sysroot,
+        accel=options.accel, cpu=options.cpu, vcpus=options.vcpus,
+        memory=options.memory,
+        device=None if options.no_device else options.device,
+        qemu=options.qemu, qemu_args=qemu_args, qmp=options.qmp,
+        gdb=options.gdb, kernel=options.kernel, modules=options.modules,
+        kernel_args=options.kernel_args, console_log=options.console_log)
+
+
+def _print_versions(config: GuestConfig) -> None:
+    launcher = Launcher(config)
+    qemu = process.capture([launcher.emulator, "--version"],
+                           "cannot run QEMU").splitlines()[0]
+    own = re.search(r"\bversion: '(.*)'",
+                    (paths.ROOT / "meson.build").read_text())
+    assert own
+    print(f"vpmu {own[1]}")
+    print(qemu)
+    print(f"Linux {launcher.kernel.release}")
+    print(f"perf {launcher.userland.perf_version}")
+
+
+def _reopen_closed_streams() -> None:
+    """Or the next file that we open would take such a stream's place."""
+    while (descriptor := os.open(os.devnull, os.O_RDWR)) <= 2:
+        os.set_inheritable(descriptor, True)
+    os.close(descriptor)
+
+
+def main(arguments: list[str]) -> int:
+    _reopen_closed_streams()
+    options = _parser().parse_args(_attach_values(arguments))
+    config = _config(options)
+    if options.version:
+        _print_versions(config)
+        return 0
+
+    with Guest(config, stdin=0, stdout=1, stderr=2) as guest:
+        for number in (signal.SIGTERM, signal.SIGHUP):
+            if signal.getsignal(number) != signal.SIG_IGN:
+                signal.signal(number, lambda caught, _: sys.exit(128 + caught))
+        if config.gdb:
+            colon = ":" if config.gdb.isdigit() else ""
+            say(f"waiting for gdb: target remote {colon}{config.gdb}")
+        with (terminal.handed_over(guest.resize) if config.terminal
+              else nullcontext()):
+            return guest.wait()

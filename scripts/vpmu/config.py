@@ -1,0 +1,100 @@
+# SPDX-License-Identifier: GPL-2.0-or-later
+"""What to run, and in what kind of guest."""
+
+import os
+import re
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass, field
+from pathlib import Path
+
+from . import elf
+from .arch import ARCHES, Arch, default_arch
+from .report import Error
+
+HOST_FILES = ("all", "data", "none")
+
+
+@dataclass(frozen=True)
+class GuestConfig:
+    """The options of scripts/run; docs/running.rst describes them."""
+
+    command: Sequence[str]
+    arch: Arch = field(default_factory=default_arch)
+    cwd: Path = field(default_factory=Path.cwd)
+    env: Mapping[str, str] = field(default_factory=dict)
+    timeout: float | None = None
+    # Rows and columns of a terminal for the command, in place of pipes.
+    terminal: tuple[int, int] | None = None
+
+    host_files: str | None = None
+    shares: Sequence[Path] = ()
+    sysroot: Path | None = None
+
+    accel: str = "tcg"
+    cpu: str | None = None
+    vcpus: int = 1
+    memory: str = "1G"
+    # Properties of -device vpmu as KEY=VALUE, or None for no device.
+    device: Sequence[str] | None = ()
+    qemu: Path | None = None
+    qemu_args: Sequence[str] = ()
+    qmp: Path | None = None
+    gdb: str | None = None
+
+    kernel: Path | None = None
+    modules: Path | None = None
+    kernel_args: Sequence[str] = ()
+    console_log: Path | None = None
+
+    @property
+    def visible_host_files(self) -> str:
+        native = self.arch.is_native and not self.sysroot
+        return self.host_files or ("all" if native else "data")
+
+    def check(self) -> None:
+        """Refuse what cannot work, before any slow set-up."""
+        if not self.command:
+            raise Error("there is no command to run")
+        if self.vcpus < 1:
+            raise Error("a guest needs at least one vCPU")
+        if self.timeout is not None and not 0 < self.timeout < 1e9:
+            raise Error("the time-out must be a positive number of seconds")
+        if not re.fullmatch(r"\d+(\.\d+)?[MGT]?", self.memory, re.IGNORECASE):
+            raise Error(f"'{self.memory}' is no memory size; try 512M or 2G")
+        for name in self.env:
+            if not re.fullmatch(r"[A-Za-z_]\w*", name, re.ASCII):
+                raise Error(f"'{name}' cannot name an environment variable")
+        if self.modules and not self.kernel:
+            raise Error("--modules needs the --kernel that they belong to")
+        if self.qemu and not (self.qemu.is_file() and
+                              os.access(self.qemu, os.X_OK)):
+            raise Error(f"the emulator {self.qemu} is not an executable file")
+        if self.accel == "kvm" and not self.arch.is_native:
+            raise Error(f"KVM cannot run {self.arch.name} on this host")
+        self._check_files()
+        self._check_program()
+
+    def _check_files(self) -> None:
+        for folder in (self.cwd, *self.shares, self.sysroot, self.modules):
+            if folder and not folder.is_dir():
+                raise Error(f"{folder} is not a folder")
+        if self.visible_host_files not in HOST_FILES:
+            raise Error(f"--host-files takes one of {', '.join(HOST_FILES)}")
+        if self.visible_host_files == "all":
+            if not self.arch.is_native:
+                raise Error(f"the host's programs cannot run on "
+                            f"{self.arch.name}; use --host-files data")
+            if self.sysroot:
+                raise Error("--sysroot and --host-files all both supply the "
+                            "libraries; choose one")
+
+    def _check_program(self) -> None:
+        # A shell would take a foreign program for a script.
+        program = self.command[0]
+        if "/" not in program or os.path.isabs(program):
+            return
+        machine = elf.machine(self.cwd / program)
+        for arch in ARCHES.values():
+            if machine == arch.elf_machine and arch != self.arch:
+                raise Error(f"{program} is an {arch.name} program; "
+                            f"add --arch {arch.name}")

@@ -1,0 +1,82 @@
+# SPDX-License-Identifier: GPL-2.0-or-later
+"""The initramfs of one run: busybox, boot modules and the job to do."""
+
+import os
+import shlex
+from collections.abc import Sequence
+
+from . import cpio, paths, sysroot, userland
+from .config import GuestConfig
+from .kernel import Kernel
+from .shares import Share, guest_cwd
+
+_FOLDERS = ("dev", "proc", "modules", "image", "host", "scratch", "root")
+_SYSTEM_PATH = "/usr/local/sbin:/usr/local/bin:/usr/sbin:/usr/bin:/sbin:/bin"
+_SHELL = f"{userland.DEBIAN}/usr/bin/dash"
+
+
+def make(config: GuestConfig, kernel: Kernel, disk: userland.Userland,
+         shares: Sequence[Share]) -> bytes:
+    archive = cpio.Archive()
+    for folder in _FOLDERS:
+        archive.add_folder(folder)
+    archive.add_char_device("dev/console", 5, 1)
+    archive.add_file("busybox", disk.busybox.read_bytes())
+    archive.add_file("init",
+                     (paths.GUEST_SCRIPTS / "mount-root.sh").read_bytes())
+    archive.add_file("job", os.fsencode(_job(config, shares)))
+    for index, module in enumerate(kernel.boot_modules()):
+        archive.add_file(f"modules/{index:02}.ko", module)
+    return archive.finish()
+
+
+def _job(config: GuestConfig, shares: Sequence[Share]) -> str:
+    """Shell definitions for mount-root.sh and run-job.sh."""
+    def function(name: str, commands: Sequence[Sequence[str]]) -> str:
+        body = "".join(f" && {shlex.join(words)}" for words in commands)
+        return f"{name}() {{ :{body}; }}\n"
+
+    loaders = (sysroot.loaders(config.sysroot, config.arch)
+               if config.sysroot else {})
+    variables = [f"{name}={value}"
+                 for name, value in _environment(config).items()]
+    return (
+        f"host_files={config.visible_host_files}\n" +
+        function("mount_shares", [
+            # "mmap" is the least caching that allows shared mappings.
+            ["share", share.tag, share.guest_path,
+             "cache=mmap" if share.writable else "ro,cache=loose"]
+            for share in shares]) +
+        function("link_loaders", [
+            ["ln", "-sf", target, name] for name, target in loaders.items()]) +
+        function("run_command", [
+            ["cd", guest_cwd(config)],
+            ["exec", "setsid", "env", "-i", *variables, *_command(config)]]))
+
+
+def _environment(config: GuestConfig) -> dict[str, str]:
+    path = _SYSTEM_PATH
+    if config.visible_host_files == "all":
+        path = ":".join([f"{userland.IMAGE}/bin",
+                         os.environ.get("PATH") or os.defpath, _SYSTEM_PATH])
+    variables = {"PATH": path, "HOME": userland.HOME, "USER": "root",
+                 "LANG": "C.UTF-8"}
+    if config.terminal:
+        variables["TERM"] = os.environ.get("TERM", "vt100")
+    variables.update(config.env)
+    if config.sysroot:
+        variables["LD_LIBRARY_PATH"] = ":".join(filter(None, [
+            variables.get("LD_LIBRARY_PATH"),
+            sysroot.library_path(config.sysroot, config.arch)]))
+    return variables
+
+
+def _command(config: GuestConfig) -> list[str]:
+    if config.terminal:
+        rows, columns = config.terminal
+        return [f"{userland.DEBIAN}/usr/bin/script", "--quiet", "--return",
+                "--echo", "always", "--command",
+                f"stty rows {rows} cols {columns}; "
+                f"exec {shlex.join(config.command)}", "/dev/null"]
+    # Busybox would prefer its own applets to the programs on PATH.
+    return [_SHELL, "-c", 'exec "$@"', "vpmu", *config.command]

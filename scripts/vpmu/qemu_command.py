@@ -1,0 +1,113 @@
+# SPDX-License-Identifier: GPL-2.0-or-later
+"""The emulator's command line for a guest."""
+
+from collections.abc import Mapping, Sequence
+from pathlib import Path
+
+from .arch import AARCH64, X86_64
+from .config import GuestConfig
+from .shares import Share
+
+# In the order in which run-job.sh numbers them.
+PORTS = ("control", "stdin", "stdout", "stderr")
+CONSOLE = "console"
+
+_KERNEL_ARGS = [
+    "panic=-1", "hostname=vpmu", "printk.devkmsg=on",
+    # The watchdog would take a counter.
+    "nmi_watchdog=0",
+    # Emulated interrupt handlers are slow, and perf would throttle for it.
+    "sysctl.kernel.perf_cpu_time_max_percent=0",
+    "sysctl.kernel.kptr_restrict=0",
+    # Time that a throwaway guest need not spend.
+    "mitigations=off", "cryptomgr.notests",
+]
+_ARCH_KERNEL_ARGS = {
+    # A busy host makes the timers disagree.
+    X86_64: ["no_timer_check", "tsc=reliable"],
+    AARCH64: ["sysctl.kernel.perf_user_access=1"],
+}
+
+
+def _escape(value: Path | str) -> str:
+    return str(value).replace(",", ",,")
+
+
+def build(config: GuestConfig, *, emulator: Path, kernel: Path, initramfs: str,
+          disk: Path, shares: Sequence[Share],
+          sockets: Mapping[str, int]) -> list[str]:
+    """`sockets` has a descriptor for CONSOLE and for each of PORTS."""
+    return [
+        str(emulator), "-nodefaults", "-no-user-config", "-no-reboot",
+        "-display", "none", *_machine(config),
+        "-kernel", str(kernel), "-initrd", initramfs,
+        "-append", " ".join(_kernel_args(config)),
+        *_channels(sockets), *_storage(config, disk, shares),
+        *_debugging(config), *config.qemu_args,
+    ]
+
+
+def _machine(config: GuestConfig) -> list[str]:
+    arch = config.arch
+    cpu = config.cpu or ("host" if config.accel == "kvm" else arch.default_cpu)
+    words = ["-machine", arch.machine, "-accel", config.accel, "-cpu", cpu,
+             "-smp", str(config.vcpus), "-m", config.memory]
+    if arch is X86_64 and config.accel == "tcg":
+        # Every named model has features that TCG lacks; that is no news.
+        words += ["-global", "x86_64-cpu.check=off"]
+    if config.device is not None:
+        words += ["-device", ",".join(["vpmu", *config.device])]
+    return words
+
+
+def _kernel_args(config: GuestConfig) -> list[str]:
+    # The console is slow, so by default it gets only warnings and worse.
+    level = 7 if config.console_log else 5
+    return [f"console={config.arch.console}", f"loglevel={level}",
+            *_KERNEL_ARGS, *_ARCH_KERNEL_ARGS[config.arch],
+            *config.kernel_args]
+
+
+def _channels(sockets: Mapping[str, int]) -> list[str]:
+    words = []
+    for name, descriptor in sockets.items():
+        words += ["-chardev", f"socket,id=vpmu-{name},fd={descriptor}"]
+    words += ["-serial", f"chardev:vpmu-{CONSOLE}", "-device",
+              f"virtio-serial-pci,id=vpmu-ports,max_ports={len(PORTS) + 1}"]
+    for number, name in enumerate(PORTS, 1):
+        words += ["-device", f"virtserialport,bus=vpmu-ports.0,nr={number},"
+                  f"chardev=vpmu-{name}"]
+    return words
+
+
+def _storage(config: GuestConfig, disk: Path,
+             shares: Sequence[Share]) -> list[str]:
+    words = ["-blockdev", "file,node-name=vpmu-disk,read-only=on,locking=off,"
+             f"filename={_escape(disk)}",
+             "-device", "virtio-blk-pci,drive=vpmu-disk,num-queues=1"]
+    if config.visible_host_files != "none":
+        shares = [Share("host", Path("/"), "", False), *shares]
+    for share in shares:
+        words += [
+            "-fsdev", f"local,id=vpmu-{share.tag},security_model=none,"
+            f"multidevs=remap,readonly={'off' if share.writable else 'on'},"
+            f"path={_escape(share.host_path)}",
+            "-device",
+            f"virtio-9p-pci,fsdev=vpmu-{share.tag},mount_tag={share.tag}"]
+    return words
+
+
+def _debugging(config: GuestConfig) -> list[str]:
+    def listen(name: str, address: str) -> list[str]:
+        return ["-chardev", f"socket,id={name},{address},server=on,wait=off"]
+
+    words = []
+    if config.qmp:
+        words += [*listen("vpmu-qmp", f"path={_escape(config.qmp)}"),
+                  "-mon", "vpmu-qmp,mode=control"]
+    if config.gdb:
+        address = (f"host=127.0.0.1,port={config.gdb},nodelay=on"
+                   if config.gdb.isdigit() else f"path={_escape(config.gdb)}")
+        words += [*listen("vpmu-gdb", address), "-gdb", "chardev:vpmu-gdb",
+                  "-S"]
+    return words

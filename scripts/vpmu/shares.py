@@ -1,0 +1,51 @@
+# SPDX-License-Identifier: GPL-2.0-or-later
+"""The host folders that a guest sees."""
+
+from dataclasses import dataclass
+from pathlib import Path
+
+from . import sysroot, userland
+from .config import GuestConfig
+from .kernel import Kernel
+from .report import Error
+
+_GUEST_OWNED_TREES = ("/proc", "/sys", "/dev", userland.IMAGE)
+_GUEST_OWNED_FOLDERS = ("/", "/run", "/etc", "/usr", "/usr/bin", "/usr/sbin",
+                        "/usr/lib", "/usr/lib64")
+_DISPLACED_CWD = "/run/cwd"
+
+
+@dataclass(frozen=True)
+class Share:
+    tag: str
+    host_path: Path
+    guest_path: str
+    writable: bool
+
+
+def _would_cover_guest(path: Path) -> bool:
+    return (str(path) in _GUEST_OWNED_FOLDERS or
+            any(path.is_relative_to(tree) for tree in _GUEST_OWNED_TREES)
+            and not path.is_relative_to("/dev/shm"))
+
+
+def guest_cwd(config: GuestConfig) -> str:
+    path = config.cwd.resolve()
+    return _DISPLACED_CWD if _would_cover_guest(path) else str(path)
+
+
+def shares_of(config: GuestConfig, kernel: Kernel) -> list[Share]:
+    """In the order of mounting: a folder comes before those inside it."""
+    shares = [Share("cwd", config.cwd.resolve(), guest_cwd(config), True)]
+    for index, folder in enumerate(path.resolve() for path in config.shares):
+        if _would_cover_guest(folder):
+            raise Error(f"cannot share {folder}: the guest needs its own")
+        shares.append(Share(f"share{index}", folder, str(folder), True))
+    if config.sysroot:
+        shares.append(Share("sysroot", config.sysroot.resolve(),
+                            sysroot.MOUNT_POINT, False))
+    if kernel.modules:
+        shares.append(Share("modules", kernel.modules,
+                            f"{userland.MODULES}/{kernel.modules.name}",
+                            False))
+    return sorted(shares, key=lambda share: len(share.guest_path))
