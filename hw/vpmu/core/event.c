@@ -1,0 +1,126 @@
+/*
+ * Virtual PMU: what can be counted
+ *
+ * The machine retires one instruction a cycle, in one slot.  No event can
+ * therefore occur twice in a cycle, which reduces a counter mask to three cases.
+ *
+ * SPDX-License-Identifier: GPL-2.0-or-later
+ */
+
+#include "qemu/osdep.h"
+#include "hw/vpmu/core/event.h"
+
+#define CALLS (VPMU_IS(CALL) | VPMU_IS(INDIRECT_CALL))
+#define INDIRECT (VPMU_IS(INDIRECT_JUMP) | VPMU_IS(INDIRECT_CALL))
+#define NEAR_TAKEN \
+    (VPMU_IS(COND_TAKEN) | VPMU_IS(JUMP) | CALLS | INDIRECT | VPMU_IS(RETURN))
+#define TAKEN (NEAR_TAKEN | VPMU_IS(FAR))
+
+/* An event that is left out, such as a stall, never occurs. */
+static const uint32_t event_classes[VPMU_EVENTS] = {
+    [VPMU_EVENT_CYCLES] = VPMU_IS(INSN),
+    [VPMU_EVENT_REF_CYCLES] = VPMU_IS(INSN),
+    [VPMU_EVENT_SLOTS] = VPMU_IS(INSN),
+    [VPMU_EVENT_INSTRUCTIONS] = VPMU_IS(INSN),
+    [VPMU_EVENT_OPS] = VPMU_IS(INSN),
+
+    [VPMU_EVENT_BRANCHES] = TAKEN | VPMU_IS(COND_NOT_TAKEN),
+    [VPMU_EVENT_TAKEN] = TAKEN,
+    [VPMU_EVENT_NEAR_TAKEN] = NEAR_TAKEN,
+    [VPMU_EVENT_COND] = VPMU_IS_COND,
+    [VPMU_EVENT_COND_TAKEN] = VPMU_IS(COND_TAKEN),
+    [VPMU_EVENT_COND_NOT_TAKEN] = VPMU_IS(COND_NOT_TAKEN),
+    [VPMU_EVENT_DIRECT] = VPMU_IS_COND | VPMU_IS(JUMP) | VPMU_IS(CALL),
+    [VPMU_EVENT_INDIRECT] = INDIRECT,
+    [VPMU_EVENT_INDIRECT_OR_FAR] = INDIRECT | VPMU_IS(FAR),
+    [VPMU_EVENT_NOT_DIRECT] = INDIRECT | VPMU_IS(RETURN) | VPMU_IS(FAR),
+    [VPMU_EVENT_CALLS] = CALLS,
+    [VPMU_EVENT_DIRECT_CALLS] = VPMU_IS(CALL),
+    [VPMU_EVENT_INDIRECT_CALLS] = VPMU_IS(INDIRECT_CALL),
+    [VPMU_EVENT_RETURNS] = VPMU_IS(RETURN),
+    [VPMU_EVENT_FAR] = VPMU_IS(FAR),
+
+    [VPMU_EVENT_LOADS] = VPMU_IS(LOAD) | VPMU_IS(LOAD_STORE),
+    [VPMU_EVENT_STORES] = VPMU_IS(STORE) | VPMU_IS(LOAD_STORE),
+    [VPMU_EVENT_ACCESSES] = VPMU_IS(LOAD) | VPMU_IS(STORE) |
+                            VPMU_IS(LOAD_STORE),
+    [VPMU_EVENT_PURE_LOADS] = VPMU_IS(LOAD),
+    [VPMU_EVENT_PURE_STORES] = VPMU_IS(STORE),
+    [VPMU_EVENT_LOAD_STORES] = VPMU_IS(LOAD_STORE),
+
+    [VPMU_EVENT_INTERRUPTS] = VPMU_IS(INTERRUPT),
+    [VPMU_EVENT_EXCEPTIONS] = VPMU_IS(EXCEPTION),
+};
+
+uint64_t vpmu_encoding_event_bits(VPMUEncoding encoding)
+{
+    static const uint64_t bits[] = {
+        [VPMU_ENCODING_INTEL] = VPMU_X86_EVENT | VPMU_X86_UMASK,
+        [VPMU_ENCODING_AMD] = VPMU_X86_EVENT | VPMU_X86_UMASK |
+                              VPMU_AMD_EVENT_HIGH,
+        [VPMU_ENCODING_ARM] = VPMU_ARM_EVENT,
+    };
+
+    return bits[encoding];
+}
+
+uint64_t vpmu_encoding_qualifier_bits(VPMUEncoding encoding)
+{
+    static const uint64_t bits[] = {
+        [VPMU_ENCODING_INTEL] = VPMU_X86_EDGE | VPMU_X86_INV | VPMU_X86_CMASK |
+                                VPMU_X86_ANY,
+        [VPMU_ENCODING_AMD] = VPMU_X86_EDGE | VPMU_X86_INV | VPMU_X86_CMASK,
+        [VPMU_ENCODING_ARM] = 0,
+    };
+
+    return bits[encoding];
+}
+
+const VPMUEventRow *vpmu_event_find(const VPMUEventTable *table, uint64_t code)
+{
+    uint64_t event_bits = vpmu_encoding_event_bits(table->encoding);
+
+    VPMU_FOREACH_ROW(row, table) {
+        if (!((row->code ^ code) & event_bits)) {
+            return row;
+        }
+    }
+    return NULL;
+}
+
+static void apply_qualifiers(VPMUSelector *sel)
+{
+    uint64_t cmask = (sel->code & VPMU_X86_CMASK) >> 24;
+
+    if (cmask > 1) {
+        sel->classes = 0;
+    }
+    /* Both vendors ignore INV without a counter mask. */
+    if (cmask && (sel->code & VPMU_X86_INV)) {
+        if (sel->classes == VPMU_IS(INSN)) {
+            sel->classes = 0;
+        } else if (sel->classes & VPMU_INSN_CLASS_MASK) {
+            sel->invert = true;
+        } else {
+            sel->classes = VPMU_IS(INSN);
+        }
+    }
+    sel->edge = (sel->code & VPMU_X86_EDGE) &&
+                (sel->classes & VPMU_INSN_CLASS_MASK);
+}
+
+VPMUSelector vpmu_event_decode(const VPMUEventTable *table, uint64_t code)
+{
+    const VPMUEventRow *row = vpmu_event_find(table, code);
+    VPMUSelector sel = {
+        .code = code & (vpmu_encoding_event_bits(table->encoding) |
+                        vpmu_encoding_qualifier_bits(table->encoding)),
+    };
+
+    if (row) {
+        sel.event = row->event;
+        sel.classes = event_classes[row->event];
+        apply_qualifiers(&sel);
+    }
+    return sel;
+}

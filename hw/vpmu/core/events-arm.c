@@ -1,0 +1,68 @@
+/*
+ * Virtual PMU: Arm event names and encodings
+ *
+ * Nothing runs speculatively, so a *_spec event counts what retires.
+ *
+ * SPDX-License-Identifier: GPL-2.0-or-later
+ */
+
+#include "qemu/osdep.h"
+#include "hw/vpmu/core/event-tables.h"
+
+static const VPMUEventRow common[] = {
+    VPMU_ROW("sw_incr", 0x00, SOFTWARE),
+    VPMU_ROW("ld_retired", 0x06, LOADS),
+    VPMU_ROW("st_retired", 0x07, STORES),
+    VPMU_ROW("inst_retired", 0x08, INSTRUCTIONS),
+    VPMU_ROW("exc_taken", 0x09, EXCEPTIONS),
+    VPMU_ROW("exc_return", 0x0a, FAR),
+    VPMU_ROW("pc_write_retired", 0x0c, TAKEN),
+    VPMU_ROW("br_immed_retired", 0x0d, DIRECT),
+    VPMU_ROW("br_return_retired", 0x0e, RETURNS),
+    VPMU_ROW("cpu_cycles", 0x11, CYCLES),
+    VPMU_ROW("br_retired", 0x21, BRANCHES),
+    VPMU_ROW("br_pred", 0x12, BRANCHES),
+    VPMU_ROW("mem_access", 0x13, ACCESSES),
+    VPMU_ROW("inst_spec", 0x1b, INSTRUCTIONS),
+    VPMU_ROW("chain", 0x1e, CHAIN),
+    VPMU_ROW("stall_frontend", 0x23, FRONTEND_STALLS),
+    VPMU_ROW("stall_backend", 0x24, BACKEND_STALLS),
+    VPMU_ROW("op_retired", 0x3a, OPS),
+    VPMU_ROW("op_spec", 0x3b, OPS),
+    VPMU_ROW("stall", 0x3c, STALLS),
+    VPMU_ROW("stall_slot_backend", 0x3d, BACKEND_STALLS),
+    VPMU_ROW("stall_slot_frontend", 0x3e, FRONTEND_STALLS),
+    VPMU_ROW("stall_slot", 0x3f, STALLS),
+    VPMU_ROW("mem_access_rd", 0x66, LOADS),
+    VPMU_ROW("mem_access_wr", 0x67, STORES),
+    VPMU_ROW("ld_spec", 0x70, LOADS),
+    VPMU_ROW("st_spec", 0x71, STORES),
+    VPMU_ROW("ldst_spec", 0x72, ACCESSES),
+    VPMU_ROW("pc_write_spec", 0x76, BRANCHES),
+    VPMU_ROW("br_immed_spec", 0x78, DIRECT),
+    VPMU_ROW("br_return_spec", 0x79, RETURNS),
+    VPMU_ROW("br_indirect_spec", 0x7a, NOT_DIRECT),
+    {}
+};
+
+/* These need the 16-bit event field of PMUv3p1. */
+static const VPMUEventRow extended[] = {
+    VPMU_ROW("stall_backend_mem", 0x4005, BACKEND_STALLS),
+    VPMU_ROW("br_skip_retired", 0x8107, COND_NOT_TAKEN),
+    VPMU_ROW("br_return_any_retired", 0x810e, RETURNS),
+    VPMU_ROW("br_ind_retired", 0x811d, NOT_DIRECT),
+    VPMU_ROW("br_indnr_retired", 0x811e, INDIRECT_OR_FAR),
+    VPMU_ROW("bl_taken_retired", 0x817a, CALLS),
+    VPMU_ROW("bl_ind_taken_retired", 0x817c, INDIRECT_CALLS),
+    {}
+};
+
+const VPMUEventTable vpmu_events_pmuv3 = {
+    VPMU_ENCODING_ARM,
+    { common },
+};
+
+const VPMUEventTable vpmu_events_pmuv3p1 = {
+    VPMU_ENCODING_ARM,
+    { common, extended },
+};

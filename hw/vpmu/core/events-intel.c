@@ -1,0 +1,172 @@
+/*
+ * Virtual PMU: Intel event names and encodings
+ *
+ * SPDX-License-Identifier: GPL-2.0-or-later
+ */
+
+#include "qemu/osdep.h"
+#include "hw/vpmu/core/event-tables.h"
+
+static const VPMUEventRow architectural[] = {
+    VPMU_ROW("cpu_clk_unhalted.thread_p", 0x003c, CYCLES),
+    VPMU_ROW("inst_retired.any_p", 0x00c0, INSTRUCTIONS),
+    VPMU_ROW("br_inst_retired.all_branches", 0x00c4, BRANCHES),
+    VPMU_ROW("cpu_clk_unhalted.ref_tsc", 0x0300, REF_CYCLES),
+    VPMU_ROW("cpu_clk_unhalted.ref_xclk", 0x013c, REF_CYCLES),
+    VPMU_ROW("cpu_clk_unhalted.thread", 0x003c, CYCLES),
+    VPMU_ROW("inst_retired.any", 0x00c0, INSTRUCTIONS),
+    {}
+};
+
+static const VPMUEventRow since_nehalem[] = {
+    VPMU_ROW("br_inst_retired.near_call", 0x02c4, CALLS),
+    VPMU_ROW("uops_retired.retire_slots", 0x02c2, OPS),
+    {}
+};
+
+static const VPMUEventRow nehalem[] = {
+    VPMU_ROW("br_inst_retired.conditional", 0x01c4, COND),
+    VPMU_ROW("mem_inst_retired.loads", 0x010b, LOADS),
+    VPMU_ROW("mem_inst_retired.stores", 0x020b, STORES),
+    VPMU_ROW("uops_issued.any", 0x010e, OPS),
+    VPMU_ROW("uops_retired.any", 0x01c2, OPS),
+    VPMU_ROW("resource_stalls.any", 0x01a2, BACKEND_STALLS),
+    {}
+};
+
+static const VPMUEventRow since_sandybridge[] = {
+    VPMU_ROW("br_inst_retired.near_return", 0x08c4, RETURNS),
+    VPMU_ROW("br_inst_retired.near_taken", 0x20c4, NEAR_TAKEN),
+    VPMU_ROW("br_inst_retired.far_branch", 0x40c4, FAR),
+    VPMU_ROW("idq_uops_not_delivered.core", 0x019c, FRONTEND_STALLS),
+    {}
+};
+
+static const VPMUEventRow sandybridge[] = {
+    VPMU_ROW("inst_retired.prec_dist", 0x01c0, INSTRUCTIONS),
+    VPMU_ROW("br_inst_retired.conditional", 0x01c4, COND),
+    VPMU_ROW("br_inst_retired.not_taken", 0x10c4, COND_NOT_TAKEN),
+    VPMU_ROW("br_inst_retired.all_branches_pebs", 0x04c4, BRANCHES),
+    VPMU_ROW("mem_uops_retired.all_loads", 0x81d0, LOADS),
+    VPMU_ROW("mem_uops_retired.all_stores", 0x82d0, STORES),
+    VPMU_ROW("uops_issued.any", 0x010e, OPS),
+    VPMU_ROW("uops_retired.all", 0x01c2, OPS),
+    VPMU_ROW("resource_stalls.any", 0x01a2, BACKEND_STALLS),
+    VPMU_ROW("int_misc.recovery_cycles", 0x0100030d, BAD_SPECULATION),
+    {}
+};
+
+static const VPMUEventRow since_skylake[] = {
+    VPMU_ROW("br_inst_retired.cond_ntaken", 0x10c4, COND_NOT_TAKEN),
+    VPMU_ROW("mem_inst_retired.all_loads", 0x81d0, LOADS),
+    VPMU_ROW("mem_inst_retired.all_stores", 0x82d0, STORES),
+    VPMU_ROW("mem_inst_retired.any", 0x83d0, ACCESSES),
+    VPMU_ROW("cycle_activity.stalls_total", 0x040004a3, STALLS),
+    {}
+};
+
+static const VPMUEventRow skylake[] = {
+    VPMU_ROW("inst_retired.prec_dist", 0x01c0, INSTRUCTIONS),
+    VPMU_ROW("br_inst_retired.conditional", 0x01c4, COND),
+    VPMU_ROW("br_inst_retired.cond", 0x01c4, COND),
+    VPMU_ROW("br_inst_retired.not_taken", 0x10c4, COND_NOT_TAKEN),
+    VPMU_ROW("br_inst_retired.all_branches_pebs", 0x04c4, BRANCHES),
+    VPMU_ROW("cpu_clk_unhalted.ring0_trans", 0x0104003c, CYCLES),
+    VPMU_ROW("hw_interrupts.received", 0x01cb, INTERRUPTS),
+    VPMU_ROW("uops_issued.any", 0x010e, OPS),
+    VPMU_ROW("uops_retired.stall_cycles", 0x018002c2, OPS),
+    VPMU_ROW("resource_stalls.any", 0x01a2, BACKEND_STALLS),
+    VPMU_ROW("int_misc.recovery_cycles", 0x010d, BAD_SPECULATION),
+    {}
+};
+
+/* Umask 1 of event 0xc4 no longer means all conditional branches. */
+static const VPMUEventRow since_icelake[] = {
+    VPMU_ROW("br_inst_retired.cond", 0x11c4, COND),
+    VPMU_ROW("br_inst_retired.cond_taken", 0x01c4, COND_TAKEN),
+    VPMU_ROW("br_inst_retired.indirect", 0x80c4, INDIRECT),
+    VPMU_ROW("uops_retired.slots", 0x02c2, OPS),
+    VPMU_ROW("uops_retired.stall_cycles", 0x018002c2, OPS),
+    VPMU_ROW("topdown.slots", 0x0400, SLOTS),
+    VPMU_ROW("topdown.slots_p", 0x01a4, SLOTS),
+    VPMU_ROW("topdown.backend_bound_slots", 0x02a4, BACKEND_STALLS),
+    {}
+};
+
+static const VPMUEventRow icelake[] = {
+    VPMU_ROW("uops_issued.any", 0x010e, OPS),
+    VPMU_ROW("int_misc.recovery_cycles", 0x010d, BAD_SPECULATION),
+    VPMU_ROW("int_misc.clears_count", 0x0104010d, BAD_SPECULATION),
+    VPMU_ROW("int_misc.uop_dropping", 0x100d, BAD_SPECULATION),
+    {}
+};
+
+static const VPMUEventRow sapphirerapids[] = {
+    VPMU_ROW("uops_issued.any", 0x01ae, OPS),
+    VPMU_ROW("cpu_clk_unhalted.ref_tsc_p", 0x013c, REF_CYCLES),
+    VPMU_ROW("topdown.bad_spec_slots", 0x04a4, BAD_SPECULATION),
+    VPMU_ROW("topdown.br_mispredict_slots", 0x08a4, BAD_SPECULATION),
+    VPMU_ROW("topdown.memory_bound_slots", 0x10a4, BACKEND_STALLS),
+    VPMU_ROW("int_misc.recovery_cycles", 0x01ad, BAD_SPECULATION),
+    VPMU_ROW("int_misc.clears_count", 0x010401ad, BAD_SPECULATION),
+    VPMU_ROW("int_misc.uop_dropping", 0x10ad, BAD_SPECULATION),
+    {}
+};
+
+static const VPMUEventRow tremont[] = {
+    VPMU_ROW("br_inst_retired.jcc", 0x7ec4, COND),
+    VPMU_ROW("br_inst_retired.taken_jcc", 0xfec4, COND_TAKEN),
+    VPMU_ROW("br_inst_retired.call", 0xf9c4, CALLS),
+    VPMU_ROW("br_inst_retired.rel_call", 0xfdc4, DIRECT_CALLS),
+    VPMU_ROW("br_inst_retired.ind_call", 0xfbc4, INDIRECT_CALLS),
+    VPMU_ROW("br_inst_retired.return", 0xf7c4, RETURNS),
+    VPMU_ROW("br_inst_retired.non_return_ind", 0xebc4, INDIRECT),
+    VPMU_ROW("br_inst_retired.far_branch", 0xbfc4, FAR),
+    VPMU_ROW("mem_uops_retired.all_loads", 0x81d0, LOADS),
+    VPMU_ROW("mem_uops_retired.all_stores", 0x82d0, STORES),
+    VPMU_ROW("mem_uops_retired.all", 0x83d0, ACCESSES),
+    VPMU_ROW("hw_interrupts.received", 0x01cb, INTERRUPTS),
+    VPMU_ROW("uops_issued.any", 0x000e, OPS),
+    VPMU_ROW("topdown_retiring.all", 0x00c2, OPS),
+    VPMU_ROW("topdown_fe_bound.all", 0x0071, FRONTEND_STALLS),
+    VPMU_ROW("topdown_be_bound.all", 0x0074, BACKEND_STALLS),
+    VPMU_ROW("topdown_bad_speculation.all", 0x0673, BAD_SPECULATION),
+    {}
+};
+
+const VPMUEventTable vpmu_events_intel_architectural = {
+    VPMU_ENCODING_INTEL,
+    { architectural },
+};
+
+const VPMUEventTable vpmu_events_nehalem = {
+    VPMU_ENCODING_INTEL,
+    { architectural, since_nehalem, nehalem },
+};
+
+const VPMUEventTable vpmu_events_sandybridge = {
+    VPMU_ENCODING_INTEL,
+    { architectural, since_nehalem, since_sandybridge, sandybridge },
+};
+
+const VPMUEventTable vpmu_events_skylake = {
+    VPMU_ENCODING_INTEL,
+    { architectural, since_nehalem, since_sandybridge, since_skylake, skylake },
+};
+
+const VPMUEventTable vpmu_events_icelake = {
+    VPMU_ENCODING_INTEL,
+    { architectural, since_nehalem, since_sandybridge, since_skylake,
+      since_icelake, icelake },
+};
+
+const VPMUEventTable vpmu_events_sapphirerapids = {
+    VPMU_ENCODING_INTEL,
+    { architectural, since_nehalem, since_sandybridge, since_skylake,
+      since_icelake, sapphirerapids },
+};
+
+const VPMUEventTable vpmu_events_tremont = {
+    VPMU_ENCODING_INTEL,
+    { architectural, tremont },
+};

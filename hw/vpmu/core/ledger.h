@@ -1,0 +1,68 @@
+/*
+ * Virtual PMU: budgets that stop execution exactly at an overflow
+ *
+ * A block of translated code subtracts all its instructions from the meter's
+ * budgets on entry, and refuses to start if one would go negative.  The ledger
+ * remembers what it granted, so the difference is what has run.
+ *
+ * The invariant: however the budgets are spent, no counter overflows.  The one
+ * exception is a grant of a single instruction, which sets VPMUMeter.due.
+ *
+ * SPDX-License-Identifier: GPL-2.0-or-later
+ */
+
+#ifndef HW_VPMU_CORE_LEDGER_H
+#define HW_VPMU_CORE_LEDGER_H
+
+#include "hw/vpmu/core/counter.h"
+#include "hw/vpmu/meter.h"
+
+/* No budget is larger, so a running vCPU asks for more at least this often. */
+#define VPMU_MAX_BUDGET (1 << 26)
+
+/* A block is an array of these. */
+typedef struct VPMUInsn {
+    /* What it may turn out to be: both outcomes, for a conditional branch. */
+    uint16_t classes;
+    /* Instructions from this one to the end of the block, inclusive. */
+    uint16_t left;
+    uint16_t page_offset;
+    uint8_t context;
+} VPMUInsn;
+
+/* A conditional branch is charged as not taken, until it is. */
+#define VPMU_CHARGED_CLASSES (VPMU_INSN_CLASS_MASK & ~VPMU_IS(COND_TAKEN))
+
+typedef struct VPMULedger {
+    VPMUMeter *meter;
+    int32_t granted[VPMU_CONTEXTS][VPMU_INSN_CLASSES];
+    /* Instructions settled so far. */
+    uint64_t retired;
+} VPMULedger;
+
+/* Counts the instructions of @block by class. */
+void vpmu_block_needs(const VPMUInsn *block, int32_t needs[VPMU_INSN_CLASSES]);
+
+/* Takes back the charge for @insn and the rest of its block. */
+void vpmu_ledger_refund(VPMULedger *ledger, const VPMUInsn *insn);
+
+/*
+ * Advances @banks by what has retired: all that was charged, except for the
+ * meter's current instruction and the rest of its block.  The budgets stay
+ * valid.  Returns whether a counter overflowed.
+ */
+bool vpmu_ledger_settle(VPMULedger *ledger, VPMUBank *banks);
+
+/* Withdraws all budgets, after a change to the counters.  Settle first. */
+void vpmu_ledger_revoke(VPMULedger *ledger);
+
+/*
+ * Grants new budgets, between blocks and when settled.  Returns 0 if they
+ * cover @block.  Otherwise returns the length of a lead: the instructions of
+ * @block up to the first that may overflow a counter.  The caller runs those
+ * regardless of the budgets, and settles.
+ */
+unsigned vpmu_ledger_grant(VPMULedger *ledger, const VPMUBank *banks,
+                           const VPMUInsn *block);
+
+#endif

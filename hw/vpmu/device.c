@@ -1,0 +1,168 @@
+/*
+ * Virtual PMU: the device
+ *
+ * It has no bus and no memory region.  It gives every vCPU, present or plugged
+ * later, the PMU of its architecture, and connects that to a source of events.
+ *
+ * SPDX-License-Identifier: GPL-2.0-or-later
+ */
+
+#include "qemu/osdep.h"
+#include "hw/qdev-properties.h"
+#include "hw/vpmu/vpmu.h"
+#include "qapi/error.h"
+#include "qemu/bitmap.h"
+#include "system/reset.h"
+
+#define COUNTERS_OF_MODEL (-1)
+
+/* AMD's are the widest: 12 bits of event and 8 of unit mask. */
+#define EVENT_CODES (1 << 20)
+
+/* In order of preference. */
+static const VPMUSource *const sources[] = {
+    &vpmu_source_tcg,
+};
+
+static bool choose_source(VPMUState *s, Error **errp)
+{
+    const char *name = s->source_name ?: "auto";
+    int id = qapi_enum_parse(&VpmuSource_lookup, name, -1, NULL);
+
+    for (unsigned i = 0; i < ARRAY_SIZE(sources); i++) {
+        if (id == VPMU_SOURCE_AUTO || id == sources[i]->id) {
+            s->source = sources[i];
+            return s->source->check(errp);
+        }
+    }
+    error_setg(errp, "source=%s is %s; use source=auto or source=tcg", name,
+               id < 0 ? "not a source" : "not available in this version");
+    return false;
+}
+
+static bool choose_front_end(VPMUState *s, Error **errp)
+{
+    CPUState *cs;
+
+    if (!first_cpu) {
+        error_setg(errp, "vpmu needs a machine with a CPU");
+        return false;
+    }
+    CPU_FOREACH(cs) {
+        if (cs->cc != first_cpu->cc) {
+            error_setg(errp, "vpmu needs a machine whose CPUs are all alike");
+            return false;
+        }
+    }
+    for (unsigned i = 0; vpmu_target.front_ends[i]; i++) {
+        if (vpmu_target.front_ends[i]->claims(first_cpu)) {
+            s->front_end = vpmu_target.front_ends[i];
+            return true;
+        }
+    }
+    error_setg(errp, "vpmu has no PMU for this CPU; use %s",
+               vpmu_target.cpu_hint);
+    return false;
+}
+
+static bool choose_shape(VPMUState *s, Error **errp)
+{
+    bool chosen = s->counters != COUNTERS_OF_MODEL;
+
+    s->shape.general = chosen ? CLAMP(s->counters, 1, VPMU_MAX_COUNTERS) : 0;
+    if (!s->front_end->describe(first_cpu, &s->shape, errp)) {
+        return false;
+    }
+    if (chosen && (s->counters < 1 || s->counters > s->shape.max_general)) {
+        error_setg(errp, "counters=%" PRId64 " is out of range; "
+                   "this CPU's PMU (%s) takes 1 to %u", s->counters,
+                   s->front_end->name, s->shape.max_general);
+        return false;
+    }
+    return true;
+}
+
+static void cpu_plugged(DeviceListener *listener, DeviceState *dev)
+{
+    if (object_dynamic_cast(OBJECT(dev), TYPE_CPU)) {
+        vpmu_cpu_attach(container_of(listener, VPMUState, cpu_listener),
+                        CPU(dev));
+    }
+}
+
+static void cpu_unplugged(DeviceListener *listener, DeviceState *dev)
+{
+    if (object_dynamic_cast(OBJECT(dev), TYPE_CPU)) {
+        vpmu_cpu_detach(vpmu_cpu(CPU(dev)));
+    }
+}
+
+static void vpmu_realize(DeviceState *dev, Error **errp)
+{
+    VPMUState *s = VPMU(dev);
+    CPUState *cs;
+
+    if (first_cpu && vpmu_cpu(first_cpu)) {
+        error_setg(errp, "a machine takes only one vpmu device");
+        return;
+    }
+    if (!choose_source(s, errp) || !choose_front_end(s, errp) ||
+        !choose_shape(s, errp)) {
+        return;
+    }
+
+    s->logged = bitmap_new(EVENT_CODES);
+    CPU_FOREACH(cs) {
+        vpmu_cpu_attach(s, cs);
+    }
+    s->cpu_listener.realize = cpu_plugged;
+    s->cpu_listener.unrealize = cpu_unplugged;
+    device_listener_register(&s->cpu_listener);
+
+    /* No bus will reset us. */
+    qemu_register_resettable(OBJECT(s));
+}
+
+static void vpmu_reset_hold(Object *obj, ResetType type)
+{
+    CPUState *cs;
+
+    CPU_FOREACH(cs) {
+        vpmu_cpu_reset(vpmu_cpu(cs));
+    }
+}
+
+static const Property vpmu_properties[] = {
+    DEFINE_PROP_STRING("source", VPMUState, source_name),
+    DEFINE_PROP_INT64("counters", VPMUState, counters, COUNTERS_OF_MODEL),
+};
+
+static void vpmu_class_init(ObjectClass *klass, void *data)
+{
+    DeviceClass *dc = DEVICE_CLASS(klass);
+    ResettableClass *rc = RESETTABLE_CLASS(klass);
+
+    dc->desc = "Virtual performance monitoring unit";
+    dc->realize = vpmu_realize;
+    dc->vmsd = &vmstate_vpmu;
+    dc->hotpluggable = false;
+    set_bit(DEVICE_CATEGORY_MISC, dc->categories);
+    rc->phases.hold = vpmu_reset_hold;
+
+    device_class_set_props(dc, vpmu_properties);
+    object_class_property_set_description(klass, "source",
+        "Where counts come from: auto (the default) or tcg");
+    object_class_property_set_description(klass, "counters",
+        "General counters per vCPU; -1 means as many as the real CPU has");
+}
+
+static const TypeInfo vpmu_types[] = {
+    {
+        .name = TYPE_VPMU,
+        .parent = TYPE_DEVICE,
+        .instance_size = sizeof(VPMUState),
+        .class_init = vpmu_class_init,
+    },
+};
+
+DEFINE_TYPES(vpmu_types)

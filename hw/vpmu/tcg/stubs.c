@@ -1,0 +1,51 @@
+/*
+ * Virtual PMU: TCG's hooks in a build without the device
+ *
+ * No block is ever metered there.
+ *
+ * SPDX-License-Identifier: GPL-2.0-or-later
+ */
+
+#include "qemu/osdep.h"
+#include "hw/vpmu/tcg-hooks.h"
+
+void vpmu_tcg_gen_insn_start(CPUState *cs, DisasContextBase *db)
+{
+}
+
+void vpmu_gen_classes(DisasContextBase *db, uint32_t classes)
+{
+}
+
+void vpmu_tcg_gen_branch_taken(void)
+{
+}
+
+void vpmu_tcg_gen_restart(DisasContextBase *db)
+{
+}
+
+void vpmu_tcg_gen_tb_end(DisasContextBase *db)
+{
+}
+
+void vpmu_tb_flush(void)
+{
+}
+
+void vpmu_tcg_unwound(CPUState *cs, const TranslationBlock *tb, int insns_left)
+{
+}
+
+void vpmu_tcg_abandoned(CPUState *cs)
+{
+}
+
+void vpmu_tcg_settle(CPUState *cs)
+{
+}
+
+bool vpmu_tcg_refused(CPUState *cs, const TranslationBlock *tb)
+{
+    return false;
+}

@@ -1,0 +1,184 @@
+/*
+ * Virtual PMU, tcg source: what is added to translated code
+ *
+ * A metered block gains, once it is translated:
+ *  - a check of its budgets, folded into the test for an exit request;
+ *  - the charge for all its instructions;
+ *  - around each helper call, a note of which instruction is running.
+ * A memory access needs no note, since it unwinds before it leaves.
+ *
+ * SPDX-License-Identifier: GPL-2.0-or-later
+ */
+
+#include "qemu/osdep.h"
+#include "cpu.h"
+#include "hw/vpmu/core/ledger.h"
+#include "hw/vpmu/tcg-hooks.h"
+#include "hw/vpmu/vpmu.h"
+#include "qemu/error-report.h"
+#include "qemu/queue.h"
+#include "tcg/tcg-op-common.h"
+#include "tcg/tcg-internal.h"
+
+#define METER_OFFSET(field) \
+    (offsetof(ArchCPU, parent_obj.vpmu.field) - offsetof(ArchCPU, env))
+
+typedef struct Block {
+    QSLIST_ENTRY(Block) link;
+    VPMUInsn insns[];
+} Block;
+
+/* They live as long as the translation cache, which bounds them. */
+static QSLIST_HEAD(, Block) blocks;
+
+/* The block that this thread is translating. */
+static __thread VPMUInsn draft[TCG_MAX_INSNS];
+
+static intptr_t budget_offset(unsigned cls)
+{
+    return METER_OFFSET(budget) +
+           (draft[0].context * VPMU_METER_CLASSES + cls) * sizeof(int32_t);
+}
+
+static TCGv_i32 gen_budget_plus(unsigned cls, int32_t delta)
+{
+    TCGv_i32 budget = tcg_temp_new_i32();
+
+    tcg_gen_ld_i32(budget, tcg_env, budget_offset(cls));
+    tcg_gen_addi_i32(budget, budget, delta);
+    return budget;
+}
+
+static void gen_adjust_budget(unsigned cls, int32_t delta)
+{
+    tcg_gen_st_i32(gen_budget_plus(cls, delta), tcg_env, budget_offset(cls));
+}
+
+void vpmu_tcg_gen_insn_start(CPUState *cs, DisasContextBase *db)
+{
+    if (vpmu_gen_wants_classes(db) && vpmu_target.classifies &&
+        !vpmu_target.classifies(cs)) {
+        warn_report_once("vpmu: the guest runs an instruction set whose "
+                         "branches, loads and stores are not counted");
+    }
+    draft[db->num_insns - 1] = (VPMUInsn) {
+        .classes = VPMU_IS(INSN),
+        .page_offset = db->pc_next & ~TARGET_PAGE_MASK,
+        .context = vpmu_target.context(cs),
+    };
+}
+
+void vpmu_gen_classes(DisasContextBase *db, uint32_t classes)
+{
+    draft[db->num_insns - 1].classes |= classes;
+}
+
+void vpmu_tcg_gen_branch_taken(void)
+{
+    gen_adjust_budget(VPMU_CLASS_COND_NOT_TAKEN, 1);
+    gen_adjust_budget(VPMU_CLASS_COND_TAKEN, -1);
+}
+
+void vpmu_tcg_gen_restart(DisasContextBase *db)
+{
+    VPMU_FOREACH_BIT(cls, draft[db->num_insns - 1].classes) {
+        gen_adjust_budget(cls, 1);
+    }
+}
+
+static TCGOp *first_op(TCGOpcode opc)
+{
+    TCGOp *op = QTAILQ_FIRST(&tcg_ctx->ops);
+
+    while (op->opc != opc) {
+        op = QTAILQ_NEXT(op, link);
+    }
+    return op;
+}
+
+/*
+ * The charge comes after icount's, and the check before it, so that neither
+ * pays for a block that the other refuses.  A CF_NOIRQ block has no way out.
+ * It is part of a lead, or reruns an instruction that was admitted before.
+ */
+static void gen_prologue(const VPMUInsn *block)
+{
+    TCGOp *start = first_op(INDEX_op_insn_start);
+    TCGOp *exit_test = tcg_ctx->exitreq_label ? first_op(INDEX_op_brcond_i32)
+                                              : NULL;
+    TCGv_i32 rest[VPMU_INSN_CLASSES] = {};
+    int32_t needs[VPMU_INSN_CLASSES];
+
+    vpmu_block_needs(block, needs);
+
+    tcg_ctx->emit_before_op = exit_test ?: start;
+    for (unsigned cls = 0; cls < VPMU_INSN_CLASSES; cls++) {
+        if (!needs[cls]) {
+            continue;
+        }
+        rest[cls] = gen_budget_plus(cls, -needs[cls]);
+        if (exit_test) {
+            TCGv_i32 sign = tcg_temp_new_i32();
+
+            tcg_gen_or_i32(sign, temp_tcgv_i32(arg_temp(exit_test->args[0])),
+                           rest[cls]);
+            tcg_set_insn_param(exit_test, 0, tcgv_i32_arg(sign));
+        }
+    }
+
+    tcg_ctx->emit_before_op = start;
+    VPMU_FOREACH_BIT(cls, VPMU_CHARGED_CLASSES) {
+        if (needs[cls]) {
+            tcg_gen_st_i32(rest[cls], tcg_env, budget_offset(cls));
+        }
+    }
+}
+
+static void gen_note_before(TCGOp *op, const VPMUInsn *insn)
+{
+    tcg_ctx->emit_before_op = op;
+    tcg_gen_st_ptr(tcg_constant_ptr(insn), tcg_env, METER_OFFSET(insn));
+}
+
+static void gen_notes(const VPMUInsn *block)
+{
+    unsigned started = 0;
+    TCGOp *op, *next;
+
+    QTAILQ_FOREACH_SAFE(op, &tcg_ctx->ops, link, next) {
+        if (op->opc == INDEX_op_insn_start) {
+            started++;
+        } else if (op->opc == INDEX_op_call && started &&
+                   !(tcg_call_flags(op) & TCG_CALL_NO_SIDE_EFFECTS)) {
+            gen_note_before(op, &block[started - 1]);
+            gen_note_before(next, NULL);
+        }
+    }
+}
+
+void vpmu_tcg_gen_tb_end(DisasContextBase *db)
+{
+    unsigned length = db->num_insns;
+    Block *block = g_malloc(sizeof(*block) + length * sizeof(VPMUInsn));
+
+    for (unsigned i = 0; i < length; i++) {
+        block->insns[i] = draft[i];
+        block->insns[i].left = length - i;
+    }
+    QSLIST_INSERT_HEAD_ATOMIC(&blocks, block, link);
+    db->tb->vpmu_insns = block->insns;
+
+    gen_prologue(block->insns);
+    gen_notes(block->insns);
+    tcg_ctx->emit_before_op = NULL;
+}
+
+void vpmu_tb_flush(void)
+{
+    Block *block, *next;
+
+    QSLIST_FOREACH_SAFE(block, &blocks, link, next) {
+        g_free(block);
+    }
+    QSLIST_INIT(&blocks);
+}

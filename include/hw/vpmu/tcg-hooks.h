@@ -1,0 +1,106 @@
+/*
+ * Virtual PMU: the calls that TCG makes into the tcg source
+ *
+ * Without the device, or with nothing to count, each costs one test.
+ *
+ * SPDX-License-Identifier: GPL-2.0-or-later
+ */
+
+#ifndef HW_VPMU_TCG_HOOKS_H
+#define HW_VPMU_TCG_HOOKS_H
+
+#include "exec/translation-block.h"
+#include "exec/translator.h"
+#include "hw/core/cpu.h"
+
+void vpmu_tcg_gen_insn_start(CPUState *cs, DisasContextBase *db);
+void vpmu_tcg_gen_branch_taken(void);
+void vpmu_tcg_gen_restart(DisasContextBase *db);
+void vpmu_tcg_gen_tb_end(DisasContextBase *db);
+void vpmu_tcg_unwound(CPUState *cs, const TranslationBlock *tb, int insns_left);
+void vpmu_tcg_abandoned(CPUState *cs);
+void vpmu_tcg_settle(CPUState *cs);
+bool vpmu_tcg_refused(CPUState *cs, const TranslationBlock *tb);
+
+static inline bool vpmu_tb_is_metered(const TranslationBlock *tb)
+{
+    return unlikely(tb_cflags(tb) & CF_VPMU_INSNS);
+}
+
+/* Translation */
+
+static inline void vpmu_gen_insn_start(CPUState *cs, DisasContextBase *db)
+{
+    if (vpmu_tb_is_metered(db->tb)) {
+        vpmu_tcg_gen_insn_start(cs, db);
+    }
+}
+
+static inline bool vpmu_gen_wants_classes(const DisasContextBase *db)
+{
+    return unlikely(tb_cflags(db->tb) & CF_VPMU_CLASSES);
+}
+
+/* Names the VPMU_IS() classes of the current instruction, if wanted. */
+void vpmu_gen_classes(DisasContextBase *db, uint32_t classes);
+
+/* Call on the taken path of a conditional branch. */
+static inline void vpmu_gen_branch_taken(DisasContextBase *db)
+{
+    if (vpmu_gen_wants_classes(db)) {
+        vpmu_tcg_gen_branch_taken();
+    }
+}
+
+/* Call where the block's last instruction jumps to itself, unfinished. */
+static inline void vpmu_gen_restart(DisasContextBase *db)
+{
+    if (vpmu_tb_is_metered(db->tb)) {
+        vpmu_tcg_gen_restart(db);
+    }
+}
+
+static inline void vpmu_gen_tb_end(DisasContextBase *db)
+{
+    if (vpmu_tb_is_metered(db->tb)) {
+        vpmu_tcg_gen_tb_end(db);
+    }
+}
+
+/* All translated code is gone, and no vCPU is running. */
+void vpmu_tb_flush(void);
+
+/* Execution */
+
+static inline void vpmu_tb_unwound(CPUState *cs, const TranslationBlock *tb,
+                                   int insns_left)
+{
+    if (vpmu_tb_is_metered(tb)) {
+        vpmu_tcg_unwound(cs, tb, insns_left);
+    }
+}
+
+/* A chain of blocks ended normally. */
+static inline void vpmu_tb_returned(CPUState *cs)
+{
+    if (unlikely(cs->vpmu.due)) {
+        vpmu_tcg_settle(cs);
+    }
+}
+
+/* A longjmp reached the main loop, perhaps from the middle of a block. */
+static inline void vpmu_tb_abandoned(CPUState *cs)
+{
+    if (unlikely(cs->vpmu.insn)) {
+        vpmu_tcg_abandoned(cs);
+    }
+    vpmu_tb_returned(cs);
+}
+
+/* @tb did not start, with no exit requested.  Returns false to blame icount. */
+static inline bool vpmu_tb_refused(CPUState *cs, const TranslationBlock *tb)
+{
+    return vpmu_tb_is_metered(tb) && vpmu_tcg_refused(cs, tb);
+}
+
+#endif

@@ -1,0 +1,45 @@
+/*
+ * Virtual PMU: what a source needs to know of an Arm CPU
+ *
+ * SPDX-License-Identifier: GPL-2.0-or-later
+ */
+
+#include "qemu/osdep.h"
+#include "cpu.h"
+#include "internals.h"
+#include "pmuv3.h"
+#include "syndrome.h"
+
+static unsigned arm_context(CPUState *cs)
+{
+    return arm_current_el(cpu_env(cs));
+}
+
+static bool arm_classifies(CPUState *cs)
+{
+    return is_a64(cpu_env(cs));
+}
+
+static bool arm_trap_retires(CPUState *cs, unsigned context)
+{
+    uint32_t syndrome = cpu_env(cs)->exception.syndrome;
+    uint32_t ec = syn_get_ec(syndrome);
+
+    /* QEMU carries out the call, and then steps over the instruction. */
+    if (cs->exception_index == EXCP_SEMIHOST) {
+        return true;
+    }
+
+    /* A step over a branch to self; ISV is clear if nothing was stepped. */
+    return cs->exception_index == EXCP_UDEF &&
+           (ec == EC_SOFTWARESTEP || ec == EC_SOFTWARESTEP_SAME_EL) &&
+           (syndrome & ARM_EL_ISV);
+}
+
+const VPMUTarget vpmu_target = {
+    .front_ends = (const VPMUFrontEnd *const[]) { &vpmu_pmuv3, NULL },
+    .cpu_hint = "a 64-bit -cpu, such as max or cortex-a57",
+    .context = arm_context,
+    .classifies = arm_classifies,
+    .trap_retires = arm_trap_retires,
+};

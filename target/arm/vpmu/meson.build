@@ -1,0 +1,8 @@
+# SPDX-License-Identifier: GPL-2.0-or-later
+
+arm_ss.add(when: ['CONFIG_TCG', 'TARGET_AARCH64'], if_true: files('a64-classes.c'))
+arm_ss.add(when: 'CONFIG_VPMU', if_true: files(
+  'arm.c',
+  'pmuv3.c',
+  'sysregs.c',
+))

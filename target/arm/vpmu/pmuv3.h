@@ -1,0 +1,44 @@
+/*
+ * Virtual PMU: Arm PMUv3
+ *
+ * SPDX-License-Identifier: GPL-2.0-or-later
+ */
+
+#ifndef TARGET_ARM_VPMU_PMUV3_H
+#define TARGET_ARM_VPMU_PMUV3_H
+
+#include "hw/vpmu/vpmu.h"
+
+/* The cycle counter's place among the event counters. */
+#define PMUV3_CYCLE_COUNTER 31
+
+typedef enum PMUv3Reg {
+    PMUV3_CR,
+    PMUV3_CNTENSET,
+    PMUV3_CNTENCLR,
+    PMUV3_INTENSET,
+    PMUV3_INTENCLR,
+    PMUV3_OVSSET,
+    PMUV3_OVSCLR,
+    PMUV3_SWINC,
+    /* These have a number, which may be PMUV3_CYCLE_COUNTER. */
+    PMUV3_EVTYPER,
+    PMUV3_EVCNTR,
+} PMUv3Reg;
+
+extern const VPMUFrontEnd vpmu_pmuv3;
+
+/* The event counters that the current exception level may use. */
+unsigned pmuv3_visible_counters(VPMUCpu *vc);
+
+/* PMCEID0_EL0 or PMCEID1_EL0. */
+uint64_t pmuv3_common_events(const VPMUShape *shape, unsigned n);
+
+/* The caller has checked @n, and syncs and commits. */
+uint64_t pmuv3_read(VPMUCpu *vc, PMUv3Reg reg, unsigned n);
+void pmuv3_write(VPMUCpu *vc, PMUv3Reg reg, unsigned n, uint64_t value);
+
+/* Takes the PMU's system registers over from the CPU's built-in model. */
+void pmuv3_attach_sysregs(VPMUCpu *vc);
+
+#endif

@@ -1,0 +1,25 @@
+/*
+ * Virtual PMU: how Intel's CPU models differ
+ *
+ * SPDX-License-Identifier: GPL-2.0-or-later
+ */
+
+#ifndef TARGET_I386_VPMU_INTEL_MODELS_H
+#define TARGET_I386_VPMU_INTEL_MODELS_H
+
+#include "hw/vpmu/core/event.h"
+
+typedef struct VPMUIntelModel {
+    /* Model numbers in family 6, up to the first zero. */
+    uint8_t numbers[8];
+    uint8_t version;
+    uint8_t general;
+    /* A fourth fixed counter brings IA32_PERF_METRICS with it. */
+    uint8_t fixed;
+    const VPMUEventTable *events;
+} VPMUIntelModel;
+
+/* A model that is not known gets the architectural events alone. */
+const VPMUIntelModel *vpmu_intel_model(unsigned family, unsigned number);
+
+#endif

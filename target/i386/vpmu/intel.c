@@ -1,0 +1,519 @@
+/*
+ * Virtual PMU: Intel architectural performance monitoring, versions 2 to 5
+ *
+ * Modelled: general and fixed counters, global control and status, full-width
+ * writes, top-down metrics, freezing on a PMI, RDPMC and CPUID leaf 0xA.
+ * Not modelled, and not advertised: the debug store (PEBS, BTS), LBR, TSX
+ * filters and off-core response.  AnyThread is accepted; a vCPU counts itself.
+ *
+ * SPDX-License-Identifier: GPL-2.0-or-later
+ */
+
+#include "qemu/osdep.h"
+#include "x86.h"
+#include "intel-models.h"
+#include "migration/vmstate.h"
+
+#define MAX_GENERAL 8
+#define MAX_FIXED 4
+#define FIXED_SLOTS 3
+
+enum {
+    IA32_PMC0 = 0xc1,
+    IA32_PERFEVTSEL0 = 0x186,
+    IA32_MISC_ENABLE = 0x1a0,
+    IA32_DEBUGCTL = 0x1d9,
+    IA32_FIXED_CTR0 = 0x309,
+    IA32_PERF_METRICS = 0x329,
+    IA32_PERF_CAPABILITIES = 0x345,
+    IA32_FIXED_CTR_CTRL = 0x38d,
+    IA32_PERF_GLOBAL_STATUS = 0x38e,
+    IA32_PERF_GLOBAL_CTRL = 0x38f,
+    IA32_PERF_GLOBAL_STATUS_RESET = 0x390,
+    IA32_PERF_GLOBAL_STATUS_SET = 0x391,
+    IA32_PERF_GLOBAL_INUSE = 0x392,
+    IA32_A_PMC0 = 0x4c1,
+};
+
+FIELD(MISC_ENABLE, PERFMON, 7, 1)
+FIELD(MISC_ENABLE, NO_BTS, 11, 1)
+FIELD(MISC_ENABLE, NO_PEBS, 12, 1)
+
+FIELD(DEBUGCTL, FREEZE_PERFMON_ON_PMI, 12, 1)
+
+FIELD(CAPABILITIES, FW_WRITE, 13, 1)
+FIELD(CAPABILITIES, METRICS, 15, 1)
+
+/* Four bits for each counter */
+FIELD(FIXED_CTRL, OS, 0, 1)
+FIELD(FIXED_CTRL, USR, 1, 1)
+FIELD(FIXED_CTRL, PMI, 3, 1)
+
+FIELD(GLOBAL, GENERAL, 0, MAX_GENERAL)
+FIELD(GLOBAL, FIXED, 32, MAX_FIXED)
+FIELD(GLOBAL, METRICS, 48, 1)
+FIELD(GLOBAL, LBR_FRZ, 58, 1)
+FIELD(GLOBAL, CTR_FRZ, 59, 1)
+FIELD(GLOBAL, ASCI, 60, 1)
+/* Uncore overflow, buffer overflow and CondChgd: nothing here sets them. */
+FIELD(GLOBAL, OTHER, 61, 3)
+FIELD(INUSE, PMI, 63, 1)
+
+FIELD(METRICS, RETIRING, 0, 8)
+
+FIELD(RDPMC, INDEX, 0, 16)
+FIELD(RDPMC, TYPE, 16, 16)
+enum {
+    RDPMC_GENERAL = 0,
+    RDPMC_METRICS = 0x2000,
+    RDPMC_FIXED = 0x4000,
+};
+
+#define CPUID_PERFMON 0xa
+FIELD(PERFMON_EDX, NO_ANYTHREAD, 15, 1)
+
+/* In the order of the bits of CPUID.0xA:EBX. */
+static const uint16_t architectural_events[] = {
+    0x003c, 0x00c0, 0x013c, 0x4f2e, 0x412e, 0x00c4, 0x00c5, 0x01a4,
+};
+
+static const uint16_t fixed_events[MAX_FIXED] = {
+    0x00c0, 0x003c, 0x0300, 0x0400,
+};
+
+typedef struct IntelCpu {
+    VPMUCpu common;
+    uint64_t evtsel[MAX_GENERAL];
+    uint64_t fixed_ctrl;
+    uint64_t global_ctrl;
+    uint64_t status;
+    uint64_t debugctl;
+    /* A PMI has masked LVTPC, and software has not written it since. */
+    bool in_handler;
+    /* Counters, as status bits, whose PMI came in that time. */
+    uint64_t held;
+} IntelCpu;
+
+static IntelCpu *intel_cpu(VPMUCpu *vc)
+{
+    return container_of(vc, IntelCpu, common);
+}
+
+static bool has_metrics(const VPMUShape *shape)
+{
+    return shape->fixed > FIXED_SLOTS;
+}
+
+/* From a mask of VPMUCpu.counters to the layout of the global registers. */
+static uint64_t global_bits(const VPMUShape *shape, uint64_t counters)
+{
+    return extract64(counters, 0, shape->general) |
+           extract64(counters, shape->general, shape->fixed)
+           << R_GLOBAL_FIXED_SHIFT;
+}
+
+static uint64_t global_ctrl_bits(const VPMUShape *shape)
+{
+    return global_bits(shape, UINT64_MAX) |
+           (has_metrics(shape) ? R_GLOBAL_METRICS_MASK : 0);
+}
+
+static uint64_t status_bits(const VPMUShape *shape)
+{
+    uint64_t since_v4 = R_GLOBAL_LBR_FRZ_MASK | R_GLOBAL_CTR_FRZ_MASK |
+                        R_GLOBAL_ASCI_MASK;
+
+    return global_ctrl_bits(shape) | R_GLOBAL_OTHER_MASK |
+           (shape->version >= 4 ? since_v4 : 0);
+}
+
+static uint64_t evtsel_bits(const VPMUShape *shape)
+{
+    return UINT32_MAX & ~(shape->version < 3 ? VPMU_X86_ANY : 0);
+}
+
+static uint64_t fixed_ctrl_bits(const VPMUShape *shape)
+{
+    return MAKE_64BIT_MASK(0, 4 * shape->fixed) &
+           (shape->version < 3 ? 0xbbbb : 0xffff);
+}
+
+static unsigned fixed_ctrl(const IntelCpu *s, unsigned n)
+{
+    return extract64(s->fixed_ctrl, 4 * n, 4);
+}
+
+static uint64_t interrupting(const IntelCpu *s)
+{
+    uint64_t bits = 0;
+
+    for (unsigned n = 0; n < MAX_GENERAL; n++) {
+        bits |= FIELD_EX64(s->evtsel[n], EVTSEL, INT) << n;
+    }
+    for (unsigned n = 0; n < MAX_FIXED; n++) {
+        bits |= FIELD_EX64(fixed_ctrl(s, n), FIXED_CTRL, PMI)
+                << (R_GLOBAL_FIXED_SHIFT + n);
+    }
+    return bits;
+}
+
+static uint64_t in_use(const IntelCpu *s)
+{
+    uint64_t bits = interrupting(s) ? R_INUSE_PMI_MASK : 0;
+
+    for (unsigned n = 0; n < MAX_GENERAL; n++) {
+        if (s->evtsel[n] & VPMU_X86_EVENT) {
+            bits |= BIT_ULL(n);
+        }
+    }
+    for (unsigned n = 0; n < MAX_FIXED; n++) {
+        if (fixed_ctrl(s, n) & (R_FIXED_CTRL_OS_MASK | R_FIXED_CTRL_USR_MASK)) {
+            bits |= BIT_ULL(R_GLOBAL_FIXED_SHIFT + n);
+        }
+    }
+    return bits;
+}
+
+/* Every slot retires, so there is nothing to accumulate or to restore. */
+static uint64_t metrics(VPMUCpu *vc)
+{
+    return vc->counters[vpmu_shape(vc)->general + FIXED_SLOTS].value
+           ? R_METRICS_RETIRING_MASK : 0;
+}
+
+static void intel_program(VPMUCpu *vc)
+{
+    const VPMUShape *shape = vpmu_shape(vc);
+    IntelCpu *s = intel_cpu(vc);
+    uint64_t on = s->status & R_GLOBAL_CTR_FRZ_MASK ? 0 : s->global_ctrl;
+
+    for (unsigned n = 0; n < shape->general; n++) {
+        unsigned contexts = vpmu_x86_evtsel_contexts(s->evtsel[n]);
+
+        vpmu_cpu_select(vc, n, s->evtsel[n], on & BIT_ULL(n) ? contexts : 0);
+    }
+    on >>= R_GLOBAL_FIXED_SHIFT;
+    for (unsigned n = 0; n < shape->fixed; n++) {
+        unsigned ctrl = on & BIT_ULL(n) ? fixed_ctrl(s, n) : 0;
+
+        vpmu_cpu_select(vc, shape->general + n, fixed_events[n],
+                        vpmu_x86_ring_contexts(ctrl & R_FIXED_CTRL_OS_MASK,
+                                               ctrl & R_FIXED_CTRL_USR_MASK));
+    }
+}
+
+static void intel_overflow(VPMUCpu *vc, uint64_t counters)
+{
+    IntelCpu *s = intel_cpu(vc);
+    uint64_t bits = global_bits(vpmu_shape(vc), counters);
+
+    s->status |= bits;
+    bits &= interrupting(s);
+    if (!bits) {
+        return;
+    }
+
+    if (s->debugctl & R_DEBUGCTL_FREEZE_PERFMON_ON_PMI_MASK) {
+        if (vpmu_shape(vc)->version >= 4) {
+            s->status |= R_GLOBAL_CTR_FRZ_MASK;
+        } else {
+            s->global_ctrl = 0;
+        }
+        intel_program(vc);
+    }
+    if (vpmu_x86_send_pmi(vc, true)) {
+        s->in_handler = true;
+    } else if (s->in_handler) {
+        s->held |= bits;
+    }
+}
+
+/*
+ * Linux restarts the counters a few instructions before it unmasks LVTPC.
+ * Silicon's skid carries a PMI over that gap; having none, we hold it.
+ */
+static void intel_lvtpc_written(VPMUCpu *vc)
+{
+    IntelCpu *s = intel_cpu(vc);
+
+    s->in_handler = (s->held & s->status) && vpmu_x86_send_pmi(vc, true);
+    s->held = 0;
+}
+
+static bool intel_has_msr(uint32_t msr)
+{
+    switch (msr) {
+    case IA32_PMC0 ... IA32_PMC0 + MAX_GENERAL - 1:
+    case IA32_A_PMC0 ... IA32_A_PMC0 + MAX_GENERAL - 1:
+    case IA32_PERFEVTSEL0 ... IA32_PERFEVTSEL0 + MAX_GENERAL - 1:
+    case IA32_FIXED_CTR0 ... IA32_FIXED_CTR0 + MAX_FIXED - 1:
+    case IA32_FIXED_CTR_CTRL ... IA32_PERF_GLOBAL_INUSE:
+    case IA32_MISC_ENABLE:
+    case IA32_DEBUGCTL:
+    case IA32_PERF_METRICS:
+    case IA32_PERF_CAPABILITIES:
+        return true;
+    default:
+        return false;
+    }
+}
+
+static VPMUCounter *counter_at(VPMUCpu *vc, uint32_t msr)
+{
+    const VPMUShape *shape = vpmu_shape(vc);
+
+    if (vpmu_x86_msr_in(msr, IA32_PMC0, shape->general)) {
+        return &vc->counters[msr - IA32_PMC0];
+    }
+    if (vpmu_x86_msr_in(msr, IA32_A_PMC0, shape->general)) {
+        return &vc->counters[msr - IA32_A_PMC0];
+    }
+    if (vpmu_x86_msr_in(msr, IA32_FIXED_CTR0, shape->fixed)) {
+        return &vc->counters[shape->general + msr - IA32_FIXED_CTR0];
+    }
+    return NULL;
+}
+
+static bool intel_rdmsr(VPMUCpu *vc, uint32_t msr, uint64_t *value)
+{
+    const VPMUShape *shape = vpmu_shape(vc);
+    VPMUCounter *counter = counter_at(vc, msr);
+    IntelCpu *s = intel_cpu(vc);
+
+    if (counter) {
+        *value = counter->value;
+        return true;
+    }
+    if (vpmu_x86_msr_in(msr, IA32_PERFEVTSEL0, shape->general)) {
+        *value = s->evtsel[msr - IA32_PERFEVTSEL0];
+        return true;
+    }
+
+    switch (msr) {
+    case IA32_MISC_ENABLE:
+        *value = cpu_env(vc->cs)->msr_ia32_misc_enable |
+                 R_MISC_ENABLE_PERFMON_MASK | R_MISC_ENABLE_NO_BTS_MASK |
+                 R_MISC_ENABLE_NO_PEBS_MASK;
+        return true;
+    case IA32_DEBUGCTL:
+        *value = s->debugctl;
+        return true;
+    case IA32_PERF_METRICS:
+        *value = metrics(vc);
+        return has_metrics(shape);
+    case IA32_PERF_CAPABILITIES:
+        *value = R_CAPABILITIES_FW_WRITE_MASK |
+                 (has_metrics(shape) ? R_CAPABILITIES_METRICS_MASK : 0);
+        return true;
+    case IA32_FIXED_CTR_CTRL:
+        *value = s->fixed_ctrl;
+        return true;
+    case IA32_PERF_GLOBAL_STATUS:
+        *value = s->status;
+        return true;
+    case IA32_PERF_GLOBAL_CTRL:
+        *value = s->global_ctrl;
+        return true;
+    case IA32_PERF_GLOBAL_STATUS_RESET:
+        *value = 0;
+        return true;
+    case IA32_PERF_GLOBAL_STATUS_SET:
+        *value = 0;
+        return shape->version >= 4;
+    case IA32_PERF_GLOBAL_INUSE:
+        *value = in_use(s);
+        return shape->version >= 4;
+    default:
+        return false;
+    }
+}
+
+static bool write_checked(uint64_t *reg, uint64_t value, uint64_t valid)
+{
+    if (value & ~valid) {
+        return false;
+    }
+    *reg = value;
+    return true;
+}
+
+static bool intel_wrmsr(VPMUCpu *vc, uint32_t msr, uint64_t value)
+{
+    const VPMUShape *shape = vpmu_shape(vc);
+    VPMUCounter *counter = counter_at(vc, msr);
+    IntelCpu *s = intel_cpu(vc);
+
+    if (vpmu_x86_msr_in(msr, IA32_PMC0, shape->general)) {
+        vpmu_counter_write(counter, sextract64(value, 0, 32));
+        return true;
+    }
+    if (counter) {
+        return write_checked(&counter->value, value,
+                             MAKE_64BIT_MASK(0, counter->width));
+    }
+    if (vpmu_x86_msr_in(msr, IA32_PERFEVTSEL0, shape->general)) {
+        return write_checked(&s->evtsel[msr - IA32_PERFEVTSEL0], value,
+                             evtsel_bits(shape));
+    }
+
+    switch (msr) {
+    case IA32_MISC_ENABLE:
+        cpu_env(vc->cs)->msr_ia32_misc_enable = value;
+        return true;
+    case IA32_DEBUGCTL:
+        /* The other bits are not the PMU's, and TCG ignores them. */
+        s->debugctl = value & R_DEBUGCTL_FREEZE_PERFMON_ON_PMI_MASK;
+        return true;
+    case IA32_PERF_METRICS:
+        return has_metrics(shape);
+    case IA32_FIXED_CTR_CTRL:
+        return write_checked(&s->fixed_ctrl, value, fixed_ctrl_bits(shape));
+    case IA32_PERF_GLOBAL_CTRL:
+        return write_checked(&s->global_ctrl, value, global_ctrl_bits(shape));
+    case IA32_PERF_GLOBAL_STATUS_RESET:
+        if (value & ~status_bits(shape)) {
+            return false;
+        }
+        s->status &= ~value;
+        return true;
+    case IA32_PERF_GLOBAL_STATUS_SET:
+        return shape->version >= 4 &&
+               write_checked(&s->status, s->status | value, status_bits(shape));
+    default:
+        return false;
+    }
+}
+
+static bool intel_rdpmc(VPMUCpu *vc, uint32_t ecx, uint64_t *value)
+{
+    unsigned n = FIELD_EX32(ecx, RDPMC, INDEX);
+
+    switch (FIELD_EX32(ecx, RDPMC, TYPE)) {
+    case RDPMC_GENERAL:
+        return n < MAX_GENERAL && intel_rdmsr(vc, IA32_PMC0 + n, value);
+    case RDPMC_FIXED:
+        return n < MAX_FIXED && intel_rdmsr(vc, IA32_FIXED_CTR0 + n, value);
+    case RDPMC_METRICS:
+        return n == 0 && intel_rdmsr(vc, IA32_PERF_METRICS, value);
+    default:
+        return false;
+    }
+}
+
+static uint32_t intel_last_leaf(const VPMUShape *shape)
+{
+    return CPUID_PERFMON;
+}
+
+static void intel_cpuid(const VPMUShape *shape, uint32_t leaf, VPMUCpuid *regs)
+{
+    unsigned events = ARRAY_SIZE(architectural_events) - !has_metrics(shape);
+
+    if (leaf == 1) {
+        regs->ecx |= CPUID_EXT_PDCM;
+    }
+    if (leaf != CPUID_PERFMON) {
+        return;
+    }
+
+    *regs = (VPMUCpuid) {
+        .eax = shape->version | shape->general << 8 |
+               shape->general_width << 16 | events << 24,
+        .edx = shape->fixed | shape->fixed_width << 5,
+    };
+    for (unsigned i = 0; i < events; i++) {
+        if (!vpmu_event_find(shape->events, architectural_events[i])) {
+            regs->ebx |= BIT(i);
+        }
+    }
+    if (shape->version >= 5) {
+        regs->ecx = MAKE_64BIT_MASK(0, shape->fixed);
+        regs->edx |= R_PERFMON_EDX_NO_ANYTHREAD_MASK;
+    }
+}
+
+static bool intel_claims(CPUState *cs)
+{
+    return IS_INTEL_CPU(cpu_env(cs));
+}
+
+static bool intel_describe(CPUState *cs, VPMUShape *shape, Error **errp)
+{
+    const VPMUIntelModel *model = vpmu_intel_model(vpmu_x86_family(cs),
+                                                   vpmu_x86_model(cs));
+
+    *shape = (VPMUShape) {
+        .events = model->events,
+        .version = model->version,
+        .general = shape->general ?: model->general,
+        .general_width = VPMU_X86_COUNTER_WIDTH,
+        .max_general = MAX_GENERAL,
+        .fixed = model->fixed,
+        .fixed_width = VPMU_X86_COUNTER_WIDTH,
+    };
+    return true;
+}
+
+static void intel_reset(VPMUCpu *vc)
+{
+    IntelCpu *s = intel_cpu(vc);
+
+    /* Software for version 1 knows no global control. */
+    *s = (IntelCpu) {
+        .common = *vc,
+        .global_ctrl = MAKE_64BIT_MASK(0, vpmu_shape(vc)->general),
+    };
+}
+
+static bool intel_state_is_valid(void *opaque, int version_id)
+{
+    IntelCpu *s = opaque;
+    const VPMUShape *shape = vpmu_shape(&s->common);
+
+    for (unsigned n = 0; n < MAX_GENERAL; n++) {
+        if (s->evtsel[n] & ~(n < shape->general ? evtsel_bits(shape) : 0)) {
+            return false;
+        }
+    }
+    return !(s->fixed_ctrl & ~fixed_ctrl_bits(shape)) &&
+           !(s->global_ctrl & ~global_ctrl_bits(shape)) &&
+           !(s->status & ~status_bits(shape)) &&
+           !(s->debugctl & ~R_DEBUGCTL_FREEZE_PERFMON_ON_PMI_MASK);
+}
+
+static const VMStateDescription vmstate_intel = {
+    .name = "vpmu/intel",
+    .version_id = 1,
+    .minimum_version_id = 1,
+    .fields = (const VMStateField[]) {
+        VMSTATE_UINT64_ARRAY(evtsel, IntelCpu, MAX_GENERAL),
+        VMSTATE_UINT64(fixed_ctrl, IntelCpu),
+        VMSTATE_UINT64(global_ctrl, IntelCpu),
+        VMSTATE_UINT64(status, IntelCpu),
+        VMSTATE_UINT64(debugctl, IntelCpu),
+        VMSTATE_BOOL(in_handler, IntelCpu),
+        VMSTATE_UINT64(held, IntelCpu),
+        VMSTATE_VALIDATE("no reserved bit is set", intel_state_is_valid),
+        VMSTATE_END_OF_LIST()
+    },
+};
+
+const VPMUX86FrontEnd vpmu_intel = {
+    .common = {
+        .name = "intel",
+        .cpu_size = sizeof(IntelCpu),
+        .vmsd = &vmstate_intel,
+        .claims = intel_claims,
+        .describe = intel_describe,
+        .reset = intel_reset,
+        .program = intel_program,
+        .overflow = intel_overflow,
+    },
+    .last_leaf = intel_last_leaf,
+    .cpuid = intel_cpuid,
+    .has_msr = intel_has_msr,
+    .rdmsr = intel_rdmsr,
+    .wrmsr = intel_wrmsr,
+    .rdpmc = intel_rdpmc,
+    .lvtpc_written = intel_lvtpc_written,
+};

@@ -1,0 +1,37 @@
+/*
+ * Virtual PMU: the x86 hooks in a build without the device
+ *
+ * SPDX-License-Identifier: GPL-2.0-or-later
+ */
+
+#include "qemu/osdep.h"
+#include "hw/vpmu/x86-hooks.h"
+
+void vpmu_x86_cpuid(CPUState *cs, uint32_t *eax, uint32_t *ebx,
+                    uint32_t *ecx, uint32_t *edx)
+{
+}
+
+bool vpmu_x86_rdmsr(CPUState *cs, uintptr_t retaddr)
+{
+    return false;
+}
+
+bool vpmu_x86_wrmsr(CPUState *cs, uintptr_t retaddr)
+{
+    return false;
+}
+
+bool vpmu_x86_rdpmc(CPUState *cs, uintptr_t retaddr)
+{
+    return false;
+}
+
+void vpmu_x86_delivered(CPUState *cs, uint32_t old_hflags, bool from_insn,
+                        bool is_hw)
+{
+}
+
+void vpmu_x86_lvtpc_written(CPUState *cs)
+{
+}

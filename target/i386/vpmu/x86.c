@@ -1,0 +1,207 @@
+/*
+ * Virtual PMU: the x86 instructions and interrupts that reach a front end
+ *
+ * SPDX-License-Identifier: GPL-2.0-or-later
+ */
+
+#include "qemu/osdep.h"
+#include "x86.h"
+#include "hw/i386/apic_internal.h"
+#include "hw/vpmu/x86-hooks.h"
+#include "qemu/log.h"
+#include "qemu/main-loop.h"
+#include "tcg/helper-tcg.h"
+
+#define CPUID_EXTENDED 0x80000000u
+
+static const VPMUX86FrontEnd *front_end(VPMUCpu *vc)
+{
+    return container_of(vc->vpmu->front_end, VPMUX86FrontEnd, common);
+}
+
+unsigned vpmu_x86_family(CPUState *cs)
+{
+    return object_property_get_uint(OBJECT(cs), "family", NULL);
+}
+
+unsigned vpmu_x86_model(CPUState *cs)
+{
+    return object_property_get_uint(OBJECT(cs), "model", NULL);
+}
+
+void vpmu_x86_cpuid(CPUState *cs, uint32_t *eax, uint32_t *ebx,
+                    uint32_t *ecx, uint32_t *edx)
+{
+    VPMUCpu *vc = vpmu_cpu(cs);
+    CPUX86State *env = cpu_env(cs);
+    uint32_t leaf = env->regs[R_EAX];
+    VPMUCpuid regs = { *eax, *ebx, *ecx, *edx };
+    uint32_t last, first, model_last;
+
+    if (!vc) {
+        return;
+    }
+
+    last = front_end(vc)->last_leaf(vpmu_shape(vc));
+    first = last & CPUID_EXTENDED;
+    model_last = first ? env->cpuid_xlevel : env->cpuid_level;
+    if (leaf == first) {
+        regs.eax = MAX(regs.eax, last);
+    } else if (leaf > MAX(first, model_last) && leaf <= last) {
+        /* Only we have made this leaf reachable, so it describes nothing. */
+        regs = (VPMUCpuid) {};
+    }
+    front_end(vc)->cpuid(vpmu_shape(vc), leaf, &regs);
+
+    *eax = regs.eax;
+    *ebx = regs.ebx;
+    *ecx = regs.ecx;
+    *edx = regs.edx;
+}
+
+static G_NORETURN void refuse(CPUX86State *env, const char *insn,
+                              uintptr_t retaddr)
+{
+    qemu_log_mask(LOG_GUEST_ERROR, "vpmu: invalid %s, ECX=0x%" PRIx32 "\n",
+                  insn, (uint32_t)env->regs[R_ECX]);
+    raise_exception_ra(env, EXCP0D_GPF, retaddr);
+}
+
+static void set_edx_eax(CPUX86State *env, uint64_t value)
+{
+    env->regs[R_EAX] = (uint32_t)value;
+    env->regs[R_EDX] = value >> 32;
+}
+
+bool vpmu_x86_rdmsr(CPUState *cs, uintptr_t retaddr)
+{
+    VPMUCpu *vc = vpmu_cpu(cs);
+    CPUX86State *env = cpu_env(cs);
+    uint64_t value;
+
+    if (!vc || !front_end(vc)->has_msr(env->regs[R_ECX])) {
+        return false;
+    }
+    vpmu_cpu_sync(vc);
+    if (!front_end(vc)->rdmsr(vc, env->regs[R_ECX], &value)) {
+        refuse(env, "RDMSR", retaddr);
+    }
+    set_edx_eax(env, value);
+    return true;
+}
+
+bool vpmu_x86_wrmsr(CPUState *cs, uintptr_t retaddr)
+{
+    VPMUCpu *vc = vpmu_cpu(cs);
+    CPUX86State *env = cpu_env(cs);
+    uint64_t value = deposit64(env->regs[R_EAX], 32, 32, env->regs[R_EDX]);
+
+    if (!vc || !front_end(vc)->has_msr(env->regs[R_ECX])) {
+        return false;
+    }
+    vpmu_cpu_sync(vc);
+    if (!front_end(vc)->wrmsr(vc, env->regs[R_ECX], value)) {
+        refuse(env, "WRMSR", retaddr);
+    }
+    vpmu_cpu_written(vc);
+    return true;
+}
+
+bool vpmu_x86_rdpmc(CPUState *cs, uintptr_t retaddr)
+{
+    VPMUCpu *vc = vpmu_cpu(cs);
+    CPUX86State *env = cpu_env(cs);
+    uint64_t value;
+
+    if (!vc) {
+        return false;
+    }
+    vpmu_cpu_sync(vc);
+    if (!front_end(vc)->rdpmc(vc, env->regs[R_ECX], &value)) {
+        refuse(env, "RDPMC", retaddr);
+    }
+    set_edx_eax(env, value);
+    return true;
+}
+
+bool vpmu_x86_send_pmi(VPMUCpu *vc, bool mask_after)
+{
+    APICCommonState *apic = APIC_COMMON(X86_CPU(vc->cs)->apic_state);
+
+    BQL_LOCK_GUARD();
+    if (!apic || (apic->lvt[APIC_LVT_PERFORM] & APIC_LVT_MASKED)) {
+        return false;
+    }
+    apic_local_deliver(apic, APIC_LVT_PERFORM);
+    if (mask_after) {
+        apic->lvt[APIC_LVT_PERFORM] |= APIC_LVT_MASKED;
+    }
+    return true;
+}
+
+void vpmu_x86_lvtpc_written(CPUState *cs)
+{
+    VPMUCpu *vc = vpmu_cpu(cs);
+
+    if (vc && front_end(vc)->lvtpc_written) {
+        front_end(vc)->lvtpc_written(vc);
+    }
+}
+
+static unsigned context_of(uint32_t hflags)
+{
+    return (hflags & HF_CPL_MASK ? VPMU_X86_USER : 0) |
+           (hflags & HF_GUEST_MASK ? VPMU_X86_GUEST : 0);
+}
+
+void vpmu_x86_delivered(CPUState *cs, uint32_t old_hflags, bool from_insn,
+                        bool is_hw)
+{
+    VPMUCpu *vc = vpmu_cpu(cs);
+
+    if (!vc) {
+        return;
+    }
+    if (from_insn) {
+        /* Its charge was refunded, since delivery might yet have faulted. */
+        vpmu_cpu_observe(vc, context_of(old_hflags),
+                         VPMU_IS(INSN) | VPMU_IS(FAR));
+    } else if (is_hw) {
+        vpmu_cpu_observe(vc, context_of(old_hflags), VPMU_IS(INTERRUPT));
+    }
+}
+
+static unsigned x86_context(CPUState *cs)
+{
+    return context_of(cpu_env(cs)->hflags);
+}
+
+static bool x86_trap_retires(CPUState *cs, unsigned context)
+{
+    CPUX86State *env = cpu_env(cs);
+
+    /* VMRUN, injecting an event into a guest at the same page offset. */
+    if (x86_context(cs) & ~context & VPMU_X86_GUEST) {
+        return true;
+    }
+
+    /* A single-step trap after a jump to self; #DB as a fault unwinds. */
+    if (cs->exception_index == EXCP_VMEXIT) {
+        hwaddr exit_code = offsetof(struct vmcb, control.exit_code);
+
+        return x86_ldq_phys(cs, env->vm_vmcb + exit_code) ==
+               SVM_EXIT_EXCP_BASE + EXCP01_DB;
+    }
+    return cs->exception_index == EXCP01_DB && !env->exception_is_int;
+}
+
+const VPMUTarget vpmu_target = {
+    .front_ends = (const VPMUFrontEnd *const[]) {
+        &vpmu_intel.common,
+        &vpmu_amd.common,
+        NULL
+    },
+    .cpu_hint = "a -cpu whose vendor is Intel, AMD or Hygon",
+    .context = x86_context,
+    .trap_retires = x86_trap_retires,
+};

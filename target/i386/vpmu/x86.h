@@ -1,0 +1,86 @@
+/*
+ * Virtual PMU: what the Intel and AMD front ends share
+ *
+ * SPDX-License-Identifier: GPL-2.0-or-later
+ */
+
+#ifndef TARGET_I386_VPMU_X86_H
+#define TARGET_I386_VPMU_X86_H
+
+#include "cpu.h"
+#include "hw/registerfields.h"
+#include "hw/vpmu/vpmu.h"
+
+#define VPMU_X86_COUNTER_WIDTH 48
+
+/* A context is a combination of these; GUEST is SVM's guest mode. */
+#define VPMU_X86_USER 1
+#define VPMU_X86_GUEST 2
+
+/* Sets of contexts */
+#define VPMU_X86_IN_KERNEL (BIT(0) | BIT(VPMU_X86_GUEST))
+#define VPMU_X86_IN_USER (VPMU_X86_IN_KERNEL << VPMU_X86_USER)
+#define VPMU_X86_IN_HOST (BIT(0) | BIT(VPMU_X86_USER))
+#define VPMU_X86_IN_GUEST (VPMU_X86_IN_HOST << VPMU_X86_GUEST)
+
+/* Besides the fields of a raw event code */
+FIELD(EVTSEL, USR, 16, 1)
+FIELD(EVTSEL, OS, 17, 1)
+FIELD(EVTSEL, INT, 20, 1)
+FIELD(EVTSEL, EN, 22, 1)
+
+typedef struct VPMUCpuid {
+    uint32_t eax, ebx, ecx, edx;
+} VPMUCpuid;
+
+/* An operation that returns false raises #GP, and has changed nothing. */
+typedef struct VPMUX86FrontEnd {
+    VPMUFrontEnd common;
+
+    /* The highest CPUID leaf, basic or extended, that the guest must reach. */
+    uint32_t (*last_leaf)(const VPMUShape *shape);
+    void (*cpuid)(const VPMUShape *shape, uint32_t leaf, VPMUCpuid *regs);
+
+    bool (*has_msr)(uint32_t msr);
+    bool (*rdmsr)(VPMUCpu *vc, uint32_t msr, uint64_t *value);
+    bool (*wrmsr)(VPMUCpu *vc, uint32_t msr, uint64_t value);
+    bool (*rdpmc)(VPMUCpu *vc, uint32_t index, uint64_t *value);
+    /* Optional */
+    void (*lvtpc_written)(VPMUCpu *vc);
+} VPMUX86FrontEnd;
+
+extern const VPMUX86FrontEnd vpmu_intel;
+extern const VPMUX86FrontEnd vpmu_amd;
+
+/* As Linux and the manuals give them, with the extended fields applied. */
+unsigned vpmu_x86_family(CPUState *cs);
+unsigned vpmu_x86_model(CPUState *cs);
+
+static inline unsigned vpmu_x86_ring_contexts(bool kernel, bool user)
+{
+    return (kernel ? VPMU_X86_IN_KERNEL : 0) | (user ? VPMU_X86_IN_USER : 0);
+}
+
+/* The contexts in which an event select register, by itself, counts. */
+static inline unsigned vpmu_x86_evtsel_contexts(uint64_t evtsel)
+{
+    if (!(evtsel & R_EVTSEL_EN_MASK)) {
+        return 0;
+    }
+    return vpmu_x86_ring_contexts(evtsel & R_EVTSEL_OS_MASK,
+                                  evtsel & R_EVTSEL_USR_MASK);
+}
+
+/* Whether @msr is one of @count that begin at @base. */
+static inline bool vpmu_x86_msr_in(uint32_t msr, uint32_t base, unsigned count)
+{
+    return msr - base < count;
+}
+
+/*
+ * Sends a PMI through LVTPC, and then masks that entry if @mask_after.
+ * Returns false if it was masked already.
+ */
+bool vpmu_x86_send_pmi(VPMUCpu *vc, bool mask_after);
+
+#endif
