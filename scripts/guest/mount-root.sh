@@ -3,8 +3,8 @@
 # shellcheck shell=dash
 #
 # The guest's /init. It assembles the root file system, as /job describes it,
-# and hands over to run-job.sh. Under emulation each process costs about 10 ms,
-# so both scripts start few.
+# and hands over to run-job.sh. Under emulation each process costs tens of
+# milliseconds, so both scripts start few.
 
 set -e
 /busybox mount -t proc proc /proc
@@ -18,7 +18,7 @@ done
 
 # mount_9p TAG FOLDER OPTIONS
 mount_9p() {
-    mount -t 9p -o "trans=virtio,version=9p2000.L,msize=512000,$3" "$1" "$2"
+    mount -t 9p -o "trans=virtio,version=9p2000.L,msize=131072,$3" "$1" "$2"
 }
 
 # share TAG FOLDER OPTIONS: a host folder, at a path in the new root.

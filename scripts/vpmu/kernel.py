@@ -19,7 +19,7 @@ _BOOT_MODULES = ("virtio_pci", "virtio_blk", "virtio_console", "squashfs",
                  "overlay", "9pnet_virtio", "9p")
 
 # Raise this when _fetch() makes something else.
-_LAYOUT = 1
+_LAYOUT = 2
 
 
 @dataclass(frozen=True)
@@ -85,13 +85,21 @@ def _fetch(arch: Arch, home: Path) -> None:
     shutil.rmtree(home / "usr")
 
     [image] = home.glob("boot/vmlinuz-*")
-    release = image.name.removeprefix("vmlinuz-")
-    process.capture(["depmod", "--basedir", home, release],
-                    "cannot index the kernel's modules")
+    _index_modules(home, image.name.removeprefix("vmlinuz-"))
     if arch is X86_64:
         (home / "image").write_bytes(_vmlinux(image.read_bytes()))
     else:
         (home / "image").symlink_to(image.relative_to(home))
+
+
+def _index_modules(home: Path, release: str) -> None:
+    # perf record searches the whole tree at every start, which takes seconds
+    # in a guest. It skips "source", and finds the symbols in /proc/kallsyms.
+    folder = home / "lib/modules" / release
+    (folder / "kernel").rename(folder / "source")
+    process.capture(["depmod", "--basedir", home, release,
+                     *sorted(folder.glob("source/**/*.ko*"))],
+                    "cannot index the kernel's modules")
 
 
 def _vmlinux(bzimage: bytes) -> bytes:

@@ -21,7 +21,7 @@ class Launcher:
                if config.kernel else None)
         if not config.qemu and not project.is_built(config.arch):
             # Together, so that a user without root is asked only once.
-            host.require("build", "guest")
+            host.require("build", "guest", config.arch.name)
         self._config = config
         self.kernel = own or kernel.debian_kernel(config.arch)
         self.userland = userland.debian_userland(config.arch)

@@ -15,7 +15,8 @@ def build(targets: Sequence[str], origin: str | None = None) -> None:
     host.require("build")
     with files.locked(paths.build_dir() / "lock", "building"):
         _configure(origin)
-        if not process.show(["ninja", "--quiet", *targets], paths.build_dir()):
+        if not process.show(["ninja", "--quiet", "-k", "0", *targets],
+                            paths.build_dir()):
             raise Error("the build failed")
 
 

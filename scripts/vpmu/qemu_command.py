@@ -20,7 +20,8 @@ _KERNEL_ARGS = [
     "sysctl.kernel.perf_cpu_time_max_percent=0",
     "sysctl.kernel.kptr_restrict=0",
     # Time that a throwaway guest need not spend.
-    "mitigations=off", "cryptomgr.notests",
+    "mitigations=off", "init_on_alloc=0", "cryptomgr.notests",
+    "initcall_blacklist=jent_mod_init,crypto_kdf108_init,i8042_init",
 ]
 _ARCH_KERNEL_ARGS = {
     # A busy host makes the timers disagree.

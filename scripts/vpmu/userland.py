@@ -31,6 +31,7 @@ _PACKAGES = [
     "procps", "sed", "tar", "util-linux",
 ]
 _SCRIPTS = ("run-job.sh", "tour.sh")
+_PERF_LIBRARY = "hide-relays.c"
 _MERGED_INTO_USR = ("bin", "sbin", "lib", "lib64")
 _HOST_SYSTEM_FOLDERS = ("usr", "etc")
 _UNUSED = ("usr/share/man", "usr/share/info", "usr/share/locale")
@@ -56,14 +57,15 @@ class Userland:
 def debian_userland(arch: Arch) -> Userland:
     recipe = files.digest(
         Path(__file__).read_bytes(),
-        [(paths.GUEST_SCRIPTS / name).read_bytes() for name in _SCRIPTS])
+        [(paths.GUEST_SCRIPTS / name).read_bytes()
+         for name in (*_SCRIPTS, _PERF_LIBRARY)])
     return Userland(files.made_once(
         paths.cache_dir() / f"guest/userland-{arch.name}-{recipe}",
         f"making the {arch.name} guest", lambda into: _make(arch, into)))
 
 
 def _make(arch: Arch, home: Path) -> None:
-    host.require("guest")
+    host.require("guest", arch.name)
     archive = debian.Archive()
     packages = archive.packages(_PACKAGES, arch, with_dependencies=True)
     [perf] = [path for path in packages if path.name.startswith(f"{_PERF}_")]
@@ -79,6 +81,7 @@ def _make(arch: Arch, home: Path) -> None:
         _merge_usr(root)
         _configure(root)
         _pin_libraries(root, arch)
+        _hide_relays_from_perf(root, arch)
         _add_layers(image)
         shutil.copy(home / "busybox", image)
         for name in _SCRIPTS:
@@ -88,7 +91,7 @@ def _make(arch: Arch, home: Path) -> None:
         process.capture(
             ["mksquashfs", image, Userland(home).disk, "-all-root", "-noI",
              "-noD", "-noF", "-no-fragments", "-no-xattrs", "-all-time", "0",
-             "-mkfs-time", "0", "-no-progress"], "cannot make the guest's disk")
+             "-mkfs-time", "0", "-no-progress"], "cannot pack the guest")
 
 
 def _merge_usr(root: Path) -> None:
@@ -144,6 +147,15 @@ def _pin_libraries(root: Path, arch: Arch) -> None:
                 process.capture(
                     ["patchelf", "--set-interpreter", loader, "--force-rpath",
                      "--set-rpath", libraries, path], f"cannot relink {path}")
+
+
+def _hide_relays_from_perf(root: Path, arch: Arch) -> None:
+    library = root / "usr/lib" / arch.triplet / "libhide-relays.so"
+    process.capture([f"{arch.triplet}-gcc", "-O2", "-shared", "-fPIC", "-o",
+                     library, paths.GUEST_SCRIPTS / _PERF_LIBRARY],
+                    f"cannot compile {_PERF_LIBRARY}")
+    process.capture(["patchelf", "--add-needed", library.name,
+                     root / "usr/bin/perf"], "cannot relink perf")
 
 
 def _add_layers(image: Path) -> None:
