@@ -1,0 +1,42 @@
+# SPDX-License-Identifier: GPL-2.0-or-later
+"""scripts/test"""
+
+import argparse
+import time
+
+from .. import host
+from ..arch import ARCHES
+from ..report import Error, say
+from ..testing import suites
+from ..testing.tally import Tally
+
+
+def main(arguments: list[str]) -> int:
+    available = suites.available()
+    parser = argparse.ArgumentParser(
+        prog="scripts/test", usage="%(prog)s [SUITE...] [-- PYTEST-OPTION...]",
+        description="Set up what is missing, then run the linters and tests.")
+    parser.add_argument("suites", metavar="SUITE", nargs="*",
+                        help=f"{', '.join(available)} (default: all)")
+    split = arguments.index("--") if "--" in arguments else len(arguments)
+    chosen = parser.parse_args(arguments[:split]).suites or available
+    for name in chosen:
+        if name not in available:
+            parser.error(f"no suite '{name}'; there are "
+                         f"{', '.join(available)}")
+
+    host.require("build", "guest", "test", *ARCHES)
+    tally = Tally()
+    for name in chosen:
+        print(f"=== {name}", flush=True)
+        start = time.monotonic()
+        try:
+            suites.run(name, arguments[split + 1:], tally)
+        except Error as error:
+            # The other suites need the same set-up.
+            say(str(error))
+            tally.failed.append(f"{name}: cannot set up")
+            break
+        print(f"=== {name} took {time.monotonic() - start:.0f} s", flush=True)
+    print(tally.summary())
+    return 1 if tally.failed else 0

@@ -1,0 +1,63 @@
+# SPDX-License-Identifier: GPL-2.0-or-later
+"""The suites, each with the set-up that it needs."""
+
+import os
+import subprocess
+from collections.abc import Sequence
+
+from .. import build_tools, kernel, paths, project, userland
+from ..arch import ARCHES
+from . import lint
+from .tally import Tally
+
+_PYTEST_FOLDERS = {
+    "qtest": "tests/qtest",
+    "bare": "tests/guest/bare",
+    "linux": "tests/guest/linux",
+    "scripts": "tests/scripts",
+}
+_BOOT_LINUX = ("linux", "scripts")
+
+
+def available() -> list[str]:
+    """In the order of running, the quickest first."""
+    names = ["lint"]
+    if (paths.ROOT / "tests/unit/meson.build").exists():
+        names.append("unit")
+    return names + [name for name, folder in _PYTEST_FOLDERS.items()
+                    if any((paths.ROOT / folder).rglob("test_*.py"))]
+
+
+def run(name: str, pytest_arguments: Sequence[str], tally: Tally) -> None:
+    if name == "unit":
+        _run_unit(tally)
+        return
+    for arch in ARCHES.values():
+        project.emulator(arch)
+        if name in _BOOT_LINUX:
+            kernel.debian_kernel(arch)
+            userland.debian_userland(arch)
+    if name == "lint":
+        project.build(["build.ninja"])
+        lint.run(tally)
+    else:
+        _run_pytest(name, pytest_arguments, tally)
+
+
+def _run_unit(tally: Tally) -> None:
+    project.build(["build.ninja"])
+    report = paths.build_dir() / "meson-logs/testlog.junit.xml"
+    report.unlink(missing_ok=True)
+    status = subprocess.call([*build_tools.meson(), "test", "--suite", "unit",
+                              "--print-errorlogs"], cwd=paths.build_dir())
+    tally.add_report("unit", report, status == 0)
+
+
+def _run_pytest(name: str, arguments: Sequence[str], tally: Tally) -> None:
+    report = paths.build_dir() / f"test-reports/{name}.xml"
+    report.unlink(missing_ok=True)
+    status = subprocess.call(
+        [paths.PYTHON, "-m", "pytest", f"--junit-xml={report}",
+         f"--numprocesses={len(os.sched_getaffinity(0))}", "--dist=loadgroup",
+         *arguments, _PYTEST_FOLDERS[name]], cwd=paths.ROOT)
+    tally.add_report(name, report, status == 0)

@@ -1,0 +1,18 @@
+# SPDX-License-Identifier: GPL-2.0-or-later
+"""Makes `vpmu` (from scripts/) and `support` importable in every suite."""
+
+import sys
+from pathlib import Path
+
+import pytest
+
+TESTS = Path(__file__).resolve().parent
+sys.path[:0] = [str(TESTS.parent / "scripts"), str(TESTS)]
+
+from vpmu.arch import ARCHES  # noqa: E402
+
+
+@pytest.fixture(scope="session", params=ARCHES.values(), ids=list(ARCHES))
+def arch(request):
+    """Runs the test once for each architecture."""
+    return request.param
