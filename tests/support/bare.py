@@ -1,0 +1,65 @@
+# SPDX-License-Identifier: GPL-2.0-or-later
+"""Building and booting the bare-metal programs of tests/guest/bare."""
+
+import functools
+import subprocess
+import tempfile
+from pathlib import Path
+
+from vpmu import paths
+
+from .programs import compile_c
+
+SOURCES = paths.ROOT / "tests/guest/bare"
+
+_FOLDERS = {"x86_64": "x86", "aarch64": "aarch64"}
+_COMMON_FLAGS = [
+    "-ffreestanding", "-nostdlib", "-static", "-fno-pie", "-no-pie",
+    "-mgeneral-regs-only", "-fno-stack-protector", "-Wl,--build-id=none",
+    "-Wl,--no-warn-rwx-segments", "-Wl,-z,noexecstack",
+    f"-T{SOURCES}/link.ld"]
+_FLAGS = {
+    "x86_64": ["-mno-red-zone", "-Wl,--defsym=LOAD_ADDRESS=0x100000",
+               "-Wl,--oformat=binary"],
+    "aarch64": ["-mstrict-align", "-Wl,--defsym=LOAD_ADDRESS=0x40200000"],
+}
+_MACHINES = {
+    "x86_64": ["-machine", "q35", "-device", "isa-debug-exit"],
+    "aarch64": ["-machine", "virt,gic-version=2", "-semihosting"],
+}
+_OUTPUT = tempfile.TemporaryDirectory(prefix="vpmu-bare-")
+
+
+@functools.cache
+def build(arch, *names):
+    """A program made of the named files, the architecture's own first."""
+    folder = SOURCES / _FOLDERS[arch.name]
+    sources = [folder / name if (folder / name).exists() else SOURCES / name
+               for name in ("start.S", "machine.c", "report.c", *names)]
+    return compile_c(arch, Path(_OUTPUT.name, f"{arch.name}-{names[0]}.img"),
+                     f"-I{SOURCES}", f"-I{folder}", *_FLAGS[arch.name],
+                     *_COMMON_FLAGS, *sources)
+
+
+def qemu_command(arch, *arguments):
+    return [paths.build_dir() / "bin" / arch.emulator, "-nodefaults",
+            "-display", "none", *_MACHINES[arch.name], *arguments]
+
+
+def passed(output):
+    """Check a program's report, and return its other lines."""
+    *lines, last = output.splitlines() or [""]
+    failures = [line for line in lines if line.startswith("FAIL")]
+    assert not failures, "\n".join(failures[:12])
+    assert last.startswith("done ") and int(last.split()[1]) > 0, output
+    return lines
+
+
+def run(arch, program, *arguments, device="vpmu"):
+    """Boot a program, check its report, and return its other lines."""
+    result = subprocess.run(
+        qemu_command(arch, "-serial", "stdio", "-kernel", program,
+                     "-device", device, *arguments),
+        stdin=subprocess.DEVNULL, capture_output=True, text=True, timeout=600)
+    print(result.stderr)
+    return passed(result.stdout)
