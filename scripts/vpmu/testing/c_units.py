@@ -12,6 +12,7 @@ from .. import paths
 from ..arch import ARCHES, Arch
 
 _GUEST_TESTS = paths.ROOT / "tests/guest"
+_GUEST_PROGRAMS = (paths.GUEST_SCRIPTS, paths.SCRIPTS / "vpmu/bench/programs")
 _GUEST_FLAGS = ["-std=gnu11", "-O2", "-Wall", "-Wextra"]
 _NAME_MARKS = {"x86_64": "x86", "aarch64": "aarch64"}
 
@@ -45,7 +46,7 @@ def from_database(folder: Path, sources: Sequence[Path]) -> Iterator[Unit]:
 
 def of_guests(sources: Sequence[Path]) -> Iterator[Unit]:
     for source in sources:
-        if source.is_relative_to(paths.GUEST_SCRIPTS):
+        if source.parent in _GUEST_PROGRAMS:
             yield from (Unit(source, arch.name, paths.ROOT, _GUEST_FLAGS,
                              arch.triplet) for arch in ARCHES.values())
         if not source.is_relative_to(_GUEST_TESTS):

@@ -1,0 +1,45 @@
+# SPDX-License-Identifier: GPL-2.0-or-later
+"""The rows of the table."""
+
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass
+
+from .. import paths
+from . import evidence
+
+
+@dataclass(frozen=True)
+class Case:
+    name: str
+    title: str
+    # For the guest's shell, with the workload in "$@".
+    script: str = '"$@"'
+    device: Sequence[str] | None = None
+    qemu_args: Sequence[str] = ()
+    check: Callable[[str, int], str] = evidence.none_needed
+
+
+_INSN_PLUGIN = str(paths.build_dir() / "plugins/libinsn.so").replace(",", ",,")
+
+BASELINE = Case("none", "no device (A/A)")
+
+CASES = {case.name: case for case in (
+    BASELINE,
+    Case("idle", "device, idle", device=(),
+         script='"$@" && perf stat -e instructions true',
+         check=evidence.device_found),
+    Case("count", "perf stat -e instructions,cycles", device=(),
+         script='perf stat -e instructions,cycles "$@"',
+         check=evidence.counted),
+    Case("stat", "perf stat", device=(), script='perf stat "$@"',
+         check=evidence.counted_branches),
+    Case("record", "perf record", device=(),
+         script='perf record -o /tmp/perf.data "$@" && perf report '
+                '-i /tmp/perf.data --stdio --fields sample,comm',
+         check=evidence.sampled),
+    Case("icount", "no device, -icount shift=0",
+         qemu_args=("-icount", "shift=0")),
+    Case("plugin", "no device, insn plugin (inline)",
+         qemu_args=("-plugin", f"{_INSN_PLUGIN},inline=on", "-d", "plugin"),
+         check=evidence.plugin_counted),
+)}

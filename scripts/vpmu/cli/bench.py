@@ -1,0 +1,89 @@
+# SPDX-License-Identifier: GPL-2.0-or-later
+"""scripts/bench"""
+
+import argparse
+import os
+import statistics
+import tempfile
+from itertools import chain
+from pathlib import Path
+
+from .. import host, project
+from ..arch import ARCHES, Arch
+from ..bench import workloads
+from ..bench.cases import CASES
+from ..bench.compare import Comparison, compare
+from ..bench.workloads import WORKLOADS
+from ..config import GuestConfig
+
+_ROW = "{:<32}  {:>5}  {:<9}  {:<9}  {:>8}  {}"
+_MIN_ROUNDS = 4
+
+
+def _parse(arguments: list[str]) -> argparse.Namespace:
+    parser = argparse.ArgumentParser(
+        prog="scripts/bench",
+        description="Print the host CPU time that each case takes, as a "
+        "ratio to a guest with no device. --arch, --workload and --case may "
+        "be repeated; the default is all.")
+    parser.add_argument("--arch", choices=ARCHES, action="append")
+    parser.add_argument("--workload", choices=WORKLOADS, action="append")
+    parser.add_argument("--case", choices=CASES, action="append")
+    parser.add_argument("--rounds", metavar="N", type=int, default=30,
+                        help="pairs of rounds a boot (default: %(default)s)")
+    parser.add_argument("--boots", metavar="N", type=int, default=3,
+                        help="pairs of guests a case (default: %(default)s)")
+    parser.add_argument("--qemu", metavar="PROGRAM", type=Path,
+                        help="use this emulator and build none")
+    options = parser.parse_args(arguments)
+    if options.rounds < _MIN_ROUNDS:
+        parser.error(f"quartiles need at least {_MIN_ROUNDS} rounds")
+    if options.boots < 1:
+        parser.error("a case needs at least one boot")
+    if options.qemu and len(options.arch or ARCHES) != 1:
+        parser.error("--qemu needs the one --arch that it emulates")
+    return options
+
+
+def _row(result: Comparison) -> str:
+    ratios = [[case / baseline for baseline, case in pairs]
+              for pairs in result.boots]
+    low, median, high = statistics.quantiles(chain(*ratios),
+                                             method="inclusive")
+    of_boots = [statistics.median(boot) for boot in ratios]
+    seconds = statistics.median(pair[0] for pair in chain(*result.boots))
+    return _ROW.format(
+        result.case.title, f"{median:.2f}", f"{low:.2f}-{high:.2f}",
+        f"{min(of_boots):.2f}-{max(of_boots):.2f}", f"{seconds * 1e3:.0f} ms",
+        result.remark).rstrip()
+
+
+def _print_table(arch: Arch, workload: str, results: list[Comparison]) -> None:
+    print(f"{arch.name}, {workload}: {WORKLOADS[workload]}",
+          _ROW.format("case", "ratio", "quartiles", "boots", "baseline",
+                      "evidence"),
+          *map(_row, results),
+          f"host load average: {os.getloadavg()[1]:.1f}\n", sep="\n",
+          flush=True)
+
+
+def main(arguments: list[str]) -> int:
+    options = _parse(arguments)
+    arches = [ARCHES[name] for name in options.arch or ARCHES]
+    cases = [CASES[name] for name in options.case or CASES]
+    host.require("guest", *(arch.name for arch in arches))
+    emulators = {arch: options.qemu or project.emulator(arch)
+                 for arch in arches}
+
+    for arch in arches:
+        for name in options.workload or WORKLOADS:
+            with tempfile.TemporaryDirectory(prefix="vpmu-bench-") as folder:
+                workloads.build(name, arch, Path(folder))
+                machine = GuestConfig(
+                    (), arch=arch, cwd=Path(folder), host_files="none",
+                    qemu=emulators[arch],
+                    # Equal addresses give equal conflicts in QEMU's caches.
+                    kernel_args=("nokaslr", "norandmaps"))
+                _print_table(arch, name, compare(cases, machine, options.boots,
+                                                 options.rounds))
+    return 0
