@@ -15,14 +15,14 @@ show() {
     "$@" 2>&1
 }
 
-seq 30000 | rev >numbers
+echo 'BEGIN { for (i = 0; i < 100000; i++) sum += i % 7 }' >sum.awk
 
 heading "Count what a program executes"
-show perf stat -e instructions,cycles,branches sort -n -o sorted numbers
+show perf stat -e instructions,cycles,branches awk -f sum.awk
 
 heading "Find where it executes them"
-show perf record -q -e instructions -c 100003 sort -n -o sorted numbers
-show perf report --stdio -q --sort dso,symbol --percent-limit 2 | grep .
+show perf record -q -e instructions -c 100003 awk -f sum.awk
+show perf report --stdio -q --sort dso | grep .
 
 heading "Now try a program of your own"
 echo "\$ scripts/run -- perf stat ./program"

@@ -152,6 +152,6 @@ def test_tour_counts_and_profiles(arch, tmp_path):
     rows = [line.split() for line in output.splitlines()]
     [count] = [row[0] for row in rows if row[1:2] == ["instructions"]]
     assert int(count) > 1_000_000
-    assert any(row[0].endswith("%") and row[1] == "sort"
+    assert any(row[0].endswith("%") and row[1] == "gawk"
                for row in rows if len(row) > 1)
     assert not list(tmp_path.iterdir())
