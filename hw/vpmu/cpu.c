@@ -10,10 +10,10 @@
 #include "qemu/cacheinfo.h"
 #include "qemu/log.h"
 #include "qemu/memalign.h"
+#include "qemu/timer.h"
 #include "trace.h"
 
-/* No two vCPU threads may write to the same cache line. */
-static void *alloc_private(size_t size)
+void *vpmu_alloc_private(size_t size)
 {
     size = ROUND_UP(size, qemu_dcache_linesize);
     return memset(qemu_memalign(qemu_dcache_linesize, size), 0, size);
@@ -24,18 +24,20 @@ static void guest_overflow(VPMUBank *bank, uint64_t overflowed)
     VPMUCpu *vc = container_of(bank, VPMUCpu, bank);
 
     trace_vpmu_overflow(vc->cs->cpu_index, overflowed);
+    vc->overflows += ctpop64(overflowed);
     vc->vpmu->front_end->overflow(vc, overflowed);
 }
 
 void vpmu_cpu_attach(VPMUState *s, CPUState *cs)
 {
-    VPMUCpu *vc = alloc_private(s->front_end->cpu_size);
+    VPMUCpu *vc = vpmu_alloc_private(s->front_end->cpu_size);
 
     vc->vpmu = s;
     vc->cs = cs;
+    vc->policy = s->policy;
     vc->bank.counters = vc->counters;
     vc->bank.overflow = guest_overflow;
-    vc->source_state = alloc_private(s->source->cpu_size);
+    vc->source_state = vpmu_alloc_private(s->source->cpu_size);
     s->source->attach(vc);
     if (s->front_end->attach) {
         s->front_end->attach(vc);
@@ -67,6 +69,7 @@ void vpmu_cpu_reset(VPMUCpu *vc)
             .width = width,
             .overflow_width = width,
         };
+        vc->usage[i] = (VPMUUsage) { .state = VPMU_COUNTER_STATE_STOPPED };
     }
     vc->vpmu->front_end->reset(vc);
     vpmu_cpu_commit(vc);
@@ -86,6 +89,7 @@ static void commit(VPMUCpu *vc, bool by_insn)
 
 void vpmu_cpu_written(VPMUCpu *vc)
 {
+    vc->register_writes++;
     commit(vc, true);
 }
 
@@ -107,29 +111,68 @@ static void log_unsupported(VPMUState *s, uint64_t code)
     }
 }
 
+void vpmu_usage_advance(VPMUUsage *usage)
+{
+    int64_t now = qemu_clock_get_ns(QEMU_CLOCK_VIRTUAL);
+
+    if (usage->state != VPMU_COUNTER_STATE_STOPPED) {
+        usage->enabled_ns += now - usage->until;
+    }
+    if (usage->state == VPMU_COUNTER_STATE_COUNTING) {
+        usage->running_ns += now - usage->until;
+    }
+    usage->until = now;
+}
+
+static VpmuCounterState state_of(const VPMUCounter *counter, bool enabled)
+{
+    if (!enabled) {
+        return VPMU_COUNTER_STATE_STOPPED;
+    }
+    if (counter->selector.event == VPMU_EVENT_UNSUPPORTED) {
+        return VPMU_COUNTER_STATE_UNSUPPORTED;
+    }
+    return counter->contexts ? VPMU_COUNTER_STATE_COUNTING
+                             : VPMU_COUNTER_STATE_DENIED;
+}
+
 void vpmu_cpu_select(VPMUCpu *vc, unsigned index, uint64_t code,
                      unsigned contexts)
 {
     const VPMUEventTable *events = vpmu_shape(vc)->events;
     VPMUCounter *counter = &vc->counters[index];
+    VpmuCounterState state;
 
-    code &= vpmu_encoding_event_bits(events->encoding) |
-            vpmu_encoding_qualifier_bits(events->encoding);
+    code &= vpmu_encoding_bits(events->encoding);
     if (counter->selector.code != code) {
         counter->selector = vpmu_event_decode(events, code);
     }
-    counter->contexts = contexts;
-    if (!contexts || !counter->selector.edge) {
+    /* Every route to a counter passes here, fixed counters too. */
+    counter->contexts = contexts & vpmu_contexts(
+        vpmu_policy_levels(&vc->policy, &counter->selector));
+    if (!counter->contexts || !counter->selector.edge) {
         counter->asserted = false;
     }
-    if (contexts && counter->selector.event == VPMU_EVENT_UNSUPPORTED) {
+    vc->bank.live = deposit64(vc->bank.live, index, 1,
+                              counter->contexts && counter->selector.classes);
+
+    state = state_of(counter, contexts);
+    if (state != vc->usage[index].state) {
+        vpmu_usage_advance(&vc->usage[index]);
+        vc->usage[index].state = state;
+    }
+    if (state == VPMU_COUNTER_STATE_UNSUPPORTED) {
         log_unsupported(vc->vpmu, code);
     }
-    vc->bank.live = deposit64(vc->bank.live, index, 1,
-                              contexts && counter->selector.classes);
 }
 
-void vpmu_cpu_observe(VPMUCpu *vc, unsigned context, uint32_t classes)
+void vpmu_cpu_set_origin(VPMUCpu *vc, vaddr pc, unsigned context)
+{
+    vc->origin = (VPMUOrigin) { pc, vpmu_address_space(vc->cs), context };
+}
+
+void vpmu_cpu_observe(VPMUCpu *vc, vaddr pc, unsigned context,
+                      uint32_t classes)
 {
     VPMUTally tally = { .context = context };
 
@@ -142,6 +185,36 @@ void vpmu_cpu_observe(VPMUCpu *vc, unsigned context, uint32_t classes)
         tally.count[cls] = 1;
     }
     vpmu_cpu_sync(vc);
+    vpmu_cpu_set_origin(vc, pc, context);
+    vpmu_banks_follow(&vc->bank, vc->origin.address_space);
     vpmu_banks_advance(&vc->bank, &tally);
+    vpmu_cpu_commit(vc);
+}
+
+void vpmu_cpu_apply_policy(VPMUCpu *vc)
+{
+    vpmu_cpu_sync(vc);
+    vc->policy = vc->vpmu->policy;
+    vpmu_cpu_commit(vc);
+}
+
+void vpmu_cpu_add_bank(VPMUCpu *vc, VPMUBank *bank)
+{
+    vpmu_cpu_sync(vc);
+    bank->next = vc->bank.next;
+    vc->bank.next = bank;
+    vpmu_banks_follow(bank, vpmu_address_space(vc->cs));
+    vpmu_cpu_commit(vc);
+}
+
+void vpmu_cpu_remove_bank(VPMUCpu *vc, VPMUBank *bank)
+{
+    VPMUBank *previous = &vc->bank;
+
+    vpmu_cpu_sync(vc);
+    while (previous->next != bank) {
+        previous = previous->next;
+    }
+    previous->next = bank->next;
     vpmu_cpu_commit(vc);
 }

@@ -11,73 +11,144 @@
 #include "qemu/osdep.h"
 #include "hw/vpmu/vpmu.h"
 #include "migration/vmstate.h"
+#include "qapi/error.h"
 #include "qemu/cutils.h"
 #include "qemu/error-report.h"
+
+/* Names travel as text, padded with zeros, so that enums may change. */
+#define NAME_SIZE 16
+
+typedef struct SavedList {
+    bool present;
+    char text[VPMU_MAX_LIST_LENGTH + 1];
+} SavedList;
 
 /* The device's section, while it is saved or loaded. */
 typedef struct Description {
     VPMUState *parent;
-    uint8_t source[16];
-    uint8_t front_end[16];
+    char source[NAME_SIZE];
+    char kind[NAME_SIZE];
     uint8_t version;
     uint8_t general;
     uint8_t fixed;
+    /* As the device was started, and as vpmu-set-policy has left them. */
+    SavedList start_allow;
+    SavedList start_deny;
+    SavedList allow;
+    SavedList deny;
 } Description;
+
+static void save_list(SavedList *saved, const char *list)
+{
+    saved->present = list;
+    strpadcpy(saved->text, sizeof(saved->text), list ?: "", 0);
+}
+
+static const char *load_list(SavedList *saved)
+{
+    saved->text[VPMU_MAX_LIST_LENGTH] = '\0';
+    return saved->present ? saved->text : NULL;
+}
 
 static int description_pre_save(void *opaque)
 {
     Description *d = opaque;
     VPMUState *s = d->parent;
 
-    strpadcpy((char *)d->source, sizeof(d->source),
-              VpmuSource_str(s->source->id), 0);
-    strpadcpy((char *)d->front_end, sizeof(d->front_end), s->front_end->name,
-              0);
+    strpadcpy(d->source, NAME_SIZE, VpmuSource_str(s->source->id), 0);
+    strpadcpy(d->kind, NAME_SIZE, VpmuKind_str(s->front_end->kind), 0);
     d->version = s->shape.version;
     d->general = s->shape.general;
     d->fixed = s->shape.fixed;
+    save_list(&d->start_allow, s->start_lists.allow);
+    save_list(&d->start_deny, s->start_lists.deny);
+    save_list(&d->allow, s->policy_lists.allow);
+    save_list(&d->deny, s->policy_lists.deny);
     return 0;
+}
+
+static bool check_shape(VPMUState *s, Description *d, Error **errp)
+{
+    const char *source = VpmuSource_str(s->source->id);
+    const char *kind = VpmuKind_str(s->front_end->kind);
+
+    d->source[NAME_SIZE - 1] = d->kind[NAME_SIZE - 1] = '\0';
+    if (!g_str_equal(d->source, source)) {
+        error_setg(errp, "it was saved with source=%s, but this device has "
+                   "source=%s", d->source, source);
+    } else if (g_str_equal(d->kind, kind) && d->general != s->shape.general) {
+        error_setg(errp, "it was saved with counters=%u, but this device has "
+                   "counters=%u", d->general, s->shape.general);
+    } else if (!g_str_equal(d->kind, kind) || d->version != s->shape.version ||
+               d->fixed != s->shape.fixed) {
+        error_setg(errp, "it was saved with another -cpu, whose PMU is %s "
+                   "version %u with %u fixed counters; this one's is %s "
+                   "version %u with %u", d->kind, d->version, d->fixed, kind,
+                   s->shape.version, s->shape.fixed);
+    } else {
+        return true;
+    }
+    return false;
+}
+
+/*
+ * The stream's policy replaces ours, which must not silently loosen it.  So
+ * ours must be what the source was started with, or what it has now.
+ */
+static bool check_list(const char *property, const char *ours,
+                       SavedList *start, SavedList *current, Error **errp)
+{
+    if (g_strcmp0(ours, load_list(start)) &&
+        g_strcmp0(ours, load_list(current))) {
+        error_setg(errp, "it was saved with %s=%s, but this device has %s=%s",
+                   property, load_list(start) ?: "(unset)", property,
+                   ours ?: "(unset)");
+        return false;
+    }
+    return true;
 }
 
 static int description_post_load(void *opaque, int version_id)
 {
     Description *d = opaque;
     VPMUState *s = d->parent;
-    g_autofree char *source = g_strndup((char *)d->source, sizeof(d->source));
-    g_autofree char *front_end = g_strndup((char *)d->front_end,
-                                           sizeof(d->front_end));
+    Error *err = NULL;
 
-    if (!g_str_equal(source, VpmuSource_str(s->source->id))) {
-        error_report("vpmu: the state was saved with source=%s, "
-                     "but this device has source=%s",
-                     source, VpmuSource_str(s->source->id));
-    } else if (g_str_equal(front_end, s->front_end->name) &&
-               d->general != s->shape.general) {
-        error_report("vpmu: the state was saved with counters=%u, "
-                     "but this device has counters=%u",
-                     d->general, s->shape.general);
-    } else if (!g_str_equal(front_end, s->front_end->name) ||
-               d->version != s->shape.version || d->fixed != s->shape.fixed) {
-        error_report("vpmu: the state was saved with another -cpu, whose PMU "
-                     "is %s version %u; this one's is %s version %u",
-                     front_end, d->version, s->front_end->name,
-                     s->shape.version);
-    } else {
-        return 0;
+    if (!check_shape(s, d, &err) ||
+        !check_list("allow-events", s->start_lists.allow, &d->start_allow,
+                    &d->allow, &err) ||
+        !check_list("deny-events", s->start_lists.deny, &d->start_deny,
+                    &d->deny, &err) ||
+        !vpmu_set_policy(s, load_list(&d->allow), load_list(&d->deny), &err)) {
+        error_reportf_err(err, "vpmu: cannot load the state: ");
+        return -EINVAL;
     }
-    return -EINVAL;
+    return 0;
 }
+
+static const VMStateDescription vmstate_list = {
+    .name = "vpmu/list",
+    .fields = (const VMStateField[]) {
+        VMSTATE_BOOL(present, SavedList),
+        VMSTATE_BUFFER_UNSAFE(text, SavedList, 0, VPMU_MAX_LIST_LENGTH + 1),
+        VMSTATE_END_OF_LIST()
+    },
+};
 
 static const VMStateDescription vmstate_description = {
     .name = "vpmu/description",
     .pre_save = description_pre_save,
     .post_load = description_post_load,
     .fields = (const VMStateField[]) {
-        VMSTATE_BUFFER(source, Description),
-        VMSTATE_BUFFER(front_end, Description),
+        VMSTATE_BUFFER_UNSAFE(source, Description, 0, NAME_SIZE),
+        VMSTATE_BUFFER_UNSAFE(kind, Description, 0, NAME_SIZE),
         VMSTATE_UINT8(version, Description),
         VMSTATE_UINT8(general, Description),
         VMSTATE_UINT8(fixed, Description),
+        VMSTATE_STRUCT(start_allow, Description, 0, vmstate_list, SavedList),
+        VMSTATE_STRUCT(start_deny, Description, 0, vmstate_list, SavedList),
+        VMSTATE_STRUCT(allow, Description, 0, vmstate_list, SavedList),
+        VMSTATE_STRUCT(deny, Description, 0, vmstate_list, SavedList),
         VMSTATE_END_OF_LIST()
     },
 };
@@ -105,6 +176,17 @@ static const VMStateDescription vmstate_counter = {
     },
 };
 
+static const VMStateDescription vmstate_usage = {
+    .name = "vpmu/usage",
+    .fields = (const VMStateField[]) {
+        VMSTATE_UINT8(state, VPMUUsage),
+        VMSTATE_INT64(until, VPMUUsage),
+        VMSTATE_UINT64(enabled_ns, VPMUUsage),
+        VMSTATE_UINT64(running_ns, VPMUUsage),
+        VMSTATE_END_OF_LIST()
+    },
+};
+
 /* Also before a load, or what ran earlier would land on the new values. */
 static int cpu_sync(void *opaque)
 {
@@ -117,13 +199,15 @@ static int cpu_post_load(void *opaque, int version_id)
     VPMUCpu *vc = opaque;
 
     for (unsigned i = 0; i < vpmu_counter_count(vc); i++) {
-        if (vc->counters[i].value & ~MAKE_64BIT_MASK(0, vc->counters[i].width)) {
+        const VPMUCounter *counter = &vc->counters[i];
+
+        if (counter->value & ~MAKE_64BIT_MASK(0, counter->width)) {
             error_report("vpmu: counter %u of CPU %d was saved with a value "
                          "that does not fit it", i, vc->cs->cpu_index);
             return -EINVAL;
         }
     }
-    vpmu_cpu_commit(vc);
+    vpmu_cpu_apply_policy(vc);
     return 0;
 }
 
@@ -132,6 +216,8 @@ static const VMStateDescription *cpu_vmsd(const VPMUFrontEnd *front_end)
     static VMStateField fields[] = {
         VMSTATE_STRUCT_ARRAY(counters, VPMUCpu, VPMU_MAX_COUNTERS, 0,
                              vmstate_counter, VPMUCounter),
+        VMSTATE_STRUCT_ARRAY(usage, VPMUCpu, VPMU_MAX_COUNTERS, 0,
+                             vmstate_usage, VPMUUsage),
         /* The front end's structure begins where the VPMUCpu does. */
         { .name = "registers", .flags = VMS_STRUCT },
         VMSTATE_END_OF_LIST()
@@ -146,15 +232,16 @@ static const VMStateDescription *cpu_vmsd(const VPMUFrontEnd *front_end)
         .fields = fields,
     };
 
-    fields[1].vmsd = front_end->vmsd;
-    fields[1].size = front_end->cpu_size;
+    fields[2].vmsd = front_end->vmsd;
+    fields[2].size = front_end->cpu_size;
     return &vmsd;
 }
 
 /* This registers after the CPU itself, whose state program() may read. */
 void vpmu_migration_add_cpu(VPMUCpu *vc)
 {
-    vmstate_register(NULL, vc->cs->cpu_index, cpu_vmsd(vc->vpmu->front_end), vc);
+    vmstate_register(NULL, vc->cs->cpu_index, cpu_vmsd(vc->vpmu->front_end),
+                     vc);
 }
 
 void vpmu_migration_remove_cpu(VPMUCpu *vc)

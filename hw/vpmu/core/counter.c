@@ -82,7 +82,7 @@ bool vpmu_banks_advance(VPMUBank *banks, const VPMUTally *tally)
     for (VPMUBank *bank = banks; bank; bank = bank->next) {
         uint64_t overflowed = 0;
 
-        VPMU_FOREACH_BIT(i, bank->live) {
+        VPMU_FOREACH_BIT(i, vpmu_bank_active(bank)) {
             VPMUCounter *counter = &bank->counters[i];
 
             if (vpmu_counter_add(counter, events_in_tally(counter, tally))) {
@@ -95,6 +95,19 @@ bool vpmu_banks_advance(VPMUBank *banks, const VPMUTally *tally)
         }
     }
     return any;
+}
+
+bool vpmu_banks_follow(VPMUBank *banks, uint64_t address_space)
+{
+    bool changed = false;
+
+    for (VPMUBank *bank = banks; bank; bank = bank->next) {
+        bool away = bank->bound && bank->address_space != address_space;
+
+        changed |= away != bank->away;
+        bank->away = away;
+    }
+    return changed;
 }
 
 uint32_t vpmu_banks_classes(const VPMUBank *banks)

@@ -39,8 +39,18 @@ struct VPMUBank {
     uint64_t live;
     /* Runs once all of the bank has advanced.  It may reload or stop any. */
     void (*overflow)(VPMUBank *bank, uint64_t overflowed);
+    /* If @bound, it counts in @address_space, and is @away from it if not. */
+    bool bound;
+    bool away;
+    uint64_t address_space;
     VPMUBank *next;
 };
+
+/* Those of the live counters that see what runs now. */
+static inline uint64_t vpmu_bank_active(const VPMUBank *bank)
+{
+    return bank->away ? 0 : bank->live;
+}
 
 /* How often each class was observed in one context. */
 typedef struct VPMUTally {
@@ -63,6 +73,9 @@ uint64_t vpmu_counter_headroom(const VPMUCounter *counter);
  * in all the tally's cycles.  Returns whether any counter overflowed.
  */
 bool vpmu_banks_advance(VPMUBank *banks, const VPMUTally *tally);
+
+/* The vCPU is now in @address_space.  Returns whether a bank came or went. */
+bool vpmu_banks_follow(VPMUBank *banks, uint64_t address_space);
 
 /* The classes that the live counters in a list of banks depend on. */
 uint32_t vpmu_banks_classes(const VPMUBank *banks);

@@ -109,18 +109,24 @@ static void apply_qualifiers(VPMUSelector *sel)
                 (sel->classes & VPMU_INSN_CLASS_MASK);
 }
 
-VPMUSelector vpmu_event_decode(const VPMUEventTable *table, uint64_t code)
+VPMUSelector vpmu_event_select(VPMUEvent event, uint64_t code)
 {
-    const VPMUEventRow *row = vpmu_event_find(table, code);
     VPMUSelector sel = {
-        .code = code & (vpmu_encoding_event_bits(table->encoding) |
-                        vpmu_encoding_qualifier_bits(table->encoding)),
+        .code = code,
+        .event = event,
+        .classes = event_classes[event],
     };
 
-    if (row) {
-        sel.event = row->event;
-        sel.classes = event_classes[row->event];
+    if (event != VPMU_EVENT_UNSUPPORTED) {
         apply_qualifiers(&sel);
     }
     return sel;
+}
+
+VPMUSelector vpmu_event_decode(const VPMUEventTable *table, uint64_t code)
+{
+    const VPMUEventRow *row = vpmu_event_find(table, code);
+
+    return vpmu_event_select(row ? row->event : VPMU_EVENT_UNSUPPORTED,
+                             code & vpmu_encoding_bits(table->encoding));
 }

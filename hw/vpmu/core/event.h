@@ -147,8 +147,17 @@ typedef struct VPMUSelector {
 uint64_t vpmu_encoding_event_bits(VPMUEncoding encoding);
 uint64_t vpmu_encoding_qualifier_bits(VPMUEncoding encoding);
 
+static inline uint64_t vpmu_encoding_bits(VPMUEncoding encoding)
+{
+    return vpmu_encoding_event_bits(encoding) |
+           vpmu_encoding_qualifier_bits(encoding);
+}
+
 /* The first row for the event in @code, or NULL. */
 const VPMUEventRow *vpmu_event_find(const VPMUEventTable *table, uint64_t code);
+
+/* @event, under the qualifiers in @code. */
+VPMUSelector vpmu_event_select(VPMUEvent event, uint64_t code);
 
 /* Bits of @code that neither name nor qualify an event are dropped. */
 VPMUSelector vpmu_event_decode(const VPMUEventTable *table, uint64_t code);

@@ -113,6 +113,13 @@ static void limit(int32_t *budget, uint32_t classes, uint64_t most)
     }
 }
 
+static void stop_at_switches(VPMULedger *ledger, unsigned running)
+{
+    VPMU_FOREACH_BIT(context, VPMU_ALL_CONTEXTS & ~(1u << running)) {
+        ledger->granted[context][VPMU_CLASS_INSN] = 0;
+    }
+}
+
 /*
  * Splits what headroom @needs leaves among the budgets that feed @counter.
  * Most goes to the running context.  The others get enough that a system call
@@ -128,10 +135,8 @@ static void share_headroom(VPMULedger *ledger, const VPMUCounter *counter,
     uint64_t idle_share;
 
     if (counter->selector.edge) {
-        /* Leaving a context can make an edge, so each switch must stop. */
-        VPMU_FOREACH_BIT(context, VPMU_ALL_CONTEXTS & ~(1u << running)) {
-            limit(ledger->granted[context], VPMU_IS(INSN), 0);
-        }
+        /* Leaving a context can make an edge. */
+        stop_at_switches(ledger, running);
         return;
     }
     if (!ways) {
@@ -163,8 +168,12 @@ static void grant_batch(VPMULedger *ledger, const VPMUBank *banks,
         }
     }
     for (const VPMUBank *bank = banks; bank; bank = bank->next) {
-        VPMU_FOREACH_BIT(i, bank->live) {
+        VPMU_FOREACH_BIT(i, vpmu_bank_active(bank)) {
             share_headroom(ledger, &bank->counters[i], block->context, needs);
+        }
+        /* Another context can have another address space. */
+        if (bank->bound) {
+            stop_at_switches(ledger, block->context);
         }
     }
     for (unsigned cls = 0; cls < VPMU_INSN_CLASSES; cls++) {
@@ -185,15 +194,18 @@ unsigned vpmu_ledger_grant(VPMULedger *ledger, const VPMUBank *banks,
                            const VPMUInsn *block)
 {
     unsigned length = block->left;
+    unsigned lead;
+    bool bound = false;
 
     for (const VPMUBank *bank = banks; bank; bank = bank->next) {
-        VPMU_FOREACH_BIT(i, bank->live) {
+        VPMU_FOREACH_BIT(i, vpmu_bank_active(bank)) {
             length = safe_length(&bank->counters[i], block, length);
         }
+        bound |= bank->bound;
     }
 
-    ledger->meter->due = length < block->left;
-    if (ledger->meter->due) {
+    lead = length < block->left ? length + 1 : 0;
+    if (lead) {
         grant_step(ledger, block->context);
     } else {
         grant_batch(ledger, banks, block);
@@ -202,5 +214,7 @@ unsigned vpmu_ledger_grant(VPMULedger *ledger, const VPMUBank *banks,
         memcpy(ledger->meter->budget[context], ledger->granted[context],
                sizeof(ledger->granted[context]));
     }
-    return ledger->meter->due ? length + 1 : 0;
+    /* A change of address space ends a chain of blocks; be there to see it. */
+    ledger->meter->due = lead || bound;
+    return lead;
 }

@@ -115,6 +115,18 @@ static void tcg_source_commit(VPMUCpu *vc, bool by_insn)
     }
 }
 
+/* Between blocks, where what ran last may have changed the address space. */
+static void settle(VPMUCpu *vc)
+{
+    TCGSourceCpu *t = vc->source_state;
+
+    tcg_source_sync(vc);
+    if (vc->bank.next &&
+        vpmu_banks_follow(&vc->bank, vpmu_address_space(vc->cs))) {
+        vpmu_ledger_revoke(&t->ledger);
+    }
+}
+
 /*
  * A lead runs in pieces whose lengths are powers of two, so that a block has
  * fewer pieces than instructions, wherever overflows fall in it.
@@ -138,7 +150,7 @@ void vpmu_tcg_settle(CPUState *cs)
     VPMUCpu *vc = vpmu_cpu(cs);
     TCGSourceCpu *t = vc->source_state;
 
-    tcg_source_sync(vc);
+    settle(vc);
     if (t->lead && t->ledger.retired == t->piece_end) {
         run_next_piece(cs, t);
     } else {
@@ -152,18 +164,21 @@ void vpmu_tcg_unwound(CPUState *cs, const TranslationBlock *tb, int insns_left)
     cs->vpmu.unwound = true;
 }
 
-static bool insn_retired(CPUState *cs, const VPMUInsn *insn)
+static vaddr current_pc(CPUState *cs)
 {
     uint64_t cs_base;
     uint32_t flags;
     vaddr pc;
 
-    if (cs->vpmu.unwound) {
-        return false;
-    }
     cpu_get_tb_cpu_state(cpu_env(cs), &pc, &cs_base, &flags);
-    return (pc & ~TARGET_PAGE_MASK) != insn->page_offset ||
-           vpmu_target.trap_retires(cs, insn->context);
+    return pc;
+}
+
+static bool insn_retired(CPUState *cs, const VPMUInsn *insn)
+{
+    return !cs->vpmu.unwound &&
+           ((current_pc(cs) & ~TARGET_PAGE_MASK) != insn->page_offset ||
+            vpmu_target.trap_retires(cs, insn->context));
 }
 
 void vpmu_tcg_abandoned(CPUState *cs)
@@ -191,7 +206,7 @@ bool vpmu_tcg_refused(CPUState *cs, const TranslationBlock *tb)
         cs->neg.icount_decr.u16.low < tb->icount) {
         return false;
     }
-    tcg_source_sync(vc);
+    settle(vc);
 
     /*
      * The main loop takes one request a round, and then runs code.  Refusing
@@ -213,6 +228,10 @@ bool vpmu_tcg_refused(CPUState *cs, const TranslationBlock *tb)
     t->lead = vpmu_ledger_grant(&t->ledger, &vc->bank, tb->vpmu_insns);
     trace_vpmu_tcg_grant(cs->cpu_index, tb->vpmu_insns->context, t->lead);
     if (t->lead) {
+        const VPMUInsn *last = &tb->vpmu_insns[t->lead - 1];
+
+        vpmu_cpu_set_origin(vc, (current_pc(cs) & TARGET_PAGE_MASK) |
+                            last->page_offset, last->context);
         t->lead_cflags = tb_cflags(tb) & ~(CF_COUNT_MASK | CF_INVALID);
         run_next_piece(cs, t);
     }
@@ -221,6 +240,7 @@ bool vpmu_tcg_refused(CPUState *cs, const TranslationBlock *tb)
 
 const VPMUSource vpmu_source_tcg = {
     .id = VPMU_SOURCE_TCG,
+    .quality = VPMU_QUALITY_EXACT,
     .cpu_size = sizeof(TCGSourceCpu),
     .check = tcg_source_check,
     .attach = tcg_source_attach,

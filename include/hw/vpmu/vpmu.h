@@ -13,7 +13,9 @@
 #include "hw/core/cpu.h"
 #include "hw/qdev-core.h"
 #include "hw/vpmu/core/counter.h"
+#include "hw/vpmu/core/policy.h"
 #include "qapi/qapi-types-vpmu.h"
+#include "qemu/notify.h"
 
 #define TYPE_VPMU "vpmu"
 OBJECT_DECLARE_SIMPLE_TYPE(VPMUState, VPMU)
@@ -21,6 +23,7 @@ OBJECT_DECLARE_SIMPLE_TYPE(VPMUState, VPMU)
 #define VPMU_MAX_COUNTERS 32
 
 typedef struct VPMUCpu VPMUCpu;
+typedef struct VPMUSession VPMUSession;
 
 /* What the guest's PMU looks like; the same on all vCPUs. */
 typedef struct VPMUShape {
@@ -34,7 +37,7 @@ typedef struct VPMUShape {
 } VPMUShape;
 
 typedef struct VPMUFrontEnd {
-    const char *name;
+    VpmuKind kind;
     /* Of the front end's per-vCPU structure, which begins with a VPMUCpu. */
     size_t cpu_size;
     /* For that structure's registers. */
@@ -56,13 +59,20 @@ typedef struct VPMUFrontEnd {
 
 /* What differs between target architectures. */
 typedef struct VPMUTarget {
+    SysEmuTarget arch;
     /* Ends in NULL. */
     const VPMUFrontEnd *const *front_ends;
     /* For the error when none claims the CPU: what would work. */
     const char *cpu_hint;
+    /* The others are the kernel's. */
+    unsigned user_contexts;
+    /* The bits of page_table() that identify an address space. */
+    uint64_t address_space_mask;
 
     /* The context that @cs is in.  The flags of a TB must determine it. */
     unsigned (*context)(CPUState *cs);
+    /* The register that points to the current process's top page table. */
+    uint64_t (*page_table)(CPUState *cs);
     /* Optional: whether the translator names classes in the current state. */
     bool (*classifies)(CPUState *cs);
     /*
@@ -76,6 +86,7 @@ extern const VPMUTarget vpmu_target;
 
 typedef struct VPMUSource {
     VpmuSource id;
+    VpmuQuality quality;
     /* Of VPMUCpu.source_state. */
     size_t cpu_size;
 
@@ -90,6 +101,29 @@ typedef struct VPMUSource {
 
 extern const VPMUSource vpmu_source_tcg;
 
+/* How the guest has used a counter, in virtual time. */
+typedef struct VPMUUsage {
+    /* A VpmuCounterState */
+    uint8_t state;
+    /* Up to when the sums go. */
+    int64_t until;
+    uint64_t enabled_ns;
+    uint64_t running_ns;
+} VPMUUsage;
+
+/* Where an event happened. */
+typedef struct VPMUOrigin {
+    vaddr pc;
+    uint64_t address_space;
+    unsigned context;
+} VPMUOrigin;
+
+/* Names joined by '+', or NULL. */
+typedef struct VPMUPolicyLists {
+    char *allow;
+    char *deny;
+} VPMUPolicyLists;
+
 /*
  * One vCPU's PMU.  There is no lock: only the vCPU's own thread touches it,
  * or any thread while the vCPU is stopped.
@@ -99,11 +133,20 @@ struct VPMUCpu {
     CPUState *cs;
     /* The guest's counters: the general ones, then the fixed ones. */
     VPMUCounter counters[VPMU_MAX_COUNTERS];
+    VPMUUsage usage[VPMU_MAX_COUNTERS];
     /* The bank of those, and the head of the list of all this vCPU's. */
     VPMUBank bank;
     /* The classes that any live counter depends on. */
     uint32_t classes;
+    /* Its own copy of the device's. */
+    VPMUEventSet policy;
+    /* Of the event that overflows a counter, while the bank is told of it. */
+    VPMUOrigin origin;
     void *source_state;
+
+    /* For query-stats */
+    uint64_t overflows;
+    uint64_t register_writes;
 };
 
 struct VPMUState {
@@ -112,11 +155,16 @@ struct VPMUState {
     /* Properties */
     char *source_name;
     int64_t counters;
+    VPMUPolicyLists start_lists;
 
     const VPMUFrontEnd *front_end;
     const VPMUSource *source;
     VPMUShape shape;
+    VPMUPolicyLists policy_lists;
+    VPMUEventSet policy;
+    QTAILQ_HEAD(, VPMUSession) sessions;
     DeviceListener cpu_listener;
+    Notifier exit_notifier;
     /* The unsupported event codes that have been logged, as a bitmap. */
     unsigned long *logged;
 };
@@ -136,6 +184,40 @@ static inline unsigned vpmu_counter_count(const VPMUCpu *vc)
 {
     return vpmu_shape(vc)->general + vpmu_shape(vc)->fixed;
 }
+
+/* From VPMU_USER and VPMU_KERNEL to a set of contexts. */
+static inline unsigned vpmu_contexts(unsigned levels)
+{
+    unsigned user = vpmu_target.user_contexts;
+
+    return (levels & VPMU_USER ? user : 0) |
+           (levels & VPMU_KERNEL ? VPMU_ALL_CONTEXTS & ~user : 0);
+}
+
+static inline uint64_t vpmu_address_space(CPUState *cs)
+{
+    return vpmu_target.page_table(cs) & vpmu_target.address_space_mask;
+}
+
+/* device.c */
+
+/* The machine's device, or an error. */
+VPMUState *vpmu_find(Error **errp);
+
+/* Changes nothing if a list is bad.  The vCPUs must then apply it. */
+bool vpmu_set_policy(VPMUState *s, const char *allow, const char *deny,
+                     Error **errp);
+
+/*
+ * Calls @fn for each vCPU in turn, with the BQL, at a point where that vCPU is
+ * between instructions.  The BQL is dropped in between.
+ */
+void vpmu_on_each_cpu(void (*fn)(VPMUCpu *vc, void *opaque), void *opaque);
+
+/* cpu.c */
+
+/* Zeroed memory that shares no cache line; free it with qemu_vfree(). */
+void *vpmu_alloc_private(size_t size);
 
 void vpmu_cpu_attach(VPMUState *s, CPUState *cs);
 void vpmu_cpu_detach(VPMUCpu *vc);
@@ -161,7 +243,21 @@ void vpmu_cpu_select(VPMUCpu *vc, unsigned index, uint64_t code,
                      unsigned contexts);
 
 /* Counts one observation of each of @classes that no TB was charged for. */
-void vpmu_cpu_observe(VPMUCpu *vc, unsigned context, uint32_t classes);
+void vpmu_cpu_observe(VPMUCpu *vc, vaddr pc, unsigned context,
+                      uint32_t classes);
+
+/* For a source, before it advances counters that may overflow. */
+void vpmu_cpu_set_origin(VPMUCpu *vc, vaddr pc, unsigned context);
+
+void vpmu_cpu_apply_policy(VPMUCpu *vc);
+void vpmu_cpu_add_bank(VPMUCpu *vc, VPMUBank *bank);
+void vpmu_cpu_remove_bank(VPMUCpu *vc, VPMUBank *bank);
+
+/* Brings the sums up to now. */
+void vpmu_usage_advance(VPMUUsage *usage);
+
+/* stats.c */
+void vpmu_stats_register(void);
 
 /* migration.c */
 extern const VMStateDescription vmstate_vpmu;

@@ -21,11 +21,7 @@ _BOOT_LINUX = ("linux", "scripts")
 
 def available() -> list[str]:
     """In the order of running, the quickest first."""
-    names = ["lint"]
-    if (paths.ROOT / "tests/unit/meson.build").exists():
-        names.append("unit")
-    return names + [name for name, folder in _PYTEST_FOLDERS.items()
-                    if any((paths.ROOT / folder).rglob("test_*.py"))]
+    return ["lint", "unit", *_PYTEST_FOLDERS]
 
 
 def run(name: str, pytest_arguments: Sequence[str], tally: Tally) -> None:

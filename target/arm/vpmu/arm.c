@@ -15,6 +15,13 @@ static unsigned arm_context(CPUState *cs)
     return arm_current_el(cpu_env(cs));
 }
 
+static uint64_t arm_page_table(CPUState *cs)
+{
+    CPUARMState *env = cpu_env(cs);
+
+    return env->cp15.ttbr0_el[regime_el(env, arm_mmu_idx(env))];
+}
+
 static bool arm_classifies(CPUState *cs)
 {
     return is_a64(cpu_env(cs));
@@ -37,9 +44,13 @@ static bool arm_trap_retires(CPUState *cs, unsigned context)
 }
 
 const VPMUTarget vpmu_target = {
+    .arch = SYS_EMU_TARGET_AARCH64,
     .front_ends = (const VPMUFrontEnd *const[]) { &vpmu_pmuv3, NULL },
     .cpu_hint = "a 64-bit -cpu, such as max or cortex-a57",
+    .user_contexts = BIT(0),
+    .address_space_mask = MAKE_64BIT_MASK(12, 36),
     .context = arm_context,
+    .page_table = arm_page_table,
     .classifies = arm_classifies,
     .trap_retires = arm_trap_retires,
 };

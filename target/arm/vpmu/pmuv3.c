@@ -203,6 +203,7 @@ static void note_overflow(VPMUCpu *vc, unsigned n)
     /* The even counter has done the filtering. */
     next = counter_of(vc, n + 1);
     if (next->selector.event == VPMU_EVENT_CHAIN && (s->enabled & BIT(n + 1)) &&
+        vpmu_policy_levels(&vc->policy, &next->selector) &&
         vpmu_counter_add(next, 1)) {
         s->overflowed |= BIT(n + 1);
     }
@@ -387,8 +388,11 @@ static bool pmuv3_describe(CPUState *cs, VPMUShape *shape, Error **errp)
 /* This also runs for ERET, when no exception is pending. */
 static void before_el_change(ARMCPU *cpu, void *opaque)
 {
-    if (CPU(cpu)->exception_index >= 0) {
-        vpmu_cpu_observe(opaque, arm_current_el(&cpu->env), VPMU_IS(EXCEPTION));
+    CPUState *cs = CPU(cpu);
+
+    if (cs->exception_index >= 0) {
+        vpmu_cpu_observe(opaque, cs->cc->get_pc(cs), arm_current_el(&cpu->env),
+                         VPMU_IS(EXCEPTION));
     }
 }
 
@@ -436,7 +440,7 @@ static const VMStateDescription vmstate_pmuv3 = {
 };
 
 const VPMUFrontEnd vpmu_pmuv3 = {
-    .name = "pmuv3",
+    .kind = VPMU_KIND_PMUV3,
     .cpu_size = sizeof(PMUv3Cpu),
     .vmsd = &vmstate_pmuv3,
     .claims = pmuv3_claims,

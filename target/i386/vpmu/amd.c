@@ -298,7 +298,7 @@ static const VMStateDescription vmstate_amd = {
 
 const VPMUX86FrontEnd vpmu_amd = {
     .common = {
-        .name = "amd",
+        .kind = VPMU_KIND_AMD,
         .cpu_size = sizeof(AMDCpu),
         .vmsd = &vmstate_amd,
         .claims = amd_claims,

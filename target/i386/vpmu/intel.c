@@ -500,7 +500,7 @@ static const VMStateDescription vmstate_intel = {
 
 const VPMUX86FrontEnd vpmu_intel = {
     .common = {
-        .name = "intel",
+        .kind = VPMU_KIND_INTEL,
         .cpu_size = sizeof(IntelCpu),
         .vmsd = &vmstate_intel,
         .claims = intel_claims,

@@ -27,8 +27,8 @@ bool vpmu_x86_rdpmc(CPUState *cs, uintptr_t retaddr)
     return false;
 }
 
-void vpmu_x86_delivered(CPUState *cs, uint32_t old_hflags, bool from_insn,
-                        bool is_hw)
+void vpmu_x86_delivered(CPUState *cs, vaddr old_pc, uint32_t old_hflags,
+                        bool from_insn, bool is_hw)
 {
 }
 

@@ -154,8 +154,8 @@ static unsigned context_of(uint32_t hflags)
            (hflags & HF_GUEST_MASK ? VPMU_X86_GUEST : 0);
 }
 
-void vpmu_x86_delivered(CPUState *cs, uint32_t old_hflags, bool from_insn,
-                        bool is_hw)
+void vpmu_x86_delivered(CPUState *cs, vaddr old_pc, uint32_t old_hflags,
+                        bool from_insn, bool is_hw)
 {
     VPMUCpu *vc = vpmu_cpu(cs);
 
@@ -164,16 +164,22 @@ void vpmu_x86_delivered(CPUState *cs, uint32_t old_hflags, bool from_insn,
     }
     if (from_insn) {
         /* Its charge was refunded, since delivery might yet have faulted. */
-        vpmu_cpu_observe(vc, context_of(old_hflags),
+        vpmu_cpu_observe(vc, old_pc, context_of(old_hflags),
                          VPMU_IS(INSN) | VPMU_IS(FAR));
     } else if (is_hw) {
-        vpmu_cpu_observe(vc, context_of(old_hflags), VPMU_IS(INTERRUPT));
+        vpmu_cpu_observe(vc, old_pc, context_of(old_hflags),
+                         VPMU_IS(INTERRUPT));
     }
 }
 
 static unsigned x86_context(CPUState *cs)
 {
     return context_of(cpu_env(cs)->hflags);
+}
+
+static uint64_t x86_page_table(CPUState *cs)
+{
+    return cpu_env(cs)->cr[3];
 }
 
 static bool x86_trap_retires(CPUState *cs, unsigned context)
@@ -196,12 +202,17 @@ static bool x86_trap_retires(CPUState *cs, unsigned context)
 }
 
 const VPMUTarget vpmu_target = {
+    .arch = TARGET_LONG_BITS == 64 ? SYS_EMU_TARGET_X86_64
+                                   : SYS_EMU_TARGET_I386,
     .front_ends = (const VPMUFrontEnd *const[]) {
         &vpmu_intel.common,
         &vpmu_amd.common,
         NULL
     },
     .cpu_hint = "a -cpu whose vendor is Intel, AMD or Hygon",
+    .user_contexts = VPMU_X86_IN_USER,
+    .address_space_mask = PG_ADDRESS_MASK,
     .context = x86_context,
+    .page_table = x86_page_table,
     .trap_retires = x86_trap_retires,
 };

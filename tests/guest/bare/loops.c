@@ -76,7 +76,6 @@ static void test_loop(const struct loop *loop, const struct event *event)
     }
 }
 
-#define SKID_LENGTH (3 * SKID_GROUPS + 2)
 /* No period below divides a count, so no sample falls on the way out. */
 #define SKID_PASSES 1000
 

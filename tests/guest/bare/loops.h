@@ -47,6 +47,7 @@ extern const struct loop loops_begin[], loops_end[];
  * the closing branch are four bytes long.
  */
 #define SKID_GROUPS 100
+#define SKID_LENGTH (3 * SKID_GROUPS + 2)
 extern const char skid_loop[];
 
 /* What each architecture provides. */

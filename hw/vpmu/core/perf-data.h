@@ -1,0 +1,52 @@
+/*
+ * Virtual PMU: writing samples as perf.data
+ *
+ * An address space appears as a process: its id is the page frame of its top
+ * page table, and its name is that table's address.
+ *
+ * SPDX-License-Identifier: GPL-2.0-or-later
+ */
+
+#ifndef HW_VPMU_CORE_PERF_DATA_H
+#define HW_VPMU_CORE_PERF_DATA_H
+
+#include "hw/vpmu/core/event-name.h"
+#include "hw/vpmu/core/sample-ring.h"
+
+typedef struct VPMUPerfEvent {
+    char *name;
+    VPMUEventSpec spec;
+    /* 0 for an event that takes no samples of its own. */
+    uint64_t period;
+} VPMUPerfEvent;
+
+typedef struct VPMUPerfLayout {
+    /* As uname gives it in the guest. */
+    const char *arch;
+    /* One more than the highest CPU number. */
+    unsigned cpus;
+    VPMUPerfEvent *events;
+    unsigned event_count;
+    /* Each sample carries the totals of all events. */
+    bool has_time_base;
+} VPMUPerfLayout;
+
+typedef struct VPMUPerfData VPMUPerfData;
+
+/* @fd is an empty regular file.  It and @layout must outlive the result. */
+VPMUPerfData *vpmu_perf_data_new(int fd, const VPMUPerfLayout *layout);
+void vpmu_perf_data_free(VPMUPerfData *data);
+
+/* These only add to a buffer. */
+void vpmu_perf_data_add_sample(VPMUPerfData *data, unsigned cpu,
+                               const VPMUSample *sample);
+void vpmu_perf_data_add_lost(VPMUPerfData *data, unsigned cpu, uint64_t count);
+size_t vpmu_perf_data_buffered(const VPMUPerfData *data);
+
+/*
+ * Empties the buffer into the file.  Returns 0 or a negative errno.  Either
+ * way the file is whole afterwards, as of the last flush that succeeded.
+ */
+int vpmu_perf_data_flush(VPMUPerfData *data);
+
+#endif

@@ -1,0 +1,49 @@
+/*
+ * Virtual PMU: a ring of samples, between one producer and one consumer
+ *
+ * SPDX-License-Identifier: GPL-2.0-or-later
+ */
+
+#ifndef HW_VPMU_CORE_SAMPLE_RING_H
+#define HW_VPMU_CORE_SAMPLE_RING_H
+
+typedef struct VPMUSample {
+    uint64_t time;
+    uint64_t pc;
+    uint64_t address_space;
+    uint32_t event;
+    bool in_user;
+    /* With a time base: the running total of each event. */
+    uint64_t totals[];
+} VPMUSample;
+
+/* One slot always stays empty, to tell a full ring from an empty one. */
+typedef struct VPMUSampleRing {
+    size_t slot_size;
+    unsigned slots;
+    bool overwrite;
+    gint head;
+    gint tail;
+    uint64_t data[];
+} VPMUSampleRing;
+
+/*
+ * A ring of at most @bytes, or NULL if that memory cannot be had.  One that
+ * overwrites must not be consumed until the producer is done.
+ */
+VPMUSampleRing *vpmu_sample_ring_new(size_t bytes, unsigned totals,
+                                     bool overwrite);
+void vpmu_sample_ring_free(VPMUSampleRing *ring);
+
+/* The place for a sample, or NULL if it is dropped for want of one. */
+VPMUSample *vpmu_sample_ring_reserve(VPMUSampleRing *ring);
+/* Publishes that sample.  Returns true if it has filled half the ring. */
+bool vpmu_sample_ring_publish(VPMUSampleRing *ring);
+
+/* How many samples there are to consume. */
+unsigned vpmu_sample_ring_used(const VPMUSampleRing *ring);
+/* The oldest of them, which stays valid until it is consumed. */
+const VPMUSample *vpmu_sample_ring_peek(const VPMUSampleRing *ring);
+void vpmu_sample_ring_consume(VPMUSampleRing *ring);
+
+#endif

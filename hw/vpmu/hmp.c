@@ -1,0 +1,110 @@
+/*
+ * Virtual PMU: info vpmu
+ *
+ * SPDX-License-Identifier: GPL-2.0-or-later
+ */
+
+#include "qemu/osdep.h"
+#include "monitor/monitor.h"
+#include "qapi/error.h"
+#include "qapi/qapi-commands-vpmu.h"
+#include "qapi/type-helpers.h"
+#include "qemu/module.h"
+
+static void add_list(GString *out, const char *title, const strList *list)
+{
+    g_string_append_printf(out, "%s:", title);
+    for (; list; list = list->next) {
+        g_string_append_printf(out, " %s", list->value);
+    }
+    g_string_append_c(out, '\n');
+}
+
+static void add_device(GString *out, const VpmuInfo *info)
+{
+    g_string_append_printf(out, "%s PMU version %u, source %s\n"
+                           "%u general counters of %u bits",
+                           VpmuKind_str(info->kind), info->version,
+                           VpmuSource_str(info->source), info->counters,
+                           info->counter_width);
+    if (info->fixed_counters) {
+        g_string_append_printf(out, ", %u fixed of %u bits",
+                               info->fixed_counters, info->fixed_counter_width);
+    }
+    g_string_append_c(out, '\n');
+
+    for (const VpmuFeatureInfoList *f = info->features; f; f = f->next) {
+        g_string_append_printf(out, "%s: %s%s\n",
+                               VpmuFeature_str(f->value->name),
+                               f->value->enabled ? "on" : "off, ",
+                               f->value->reason ?: "");
+    }
+    if (info->has_allow_events) {
+        add_list(out, "allowed", info->allow_events);
+    }
+    if (info->has_deny_events) {
+        add_list(out, "denied", info->deny_events);
+    }
+}
+
+static void add_cpu(GString *out, const VpmuCpuCounters *cpu)
+{
+    for (const VpmuCounterInfoList *i = cpu->counters; i; i = i->next) {
+        const VpmuCounterInfo *c = i->value;
+
+        /* One that was never enabled has nothing to tell. */
+        if (c->state == VPMU_COUNTER_STATE_STOPPED && !c->time_enabled) {
+            continue;
+        }
+        g_string_append_printf(
+            out, "CPU %" PRId64 " %s %u: %s%s, %s, value %" PRIu64 ", %" PRIu64
+            " overflows\n", cpu->cpu_index, c->fixed ? "fixed" : "counter",
+            c->index, c->event ?: c->encoding,
+            c->user == c->kernel ? "" : c->user ? ":u" : ":k",
+            VpmuCounterState_str(c->state), c->value, c->overflows);
+    }
+}
+
+static void add_session(GString *out, const VpmuSessionInfo *session)
+{
+    g_string_append_printf(out, "session %s: %s, %" PRIu64 " samples lost\n",
+                           session->id, VpmuSessionState_str(session->state),
+                           session->lost);
+    if (session->error) {
+        g_string_append_printf(out, "  %s\n", session->error);
+    }
+    for (const VpmuSessionEventInfoList *e = session->events; e; e = e->next) {
+        g_string_append_printf(out, "  %s: %" PRIu64 ", %" PRIu64 " samples\n",
+                               e->value->name, e->value->total,
+                               e->value->samples);
+    }
+}
+
+static HumanReadableText *info_vpmu(Error **errp)
+{
+    g_autoptr(VpmuInfo) info = qmp_query_vpmu(errp);
+    g_autoptr(VpmuCpuCountersList) cpus = NULL;
+    g_autoptr(VpmuSessionInfoList) sessions = NULL;
+    g_autoptr(GString) out = g_string_new("");
+
+    if (!info) {
+        return NULL;
+    }
+    add_device(out, info);
+    cpus = qmp_query_vpmu_counters(&error_abort);
+    for (const VpmuCpuCountersList *i = cpus; i; i = i->next) {
+        add_cpu(out, i->value);
+    }
+    sessions = qmp_query_vpmu_sessions(&error_abort);
+    for (const VpmuSessionInfoList *i = sessions; i; i = i->next) {
+        add_session(out, i->value);
+    }
+    return human_readable_text_from_str(out);
+}
+
+static void register_hmp(void)
+{
+    monitor_register_hmp_info_hrt("vpmu", info_vpmu);
+}
+
+type_init(register_hmp);

@@ -1,0 +1,61 @@
+/*
+ * Virtual PMU: the QMP commands in a build without the device
+ *
+ * SPDX-License-Identifier: GPL-2.0-or-later
+ */
+
+#include "qemu/osdep.h"
+#include "qapi/error.h"
+#include "qapi/qapi-commands-vpmu.h"
+
+static void *not_built(Error **errp)
+{
+    error_set(errp, ERROR_CLASS_DEVICE_NOT_ACTIVE,
+              "this QEMU was built without the vpmu device");
+    return NULL;
+}
+
+VpmuInfo *qmp_query_vpmu(Error **errp)
+{
+    return not_built(errp);
+}
+
+VpmuEventInfoList *qmp_query_vpmu_events(Error **errp)
+{
+    return not_built(errp);
+}
+
+VpmuCpuCountersList *qmp_query_vpmu_counters(Error **errp)
+{
+    return not_built(errp);
+}
+
+VpmuSessionInfoList *qmp_query_vpmu_sessions(Error **errp)
+{
+    return not_built(errp);
+}
+
+void qmp_vpmu_set_policy(VpmuPolicy *policy, Error **errp)
+{
+    not_built(errp);
+}
+
+void qmp_vpmu_session_create(VpmuSessionConfig *config, Error **errp)
+{
+    not_built(errp);
+}
+
+void qmp_vpmu_session_start(const char *id, Error **errp)
+{
+    not_built(errp);
+}
+
+void qmp_vpmu_session_stop(const char *id, Error **errp)
+{
+    not_built(errp);
+}
+
+void qmp_vpmu_session_delete(const char *id, Error **errp)
+{
+    not_built(errp);
+}

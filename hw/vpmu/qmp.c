@@ -1,0 +1,192 @@
+/*
+ * Virtual PMU: the QMP commands that look at the guest's PMU, and limit it
+ *
+ * SPDX-License-Identifier: GPL-2.0-or-later
+ */
+
+#include "qemu/osdep.h"
+#include "exec/replay-core.h"
+#include "hw/vpmu/vpmu.h"
+#include "qapi/error.h"
+#include "qapi/qapi-commands-vpmu.h"
+#include "qapi/type-helpers.h"
+
+static strList *split_list(const char *joined)
+{
+    g_auto(GStrv) names = g_strsplit(joined ?: "", "+", -1);
+    strList *list = NULL, **tail = &list;
+
+    for (char **name = names; *name; name++) {
+        QAPI_LIST_APPEND(tail, g_strdup(*name));
+    }
+    return list;
+}
+
+static VpmuFeatureInfoList *feature_list(VpmuKind kind)
+{
+    static const VpmuKind owners[VPMU_FEATURE__MAX] = {
+        [VPMU_FEATURE_LBR] = VPMU_KIND_INTEL,
+        [VPMU_FEATURE_PT] = VPMU_KIND_INTEL,
+        [VPMU_FEATURE_SPE] = VPMU_KIND_PMUV3,
+        [VPMU_FEATURE_CORESIGHT] = VPMU_KIND_PMUV3,
+    };
+    VpmuFeatureInfoList *list = NULL, **tail = &list;
+
+    for (VpmuFeature feature = 0; feature < VPMU_FEATURE__MAX; feature++) {
+        VpmuFeatureInfo *info = g_new0(VpmuFeatureInfo, 1);
+
+        info->name = feature;
+        info->reason = g_strdup(owners[feature] == kind
+                                ? "not available in this version"
+                                : "not part of this CPU's kind of PMU");
+        QAPI_LIST_APPEND(tail, info);
+    }
+    return list;
+}
+
+VpmuInfo *qmp_query_vpmu(Error **errp)
+{
+    VPMUState *s = vpmu_find(errp);
+    VpmuInfo *info;
+
+    if (!s) {
+        return NULL;
+    }
+    info = g_new(VpmuInfo, 1);
+    *info = (VpmuInfo) {
+        .has_allow_events = s->policy_lists.allow != NULL,
+        .allow_events = split_list(s->policy_lists.allow),
+        .has_deny_events = s->policy_lists.deny != NULL,
+        .deny_events = split_list(s->policy_lists.deny),
+        .arch = vpmu_target.arch,
+        .kind = s->front_end->kind,
+        .version = s->shape.version,
+        .source = s->source->id,
+        .counters = s->shape.general,
+        .counter_width = s->shape.general_width,
+        .fixed_counters = s->shape.fixed,
+        .fixed_counter_width = s->shape.fixed_width,
+        .features = feature_list(s->front_end->kind),
+    };
+    return info;
+}
+
+static char *raw_name(uint64_t code)
+{
+    return g_strdup_printf("r%04" PRIx64, code);
+}
+
+/* @encoding is the row of the CPU's own table that @row stands for, or NULL. */
+static VpmuEventInfo *event_info(VPMUState *s, const VPMUEventRow *row,
+                                 const VPMUEventRow *encoding)
+{
+    VpmuEventInfo *info = g_new0(VpmuEventInfo, 1);
+    VPMUSelector selector = vpmu_event_select(row->event, row->code);
+
+    info->name = g_strdup(row->name);
+    info->encoding = encoding ? raw_name(encoding->code) : NULL;
+    info->allowed = vpmu_policy_levels(&s->policy, &selector);
+    info->quality = row->event == VPMU_EVENT_UNSUPPORTED
+                    ? VPMU_QUALITY_UNSUPPORTED : s->source->quality;
+    return info;
+}
+
+VpmuEventInfoList *qmp_query_vpmu_events(Error **errp)
+{
+    VPMUState *s = vpmu_find(errp);
+    VpmuEventInfoList *list = NULL, **tail = &list;
+
+    if (!s) {
+        return NULL;
+    }
+    for (const VPMUEventRow *row = vpmu_generic_events; row->name; row++) {
+        const VPMUEventRow *encoding = vpmu_event_encoding(s->shape.events,
+                                                           row->event);
+
+        QAPI_LIST_APPEND(tail, event_info(s, row, encoding));
+    }
+    VPMU_FOREACH_ROW(row, s->shape.events) {
+        QAPI_LIST_APPEND(tail, event_info(s, row, row));
+    }
+    return list;
+}
+
+static VpmuCounterInfo *counter_info(VPMUCpu *vc, unsigned index)
+{
+    const VPMUShape *shape = vpmu_shape(vc);
+    const VPMUCounter *counter = &vc->counters[index];
+    const VPMUEventRow *row = vpmu_event_find(shape->events,
+                                              counter->selector.code);
+    VpmuCounterInfo *info = g_new(VpmuCounterInfo, 1);
+    VPMUUsage usage = vc->usage[index];
+
+    vpmu_usage_advance(&usage);
+    *info = (VpmuCounterInfo) {
+        .index = index < shape->general ? index : index - shape->general,
+        .fixed = index >= shape->general,
+        .state = usage.state,
+        .event = row ? g_strdup(row->name) : NULL,
+        .encoding = raw_name(counter->selector.code),
+        .user = counter->contexts & vpmu_contexts(VPMU_USER),
+        .kernel = counter->contexts & vpmu_contexts(VPMU_KERNEL),
+        .value = counter->value,
+        .overflows = counter->overflows,
+        .time_enabled = usage.enabled_ns,
+        .time_running = usage.running_ns,
+    };
+    return info;
+}
+
+static void add_cpu_counters(VPMUCpu *vc, void *opaque)
+{
+    VpmuCpuCountersList ***cpus = opaque;
+    VpmuCpuCounters *cpu = g_new0(VpmuCpuCounters, 1);
+    VpmuCounterInfoList **tail = &cpu->counters;
+
+    vpmu_cpu_sync(vc);
+    cpu->cpu_index = vc->cs->cpu_index;
+    for (unsigned i = 0; i < vpmu_counter_count(vc); i++) {
+        QAPI_LIST_APPEND(tail, counter_info(vc, i));
+    }
+    QAPI_LIST_APPEND(*cpus, cpu);
+}
+
+VpmuCpuCountersList *qmp_query_vpmu_counters(Error **errp)
+{
+    VpmuCpuCountersList *list = NULL, **tail = &list;
+
+    if (vpmu_find(errp)) {
+        vpmu_on_each_cpu(add_cpu_counters, &tail);
+    }
+    return list;
+}
+
+static char *join_list(bool present, const strList *list)
+{
+    g_auto(GStrv) names = strv_from_str_list(list);
+
+    return present ? g_strjoinv("+", names) : NULL;
+}
+
+static void apply_policy(VPMUCpu *vc, void *opaque)
+{
+    vpmu_cpu_apply_policy(vc);
+}
+
+void qmp_vpmu_set_policy(VpmuPolicy *policy, Error **errp)
+{
+    VPMUState *s = vpmu_find(errp);
+    g_autofree char *allow = join_list(policy->has_allow_events,
+                                       policy->allow_events);
+    g_autofree char *deny = join_list(policy->has_deny_events,
+                                      policy->deny_events);
+
+    if (!s) {
+        return;
+    }
+    if (replay_mode != REPLAY_MODE_NONE) {
+        error_setg(errp, "the policy cannot change under record/replay");
+    } else if (vpmu_set_policy(s, allow, deny, errp)) {
+        vpmu_on_each_cpu(apply_policy, NULL);
+    }
+}

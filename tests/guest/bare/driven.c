@@ -1,0 +1,108 @@
+/*
+ * A guest that does what it is told on the serial port
+ *
+ * A command is a line: a letter and two decimal numbers.  The answer is a line
+ * with one number.  A command that waits answers once before, and goes on at the
+ * next character.
+ *
+ * SPDX-License-Identifier: GPL-2.0-or-later
+ */
+
+#include "driven.h"
+
+#define BATCH_PASSES 2000
+
+static uint64_t samples;
+
+void sampled(uintptr_t pc, uint64_t value)
+{
+    (void)pc;
+    samples++;
+    EXPECT(value, 0);
+}
+
+static void answer(uint64_t number)
+{
+    print_number(number);
+    print("\n");
+}
+
+static uint64_t read_number(void)
+{
+    uint64_t number = 0;
+
+    for (char c = get_char(); c >= '0' && c <= '9'; c = get_char()) {
+        number = number * 10 + c - '0';
+    }
+    return number;
+}
+
+static uint64_t count(uint64_t code, uint64_t passes)
+{
+    counter_start(code, 0);
+    run_loop((uintptr_t)skid_loop, passes);
+    return counter_stop();
+}
+
+/* Checks its own counts, and returns how many instructions it ran. */
+static uint64_t sample_until_told(uint64_t period)
+{
+    uint64_t total = 0;
+
+    samples = 0;
+    counter_start(loop_events()->code, period);
+    answer(0);
+    do {
+        run_loop((uintptr_t)skid_loop, BATCH_PASSES);
+        total += BATCH_PASSES * SKID_LENGTH + 1;
+    } while (!has_char());
+    get_char();
+    EXPECT(counter_stop(), total % period);
+    EXPECT(samples, total / period);
+    return total;
+}
+
+static void wait_until_told(void)
+{
+    answer(0);
+    get_char();
+}
+
+void run_tests(void)
+{
+    run_loop((uintptr_t)skid_loop, 1);
+    answer((uintptr_t)skid_loop);
+
+    for (;;) {
+        char command = get_char();
+        uint64_t first = read_number();
+        uint64_t second = read_number();
+
+        switch (command) {
+        case 'c':
+            answer(count(first, second));
+            break;
+        case 'l':
+            answer(run_loop((uintptr_t)skid_loop, first));
+            break;
+        case 's':
+            answer(sample_until_told(first));
+            break;
+        case 'i':
+            answer(with_interrupt_pending(wait_until_told));
+            break;
+        case 'a':
+            answer(switch_address_space(first));
+            break;
+        case 'r':
+            answer(peek(first));
+            break;
+        case 'w':
+            poke(first, second);
+            answer(0);
+            break;
+        default:
+            return;
+        }
+    }
+}

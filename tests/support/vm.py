@@ -1,0 +1,126 @@
+# SPDX-License-Identifier: GPL-2.0-or-later
+"""A machine with a QMP monitor, running tests/guest/bare/driven.c."""
+
+import subprocess
+import tempfile
+from pathlib import Path
+
+from . import bare
+from .qmp import PATIENCE, Qmp, connect_unix, wait_until
+
+DEFAULT_CPUS = {"x86_64": "Icelake-Server-v4", "aarch64": "max"}
+
+# Of one pass through the guest's loop. A run ends in one more instruction.
+INSTRUCTIONS = 302
+LOADS = 100
+
+
+def instructions(passes):
+    return INSTRUCTIONS * passes + 1
+
+
+def program(arch):
+    return bare.build(arch, "driven.c", "driven-support.c", "loop-bodies.S",
+                      "loop-support.c")
+
+
+class Vm:
+    """With `boot`, the guest is running and ready when this returns."""
+
+    def __init__(self, arch, *arguments, device="vpmu", cpu=None, boot=True,
+                 **popen):
+        self.arch = arch
+        self._folder = tempfile.TemporaryDirectory(prefix="vpmu-vm-")
+        self.monitor = Path(self._folder.name, "qmp")
+        serial = Path(self._folder.name, "serial")
+        self._log = Path(self._folder.name, "log")
+        with self._log.open("w") as log:
+            self.process = subprocess.Popen(bare.qemu_command(
+                arch, "-cpu", cpu or DEFAULT_CPUS[arch.name], "-S",
+                "-kernel", program(arch),
+                *(["-device", device] if device else []),
+                "-qmp", f"unix:{self.monitor},server=on,wait=off",
+                "-serial", f"unix:{serial},server=on,wait=off", *arguments),
+                stdin=subprocess.DEVNULL, stderr=log, **popen)
+        try:
+            with connect_unix(serial) as connection:
+                self._serial = connection.makefile("rw")
+            self.qmp = Qmp(self.monitor)
+            if boot:
+                self("cont")
+                self.loop_address = self.answer()
+        except BaseException:
+            self.close()
+            raise
+
+    def __enter__(self):
+        return self
+
+    def __exit__(self, *_):
+        self.close()
+
+    def close(self):
+        self.process.kill()
+        self.process.wait()
+        print(self.log)
+        self._folder.cleanup()
+
+    @property
+    def log(self):
+        return "".join(line for line in self._log.open()
+                       if "TCG doesn't support" not in line)
+
+    def __call__(self, command, **arguments):
+        return self.qmp.execute(command, {
+            name.replace("_", "-"): value
+            for name, value in arguments.items()})
+
+    def hmp(self, line):
+        return self("human-monitor-command", command_line=line)
+
+    def answer(self):
+        line = self._serial.readline()
+        assert line.strip().isdigit(), line
+        return int(line)
+
+    def guest(self, command, first=0, second=0):
+        self._serial.write(f"{command}{first} {second}\n")
+        self._serial.flush()
+        return self.answer()
+
+    def go_on(self):
+        """End a guest command that waits, and return its answer."""
+        self._serial.write("\n")
+        self._serial.flush()
+        return self.answer()
+
+    def start_session(self, *events, id="s", **options):
+        self("vpmu-session-create", id=id, **options, events=[
+            {"name": event} if isinstance(event, str) else event
+            for event in events])
+        self("vpmu-session-start", id=id)
+
+    def session(self, id="s"):
+        [found] = [session for session in self("query-vpmu-sessions")
+                   if session["id"] == id]
+        return found
+
+    def stop_session(self, id="s"):
+        self("vpmu-session-stop", id=id)
+        return self.session(id)
+
+    def counters(self, cpu=0):
+        return self("query-vpmu-counters")[cpu]["counters"]
+
+    def migrate(self, uri):
+        self("migrate-set-parameters", max_bandwidth=1 << 40)
+        self("migrate", uri=uri)
+        wait_until(lambda: self("query-migrate")["status"] in
+                   ("completed", "failed"), "the migration")
+
+    def wait_for_exit(self):
+        return self.process.wait(PATIENCE)
+
+
+def totals(session):
+    return [event["total"] for event in session["events"]]
