@@ -1,0 +1,80 @@
+# SPDX-License-Identifier: GPL-2.0-or-later
+"""On each CPU model: the driver, perf's defaults, and the events' names."""
+
+import re
+
+import meanings
+import perf_tool
+import workloads
+from kernel_log import complaints
+from machines import (ACPI, ICELAKE, ICOUNT, MODELS, RESIZED, SAPPHIRE, SMP,
+                      V1, WATCHDOG, on)
+
+_ERROR = re.compile(r"error|fail|warning|cannot|couldn't|invalid|not counted",
+                    re.IGNORECASE)
+_ABSENT_EVENTS = {"branch-misses"}
+
+
+@on(*MODELS, *SMP, *ICOUNT, *RESIZED, *WATCHDOG)
+def test_driver_binds(guest, machine):
+    log = guest.boot_log
+    assert not complaints(log)
+    if machine.vendor == "arm":
+        name = "armv8_pmuv3_0" if machine == ACPI else "armv8_pmuv3"
+        # The cycle counter is one more.
+        assert (f"enabled with {name} PMU driver, {machine.counters + 1} "
+                in log)
+    else:
+        driver = {"intel": "Intel", "amd": "AMD"}[machine.vendor]
+        assert re.search(f"Performance Events:.* {driver} PMU driver", log)
+        assert re.search(rf"generic registers: +{machine.counters}\n", log)
+
+
+@on(*MODELS, ACPI)
+def test_plain_perf_stat(guest, machine):
+    loop = workloads.loop(guest, "mix", 1_000_000)
+    output = guest.run(f"perf stat {loop.path}")
+    assert not _ERROR.search(output)
+    assert set(re.findall(r"<not supported> +(\S+)", output)) <= _ABSENT_EVENTS
+    for name, event in meanings.GENERIC.items():
+        count, remarks = re.search(rf"(\d+) +{name} (.*)", output).groups()
+        # The kernel adds to it. A share of the time makes it an estimate.
+        floor = 1 if remarks.rstrip().endswith("%)") else loop.listing.count(
+            event)
+        assert int(count) >= floor
+
+    top_down = {name: float(percent) for percent, name in re.findall(
+        r"([-\d.]+) % .*?(retiring|frontend_bound|backend_bound|"
+        r"bad_speculation)", output)}
+    if machine in (ICELAKE, SAPPHIRE, V1):
+        assert top_down == {"retiring": 100, "frontend_bound": 0,
+                            "backend_bound": 0, "bad_speculation": 0}
+
+
+@on(*MODELS, ACPI)
+def test_plain_perf_record_of_a_75_25_program(guest):
+    program = workloads.c_program(guest, "split")
+    output = guest.run(f"perf record {program} 10000000")
+    assert not _ERROR.search(output)
+    # Without a PMU, perf would sample a timer instead.
+    assert "cycles" in guest.run("perf evlist")
+    shares = perf_tool.shares(guest)
+    both = shares["three_quarters"] + shares["one_quarter"]
+    assert both > 50
+    assert 73 < 100 * shares["three_quarters"] / both < 77
+
+
+@on(*MODELS, ACPI, *RESIZED)
+def test_named_events(guest, machine):
+    loop = workloads.loop(guest, "mix", 10_007)
+    events = {**meanings.GENERIC,
+              **meanings.OF_MODEL[machine.vendor, machine.model]}
+    names = list(events)
+    # Some of Intel's events fit only the first four counters.
+    batch = min(machine.counters, 4 if machine.vendor == "intel" else 99)
+    counted = []
+    for first in range(0, len(names), batch):
+        counted += perf_tool.values(
+            guest, perf_tool.user_mode(names[first:first + batch]), loop.path)
+    assert dict(zip(names, counted)) == {
+        name: loop.listing.count(event) for name, event in events.items()}

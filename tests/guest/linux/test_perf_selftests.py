@@ -1,0 +1,82 @@
+# SPDX-License-Identifier: GPL-2.0-or-later
+"""perf's own tests. A skip is a failure, unless it is listed here."""
+
+import re
+
+import pytest
+
+import workloads
+from machines import ICOUNT, SMP, on
+
+_SCRIPTS = "/usr/lib/perf-core/tests/shell"
+_ALL = ("intel", "amd", "arm")
+
+# The start of perf's line, the vendors on which it skips, and why.
+_SKIPS = [
+    ("Event groups", _ALL, "it needs an uncore PMU, and there is none"),
+    ("Topdown event group test", ("amd", "arm"), "it names events of Intel's"),
+    ("Topdown weak groups test", _ALL, "it names mem-loads, which needs PEBS"),
+    ("Register capture test", ("amd", "arm"), "it names an event of Intel's"),
+    ("branch counter feature", _ALL, "it needs LBR event logging"),
+]
+
+
+def _check_verdicts(machine, verdicts):
+    """`verdicts` are pairs of a case's title and what became of it."""
+    assert verdicts
+    for title, verdict in verdicts:
+        skips = any(title.startswith(start) and machine.vendor in vendors
+                    for start, vendors, _ in _SKIPS)
+        assert verdict.startswith("Skip" if skips else ("Ok", "Success")), (
+            title)
+
+
+def _run_suite(guest, title, cases, options=""):
+    # By number, since a title would select only those cases that repeat it.
+    listing = guest.run(f"perf test list '{title}'")
+    number = re.search(rf"(\d+): {title}$", listing, re.MULTILINE)[1]
+    output = guest.run(f"perf test {options} {number}")
+    verdicts = re.findall(rf"^ *{number}[.\d]*: (.*?) *: (\w+)", output,
+                          re.MULTILINE)
+    assert len(verdicts) == cases
+    _check_verdicts(guest.machine, verdicts)
+    return output
+
+
+def _run_script(guest, name, cases, environment=""):
+    output = guest.run(f"{environment} {_SCRIPTS}/{name}")
+    verdicts = re.findall(r"^(.*) \[(.*)\]$", output, re.MULTILINE)
+    assert len(verdicts) == cases
+    _check_verdicts(guest.machine, verdicts)
+
+
+@pytest.mark.parametrize("title, cases", [
+    ("mmap interface tests", 3), ("Event groups", 1), ("Event times", 1),
+], ids=["mmap", "groups", "times"])
+@on(*SMP)
+def test_built_in(guest, title, cases):
+    _run_suite(guest, title, cases)
+
+
+# It runs objdump for each of 500 samples a second. Under -icount, the seconds
+# are fewer, and do not grow with the host's load.
+@on(*ICOUNT)
+def test_object_code_reading(guest):
+    output = _run_suite(guest, "Object code reading", 1, "-vv")
+    assert "Parsing event 'cycles" in output
+    assert "Parsing event 'cpu-clock" not in output
+    assert "Bytes read match" in output
+
+
+@on(*SMP)
+def test_stat_sh(guest):
+    _run_script(guest, "stat.sh", 8)
+
+
+@on(*SMP)
+def test_record_sh(guest):
+    stand_in = workloads.c_program(guest, "perf-stand-in")
+    guest.run("mount -t cgroup2 none /sys/fs/cgroup")
+    guest.run(f"mkdir -p stand-in && cp {stand_in} stand-in/perf")
+    _run_script(guest, "record.sh", 6,
+                "REAL_PERF=$(command -v perf) PATH=/tmp/stand-in:$PATH")

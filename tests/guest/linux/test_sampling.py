@@ -1,0 +1,88 @@
+# SPDX-License-Identifier: GPL-2.0-or-later
+"""Every sample is taken, and at the instruction that arithmetic predicts."""
+
+import pytest
+
+import meanings
+import perf_tool
+import workloads
+from machines import A57, ICOUNT, N1, QEMU64, SKYLAKE, SMP, VENDORS, on
+
+_KERNEL = 1 << 63
+_ROUNDS = 1009
+# Primes, so that the samples visit every place in the loop.
+_PERIODS = {"instructions": 997, "branches": 251, "loads": 131}
+
+
+def _event(machine, kind):
+    """The name and meaning of an event."""
+    if kind == "loads":
+        return next(iter(meanings.MEMORY[machine.vendor].items()))
+    return kind, meanings.GENERIC[kind]
+
+
+def _due_samples(loop, event, period):
+    """The address of the instruction that follows each overflow."""
+    trace = list(loop.listing.trace())
+    overflows = [position for position, (_, classes) in enumerate(trace)
+                 if event(classes)][period - 1::period]
+    return [_KERNEL if trace[position][0].mnemonic in ("syscall", "svc")
+            else loop.addresses[trace[position + 1][0].number]
+            for position in overflows]
+
+
+def _check_samples(guest, kind, name="mix", rounds=_ROUNDS, period=None):
+    event_name, event = _event(guest.machine, kind)
+    period = period or _PERIODS[kind]
+    loop = workloads.loop(guest, name, rounds)
+    # A counter for each CPU would split the period among them.
+    perf_tool.record(guest, f"--per-thread -e {event_name}:u -c {period}",
+                     loop.path)
+    sampled = [int(ip, 16) for [ip] in perf_tool.script(guest, "ip")]
+
+    assert len(sampled) == loop.listing.count(event) // period
+    assert [min(ip, _KERNEL) for ip in sampled] == _due_samples(loop, event,
+                                                                period)
+
+
+@pytest.mark.parametrize("kind", _PERIODS)
+@on(*VENDORS, *SMP, *ICOUNT, SKYLAKE, A57, N1)
+def test_no_sample_is_lost_or_skids(guest, kind):
+    _check_samples(guest, kind)
+
+
+@pytest.mark.parametrize("kind", ["instructions", "branches"])
+@on(QEMU64)
+def test_no_sample_is_lost_or_skids_without_a_status_register(guest, kind):
+    _check_samples(guest, kind)
+
+
+@pytest.mark.parametrize("name", ["page-faults", "strings", "self-modifying"])
+@on(*VENDORS)
+def test_samples_among_instructions_that_restart(guest, name):
+    _check_samples(guest, "instructions", name, rounds=100, period=37)
+
+
+@on(*VENDORS, QEMU64, SKYLAKE, N1)
+def test_group_is_read_at_each_sample(guest):
+    period = 4999
+    events = meanings.GENERIC
+    loop = workloads.loop(guest, "mix", _ROUNDS)
+    perf_tool.record(guest, f"-e '{{{','.join(events)}}}:uS' -c {period}",
+                     loop.path)
+
+    trace = [classes for _, classes in loop.listing.trace()]
+    assert [int(words[0]) for words in perf_tool.script(guest, "period")] == [
+        sum(map(event, trace[end - period:end]))
+        for end in range(period, len(trace) + 1, period)
+        for event in events.values()]
+
+
+@on(*VENDORS, *SMP)
+def test_75_25_program_with_a_fixed_period(guest):
+    program = workloads.c_program(guest, "split")
+    perf_tool.record(guest, "-e instructions:u -c 20011", f"{program} 1000000")
+    shares = perf_tool.shares(guest)
+    # Of 1500 or more samples, each change of function may misplace one.
+    assert shares["three_quarters"] == pytest.approx(75, abs=0.5)
+    assert shares["one_quarter"] == pytest.approx(25, abs=0.5)

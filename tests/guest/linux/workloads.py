@@ -1,0 +1,48 @@
+# SPDX-License-Identifier: GPL-2.0-or-later
+"""Building the programs that run in the guest."""
+
+import re
+import subprocess
+from dataclasses import dataclass
+from pathlib import Path
+
+from listing import Listing
+from support.programs import compile_c
+
+_SOURCES = Path(__file__).parent
+_FOLDERS = {"x86_64": _SOURCES / "x86", "aarch64": _SOURCES / "aarch64"}
+
+
+@dataclass(frozen=True)
+class Loop:
+    path: str           # in the guest
+    listing: Listing
+    addresses: list     # of the listing's instructions
+
+
+def _tool(arch, name, *arguments):
+    return subprocess.run([f"{arch.triplet}-{name}", *arguments], check=True,
+                          stdout=subprocess.PIPE, text=True).stdout
+
+
+def loop(guest, name, rounds, processes=1):
+    """A program with no C library, whose every instruction is known."""
+    arch = guest.machine.arch
+    program = guest.folder / f"{name}-{rounds}x{processes}-{arch.name}"
+    source = [_FOLDERS[arch.name] / "frame.S", f'-DLOOP="{name}.S"',
+              f"-DROUNDS={rounds}", f"-DPROCESSES={processes}"]
+    compile_c(arch, program, "-static", "-nostdlib", *source)
+    listing = Listing(_tool(arch, "gcc", "-E", "-C", "-P", *source), rounds,
+                      processes)
+    addresses = [int(address, 16) for address in re.findall(
+        r"^ *([0-9a-f]+):\t", _tool(arch, "objdump", "-dz", "--wide", program),
+        re.MULTILINE)]
+    assert len(addresses) == len(listing.instructions)
+    return Loop(guest.install(program), listing, addresses)
+
+
+def c_program(guest, name):
+    arch = guest.machine.arch
+    return guest.install(compile_c(
+        arch, guest.folder / f"{name}-{arch.name}", "-static", "-pthread",
+        f"-I{_FOLDERS[arch.name]}", _SOURCES / f"{name}.c"))
