@@ -23,7 +23,7 @@ static void guest_overflow(VPMUBank *bank, uint64_t overflowed)
 {
     VPMUCpu *vc = container_of(bank, VPMUCpu, bank);
 
-    trace_vpmu_overflow(vc->cs->cpu_index, overflowed);
+    trace_vpmu_overflow(vc->index, overflowed);
     vc->overflows += ctpop64(overflowed);
     vc->vpmu->front_end->overflow(vc, overflowed);
 }
@@ -34,6 +34,7 @@ void vpmu_cpu_attach(VPMUState *s, CPUState *cs)
 
     vc->vpmu = s;
     vc->cs = cs;
+    vc->index = cs->cpu_index;
     vc->policy = s->policy;
     vc->bank.counters = vc->counters;
     vc->bank.overflow = guest_overflow;

@@ -203,7 +203,7 @@ static int cpu_post_load(void *opaque, int version_id)
 
         if (counter->value & ~MAKE_64BIT_MASK(0, counter->width)) {
             error_report("vpmu: counter %u of CPU %d was saved with a value "
-                         "that does not fit it", i, vc->cs->cpu_index);
+                         "that does not fit it", i, vc->index);
             return -EINVAL;
         }
     }
@@ -240,8 +240,7 @@ static const VMStateDescription *cpu_vmsd(const VPMUFrontEnd *front_end)
 /* This registers after the CPU itself, whose state program() may read. */
 void vpmu_migration_add_cpu(VPMUCpu *vc)
 {
-    vmstate_register(NULL, vc->cs->cpu_index, cpu_vmsd(vc->vpmu->front_end),
-                     vc);
+    vmstate_register(NULL, vc->index, cpu_vmsd(vc->vpmu->front_end), vc);
 }
 
 void vpmu_migration_remove_cpu(VPMUCpu *vc)

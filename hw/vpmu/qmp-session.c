@@ -13,7 +13,7 @@
 
 #define MAX_SESSIONS 16
 
-void qmp_vpmu_session_create(VpmuSessionConfig *config, Error **errp)
+void qmp_vpmu_session_create(VpmuSessionConfig *arg, Error **errp)
 {
     VPMUState *s = vpmu_find(errp);
     VPMUSession *session;
@@ -23,8 +23,8 @@ void qmp_vpmu_session_create(VpmuSessionConfig *config, Error **errp)
         return;
     }
     QTAILQ_FOREACH(session, &s->sessions, link) {
-        if (g_str_equal(session->config->id, config->id)) {
-            error_setg(errp, "session '%s' exists already", config->id);
+        if (g_str_equal(session->config->id, arg->id)) {
+            error_setg(errp, "session '%s' exists already", arg->id);
             return;
         }
         count++;
@@ -35,7 +35,7 @@ void qmp_vpmu_session_create(VpmuSessionConfig *config, Error **errp)
         return;
     }
 
-    session = vpmu_session_new(s, config, errp);
+    session = vpmu_session_new(s, arg, errp);
     if (session) {
         QTAILQ_INSERT_TAIL(&s->sessions, session, link);
     }

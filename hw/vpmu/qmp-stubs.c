@@ -35,12 +35,12 @@ VpmuSessionInfoList *qmp_query_vpmu_sessions(Error **errp)
     return not_built(errp);
 }
 
-void qmp_vpmu_set_policy(VpmuPolicy *policy, Error **errp)
+void qmp_vpmu_set_policy(VpmuPolicy *arg, Error **errp)
 {
     not_built(errp);
 }
 
-void qmp_vpmu_session_create(VpmuSessionConfig *config, Error **errp)
+void qmp_vpmu_session_create(VpmuSessionConfig *arg, Error **errp)
 {
     not_built(errp);
 }

@@ -144,7 +144,7 @@ static void add_cpu_counters(VPMUCpu *vc, void *opaque)
     VpmuCounterInfoList **tail = &cpu->counters;
 
     vpmu_cpu_sync(vc);
-    cpu->cpu_index = vc->cs->cpu_index;
+    cpu->cpu_index = vc->index;
     for (unsigned i = 0; i < vpmu_counter_count(vc); i++) {
         QAPI_LIST_APPEND(tail, counter_info(vc, i));
     }
@@ -173,13 +173,12 @@ static void apply_policy(VPMUCpu *vc, void *opaque)
     vpmu_cpu_apply_policy(vc);
 }
 
-void qmp_vpmu_set_policy(VpmuPolicy *policy, Error **errp)
+void qmp_vpmu_set_policy(VpmuPolicy *arg, Error **errp)
 {
     VPMUState *s = vpmu_find(errp);
-    g_autofree char *allow = join_list(policy->has_allow_events,
-                                       policy->allow_events);
-    g_autofree char *deny = join_list(policy->has_deny_events,
-                                      policy->deny_events);
+    g_autofree char *allow = join_list(arg->has_allow_events,
+                                       arg->allow_events);
+    g_autofree char *deny = join_list(arg->has_deny_events, arg->deny_events);
 
     if (!s) {
         return;

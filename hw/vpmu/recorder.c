@@ -1,8 +1,8 @@
 /*
  * Virtual PMU: the way of a session's samples from the vCPUs to its file
  *
- * Each vCPU fills a ring of its own.  One thread empties them all, so that a slow
- * disk holds up neither a vCPU nor the main loop.
+ * Each vCPU fills a ring of its own.  One thread empties them all, so that a
+ * slow disk holds up neither a vCPU nor the main loop.
  *
  * SPDX-License-Identifier: GPL-2.0-or-later
  */
@@ -86,20 +86,20 @@ VPMURecorder *vpmu_recorder_new(const VpmuSessionConfig *config,
     return r;
 }
 
-static void release_file_and_rings(VPMURecorder *r)
+static void close_file(VPMURecorder *r)
 {
     if (r->fd >= 0 && qemu_close(r->fd) && !r->failure) {
         r->failure = errno;
     }
     r->fd = -1;
-    for (unsigned cpu = 0; cpu < r->layout->cpus; cpu++) {
-        g_clear_pointer(&r->lanes[cpu].ring, vpmu_sample_ring_free);
-    }
 }
 
 void vpmu_recorder_free(VPMURecorder *r)
 {
-    release_file_and_rings(r);
+    close_file(r);
+    for (unsigned cpu = 0; cpu < r->layout->cpus; cpu++) {
+        vpmu_sample_ring_free(r->lanes[cpu].ring);
+    }
     qemu_sem_destroy(&r->wake);
     g_free(r->lanes);
     g_free(r);
@@ -269,5 +269,5 @@ void vpmu_recorder_stop(VPMURecorder *r)
     qemu_sem_post(&r->wake);
     qemu_thread_join(&r->thread);
     g_clear_pointer(&r->data, vpmu_perf_data_free);
-    release_file_and_rings(r);
+    close_file(r);
 }

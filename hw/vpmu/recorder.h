@@ -25,7 +25,10 @@ bool vpmu_recorder_add_cpu(VPMURecorder *r, unsigned cpu, Error **errp);
 
 /* Empties the file, and starts the thread that writes to it. */
 bool vpmu_recorder_start(VPMURecorder *r, Error **errp);
-/* Writes what is left, and closes the file. */
+/*
+ * Writes what is left, and closes the file.  The rings stay, since vCPUs may
+ * still be running when QEMU exits.
+ */
 void vpmu_recorder_stop(VPMURecorder *r);
 
 /* For the thread of @cpu, which never waits here.  NULL means it is lost. */

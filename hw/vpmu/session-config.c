@@ -36,12 +36,12 @@ static bool check_options(const VpmuSessionConfig *config, Error **errp)
         error_setg(errp, "'cpus' is empty; leave it out to watch all vCPUs");
         return false;
     }
-    for (const intList *cpu = config->cpus; cpu; cpu = cpu->next) {
+    for (const struct intList *cpu = config->cpus; cpu; cpu = cpu->next) {
         if (cpu->value != (int)cpu->value || !qemu_get_cpu(cpu->value)) {
             error_setg(errp, "there is no vCPU %" PRId64, cpu->value);
             return false;
         }
-        for (const intList *seen = config->cpus; seen != cpu;
+        for (const struct intList *seen = config->cpus; seen != cpu;
              seen = seen->next) {
             if (seen->value == cpu->value) {
                 error_setg(errp, "'cpus' names vCPU %" PRId64 " twice",

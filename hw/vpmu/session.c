@@ -38,7 +38,7 @@ static void take_sample(VPMUSessionCpu *sc, unsigned event)
 {
     VPMUSession *session = sc->session;
     const VPMUOrigin *origin = &sc->vc->origin;
-    unsigned cpu = sc->vc->cs->cpu_index;
+    unsigned cpu = sc->vc->index;
     VPMUSample *sample = vpmu_recorder_reserve(session->recorder, cpu);
 
     if (!sample) {
@@ -98,7 +98,7 @@ static VPMUSessionCpu *session_cpu_new(VPMUSession *session)
 
 static bool watches(const VPMUSession *session, int cpu)
 {
-    for (const intList *i = session->config->cpus; i; i = i->next) {
+    for (const struct intList *i = session->config->cpus; i; i = i->next) {
         if (i->value == cpu) {
             return true;
         }
@@ -109,7 +109,7 @@ static bool watches(const VPMUSession *session, int cpu)
 static void join(VPMUCpu *vc, void *opaque)
 {
     VPMUSession *session = opaque;
-    int cpu = vc->cs->cpu_index;
+    int cpu = vc->index;
 
     if (!watches(session, cpu)) {
         return;
@@ -124,7 +124,7 @@ static void join(VPMUCpu *vc, void *opaque)
 static void take_readings(VPMUCpu *vc, void *opaque)
 {
     VPMUSession *session = opaque;
-    VPMUSessionCpu *sc = session->cpus[vc->cs->cpu_index];
+    VPMUSessionCpu *sc = session->cpus[vc->index];
 
     if (!sc || !sc->vc) {
         return;
@@ -138,7 +138,7 @@ static void take_readings(VPMUCpu *vc, void *opaque)
 static void leave(VPMUCpu *vc, void *opaque)
 {
     VPMUSession *session = opaque;
-    VPMUSessionCpu *sc = session->cpus[vc->cs->cpu_index];
+    VPMUSessionCpu *sc = session->cpus[vc->index];
 
     if (sc && sc->vc) {
         take_readings(vc, session);
@@ -216,7 +216,7 @@ void vpmu_sessions_add_cpu(VPMUCpu *vc)
 
     QTAILQ_FOREACH(session, &vc->vpmu->sessions, link) {
         if (session->state == VPMU_SESSION_STATE_RUNNING) {
-            add_ring(session, vc->cs->cpu_index, &error_warn);
+            add_ring(session, vc->index, &error_warn);
             join(vc, session);
         }
     }

@@ -4,7 +4,7 @@
 import os
 
 import pytest
-from support.qmp import QmpError, wait_until
+from support.qmp import QmpError, connect_unix, wait_until
 from support.vm import LOADS, Vm, instructions, totals
 from vpmu.arch import X86_64
 
@@ -118,7 +118,8 @@ def test_refusals_change_nothing(arch, tmp_path):
         ({"events": [{"name": "cycles:pp"}]}, "not a modifier"),
         ({"events": [{"name": "cache-misses"}]}, "not supported"),
         ({"events": [{"name": "cycles", "period": 0}]}, "period of zero"),
-        ({"events": [{"name": "cycles", "time-base": True}]}, "needs a period"),
+        ({"events": [{"name": "cycles", "time-base": True}]},
+         "needs a period"),
         ({"events": [{**sampled, "time-base": True}, sampled]}, "no other"),
         ({"cpus": [1]}, "no vCPU 1"),
         ({"cpus": [1 << 32]}, "no vCPU 4294967296"),
@@ -180,3 +181,17 @@ def test_plugged_cpu_joins():
         wait_until(lambda: len(vm("query-vpmu-counters")) == 2, "the CPU")
         assert [len(vm.stop_session(name)["events"][0]["cpus"])
                 for name in ("all", "first")] == [2, 1]
+
+
+def test_gdb_steps_one_instruction_at_a_time(arch, tmp_path):
+    steps = 20
+    with (Vm(arch, "-gdb", f"unix:{tmp_path}/gdb,server=on,wait=off",
+             boot=False) as vm,
+          connect_unix(tmp_path / "gdb") as gdb):
+        vm.start_session({"name": "instructions", "period": 3})
+        replies = b""
+        for step in range(1, steps + 1):
+            gdb.sendall(b"+$s#73")
+            while replies.count(b"$T05") < step:
+                replies += gdb.recv(4096)
+            assert totals(vm.session()) == [step]

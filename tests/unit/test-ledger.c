@@ -2,8 +2,8 @@
  * Budgets, against a model that counts one instruction at a time
  *
  * Random blocks run as translated code would run them, in random contexts, and
- * fault at random.  Every overflow must be seen at the very instruction at which
- * the model has it.
+ * fault at random.  Every overflow must be seen at the very instruction at
+ * which the model has it.
  *
  * SPDX-License-Identifier: GPL-2.0-or-later
  */

@@ -8,13 +8,6 @@
 #include "hw/vpmu/core/event-name.h"
 
 #define GENERIC(name, event) { name, 0, VPMU_EVENT_##event }
-#define CACHE(cache, loads, stores)                 \
-    GENERIC(cache "-loads", loads),                 \
-    GENERIC(cache "-load-misses", UNSUPPORTED),     \
-    GENERIC(cache "-stores", stores),               \
-    GENERIC(cache "-store-misses", UNSUPPORTED),    \
-    GENERIC(cache "-prefetches", UNSUPPORTED),      \
-    GENERIC(cache "-prefetch-misses", UNSUPPORTED)
 
 const VPMUEventRow vpmu_generic_events[] = {
     GENERIC("cycles", CYCLES),
@@ -34,10 +27,30 @@ const VPMUEventRow vpmu_generic_events[] = {
     GENERIC("idle-cycles-backend", BACKEND_STALLS),
     GENERIC("branch-loads", BRANCHES),
     GENERIC("branch-load-misses", UNSUPPORTED),
-    CACHE("L1-dcache", LOADS, STORES),
-    CACHE("dTLB", LOADS, STORES),
-    CACHE("LLC", UNSUPPORTED, UNSUPPORTED),
-    CACHE("node", UNSUPPORTED, UNSUPPORTED),
+    GENERIC("L1-dcache-loads", LOADS),
+    GENERIC("L1-dcache-load-misses", UNSUPPORTED),
+    GENERIC("L1-dcache-stores", STORES),
+    GENERIC("L1-dcache-store-misses", UNSUPPORTED),
+    GENERIC("L1-dcache-prefetches", UNSUPPORTED),
+    GENERIC("L1-dcache-prefetch-misses", UNSUPPORTED),
+    GENERIC("dTLB-loads", LOADS),
+    GENERIC("dTLB-load-misses", UNSUPPORTED),
+    GENERIC("dTLB-stores", STORES),
+    GENERIC("dTLB-store-misses", UNSUPPORTED),
+    GENERIC("dTLB-prefetches", UNSUPPORTED),
+    GENERIC("dTLB-prefetch-misses", UNSUPPORTED),
+    GENERIC("LLC-loads", UNSUPPORTED),
+    GENERIC("LLC-load-misses", UNSUPPORTED),
+    GENERIC("LLC-stores", UNSUPPORTED),
+    GENERIC("LLC-store-misses", UNSUPPORTED),
+    GENERIC("LLC-prefetches", UNSUPPORTED),
+    GENERIC("LLC-prefetch-misses", UNSUPPORTED),
+    GENERIC("node-loads", UNSUPPORTED),
+    GENERIC("node-load-misses", UNSUPPORTED),
+    GENERIC("node-stores", UNSUPPORTED),
+    GENERIC("node-store-misses", UNSUPPORTED),
+    GENERIC("node-prefetches", UNSUPPORTED),
+    GENERIC("node-prefetch-misses", UNSUPPORTED),
     GENERIC("L1-icache-loads", UNSUPPORTED),
     GENERIC("L1-icache-load-misses", UNSUPPORTED),
     GENERIC("L1-icache-prefetches", UNSUPPORTED),

@@ -2,7 +2,8 @@
  * Virtual PMU: what can be counted
  *
  * The machine retires one instruction a cycle, in one slot.  No event can
- * therefore occur twice in a cycle, which reduces a counter mask to three cases.
+ * therefore occur twice in a cycle, which reduces a counter mask to three
+ * cases.
  *
  * SPDX-License-Identifier: GPL-2.0-or-later
  */

@@ -131,6 +131,8 @@ typedef struct VPMUPolicyLists {
 struct VPMUCpu {
     VPMUState *vpmu;
     CPUState *cs;
+    /* Its cpu_index, which it has lost by the time we hear of its unplug. */
+    int index;
     /* The guest's counters: the general ones, then the fixed ones. */
     VPMUCounter counters[VPMU_MAX_COUNTERS];
     VPMUUsage usage[VPMU_MAX_COUNTERS];

@@ -3,8 +3,8 @@
  *
  * Modelled: event and cycle counters, chaining, long counters, the clock
  * divider, software increment, filters by exception level and security state,
- * and the EL2 partition.  PMSELR and PMUSERENR stay the CPU's own.  A context is
- * an exception level.
+ * and the EL2 partition.  PMSELR and PMUSERENR stay the CPU's own.  A context
+ * is an exception level.
  *
  * SPDX-License-Identifier: GPL-2.0-or-later
  */

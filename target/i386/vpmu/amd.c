@@ -1,9 +1,9 @@
 /*
  * Virtual PMU: AMD core performance counters
  *
- * Modelled: the four legacy counters, the six of the core extension, PerfMonV2,
- * HostOnly and GuestOnly, and RDPMC.  Not modelled, and not advertised: IBS, the
- * branch stack, and the northbridge and L3 counters.
+ * Modelled: the four legacy counters, the six of the core extension,
+ * PerfMonV2, HostOnly and GuestOnly, and RDPMC.  Not modelled, and not
+ * advertised: IBS, the branch stack, and the northbridge and L3 counters.
  *
  * SPDX-License-Identifier: GPL-2.0-or-later
  */

@@ -2,8 +2,8 @@
  * A guest that does what it is told on the serial port
  *
  * A command is a line: a letter and two decimal numbers.  The answer is a line
- * with one number.  A command that waits answers once before, and goes on at the
- * next character.
+ * with one number.  A command that waits answers once before, and goes on at
+ * the next character.
  *
  * SPDX-License-Identifier: GPL-2.0-or-later
  */
@@ -49,6 +49,7 @@ static uint64_t sample_until_told(uint64_t period)
 {
     uint64_t total = 0;
 
+    period = period ?: 1;
     samples = 0;
     counter_start(loop_events()->code, period);
     answer(0);

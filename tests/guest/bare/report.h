@@ -14,6 +14,9 @@
 #define BIT(n) (1ull << (n))
 #define ARRAY_SIZE(a) (sizeof(a) / sizeof((a)[0]))
 
+/* A device register, so volatile. */
+#define MMIO(address) (*(volatile uint32_t *)(uintptr_t)(address))
+
 #define EXPECT(got, want) expect(__FILE__, __LINE__, #got, (got), (want))
 
 /* Names what the following checks are about, should one fail. */

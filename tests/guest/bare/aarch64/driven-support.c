@@ -7,8 +7,8 @@
 #include "driven.h"
 #include "machine.h"
 
-#define UART ((volatile uint32_t *)0x9000000)
-#define UART_FLAGS (UART + 6)
+#define UART_DATA MMIO(0x9000000)
+#define UART_FLAGS MMIO(0x9000018)
 #define UART_EMPTY BIT(4)
 
 #define PSCI_CPU_ON 0xc4000003
@@ -17,11 +17,12 @@
 
 enum { PMCR, PMCNTENSET, PMCCNTR, PMCCFILTR, SECOND_CPU };
 
+/* A handler changes it, so it is volatile. */
 static volatile uint64_t pmis;
 
 bool has_char(void)
 {
-    return !(*UART_FLAGS & UART_EMPTY);
+    return !(UART_FLAGS & UART_EMPTY);
 }
 
 char get_char(void)
@@ -33,7 +34,7 @@ char get_char(void)
             take_interrupts();
         }
     }
-    return (char)*UART;
+    return (char)UART_DATA;
 }
 
 static uint64_t psci(uint64_t function, uint64_t a, uint64_t b, uint64_t c)
@@ -48,7 +49,7 @@ static uint64_t psci(uint64_t function, uint64_t a, uint64_t b, uint64_t c)
 /* The second CPU reports its enabled counters, enables one, and goes off. */
 static uint64_t cycle_second_cpu(void)
 {
-    extern const char second_cpu[];
+    /* The other CPU writes it, so it is volatile. */
     static volatile uint64_t found;
 
     asm(".pushsection .text.second, \"ax\"\n"
@@ -58,7 +59,7 @@ static uint64_t cycle_second_cpu(void)
         ".popsection");
 
     found = -1;
-    psci(PSCI_CPU_ON, 1, (uintptr_t)second_cpu, (uintptr_t)&found);
+    psci(PSCI_CPU_ON, 1, ADDRESS(second_cpu), (uintptr_t)&found);
     while (found == -1ull || psci(PSCI_AFFINITY_INFO, 1, 0, 0) != PSCI_IS_OFF) {
         asm volatile("yield");
     }
@@ -90,7 +91,7 @@ void poke(uint64_t reg, uint64_t value)
 uint64_t switch_address_space(uint64_t n)
 {
     static uint64_t copies[2][512] __attribute__((aligned(4096)));
-    const volatile uint64_t *current = (uint64_t *)READ(ttbr0_el1);
+    const uint64_t *current = (uint64_t *)READ(ttbr0_el1);
 
     for (unsigned i = 0; i < 512; i++) {
         copies[n][i] = current[i];

@@ -17,8 +17,6 @@
 #define HPMN 2
 #define BOTH_AND_CYCLES (BIT(0) | BIT(5) | CYCLE_COUNTER)
 
-extern const char el1_idle[], el1_looks[], el1_clears[], el1_pries[];
-
 asm(".text\n"
     "el1_idle: nop; nop; hvc #1\n"
     "el1_looks: mrs x1, pmcr_el0; mrs x2, pmcntenset_el0\n"
@@ -46,12 +44,12 @@ static void test_enables(void)
 {
     set_up("PMCR.E", 0, 0);
     WRITE(pmcr_el0, PMCR_E);
-    enter_lower((uintptr_t)el1_idle, 0, SPSR_EL1_MASKED);
+    enter_lower(ADDRESS(el1_idle), 0, SPSR_EL1_MASKED);
     EXPECT(READ(pmevcntr0_el0), 3);
     EXPECT(READ(pmevcntr5_el0), 0);
 
     set_up("HPME", 0, MDCR_HPME);
-    enter_lower((uintptr_t)el1_idle, 0, SPSR_EL1_MASKED);
+    enter_lower(ADDRESS(el1_idle), 0, SPSR_EL1_MASKED);
     EXPECT(READ(pmevcntr0_el0), 0);
     EXPECT(READ(pmevcntr5_el0), 3);
 
@@ -88,26 +86,26 @@ static void test_prohibitions(void)
 
 static void test_view_from_el1(void)
 {
-    static volatile uint64_t seen[2];
+    static uint64_t seen[2];
 
     set_up("view from EL1", 0, 0);
-    enter_lower((uintptr_t)el1_looks, (uintptr_t)seen, SPSR_EL1_MASKED);
+    enter_lower(ADDRESS(el1_looks), (uintptr_t)seen, SPSR_EL1_MASKED);
     EXPECT(seen[0] >> 11 & 31, HPMN);
     EXPECT(seen[1], BIT(0) | CYCLE_COUNTER);
     EXPECT(READ(pmcr_el0) >> 11 & 31, 6);
 
     WRITE(pmevcntr0_el0, 9);
     WRITE(pmevcntr5_el0, 9);
-    enter_lower((uintptr_t)el1_clears, 0, SPSR_EL1_MASKED);
+    enter_lower(ADDRESS(el1_clears), 0, SPSR_EL1_MASKED);
     EXPECT(READ(pmcntenset_el0), BIT(5));
     EXPECT(READ(pmevcntr0_el0), 0);
     EXPECT(READ(pmevcntr5_el0), 9);
 
-    enter_lower((uintptr_t)el1_pries, 0, SPSR_EL1_MASKED);
+    enter_lower(ADDRESS(el1_pries), 0, SPSR_EL1_MASKED);
     EXPECT(traps, 1);
     EXPECT(last_class, EC_SYSREG);
     set_up("TPM", 0, MDCR_TPM);
-    enter_lower((uintptr_t)el1_pries, 0, SPSR_EL1_MASKED);
+    enter_lower(ADDRESS(el1_pries), 0, SPSR_EL1_MASKED);
     EXPECT(traps, 2);
 }
 
@@ -116,12 +114,12 @@ static void test_overflow(void)
     set_up("HLP", 0, MDCR_HPME | MDCR_HLP);
     WRITE(pmintenset_el1, BIT(5));
     WRITE(pmevcntr5_el0, 0xffffffff);
-    enter_lower((uintptr_t)el1_idle, 0, SPSR_EL1_MASKED);
+    enter_lower(ADDRESS(el1_idle), 0, SPSR_EL1_MASKED);
     EXPECT(pmu_irq_is_raised(), false);
 
     set_up("overflow", 0, MDCR_HPME);
     WRITE(pmevcntr5_el0, 0xffffffff);
-    enter_lower((uintptr_t)el1_idle, 0, SPSR_EL1_MASKED);
+    enter_lower(ADDRESS(el1_idle), 0, SPSR_EL1_MASKED);
     EXPECT(pmu_irq_is_raised(), true);
     WRITE(mdcr_el2, HPMN);
     EXPECT(pmu_irq_is_raised(), false);

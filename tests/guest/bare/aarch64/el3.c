@@ -10,8 +10,6 @@
 #define SCR_RW BIT(10)
 #define MDCR_SPME BIT(17)
 
-extern const char el1_idle[];
-
 asm(".text\nel1_idle: nop; nop; smc #1");
 
 static uint64_t count_at_el1(uint64_t scr, uint64_t filter)
@@ -19,7 +17,7 @@ static uint64_t count_at_el1(uint64_t scr, uint64_t filter)
     WRITE(pmevtyper0_el0, INST_RETIRED | filter);
     WRITE(pmcr_el0, PMCR_E | PMCR_P);
     WRITE(scr_el3, SCR_RW | scr);
-    enter_lower((uintptr_t)el1_idle, 0, SPSR_EL1_MASKED);
+    enter_lower(ADDRESS(el1_idle), 0, SPSR_EL1_MASKED);
     return READ(pmevcntr0_el0);
 }
 

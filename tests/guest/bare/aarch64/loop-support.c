@@ -36,13 +36,6 @@
 #define BREAK_CONTROL (1 | 2 << 1 | 0xf << 5)
 #define WATCH_CONTROL (1 | 2 << 1 | 2 << 3 | 0xff << 5)
 
-extern const char scratch[], broken_at[];
-
-bool on_armv8_8(bool on);
-bool with_watchpoint(bool on);
-bool with_breakpoint(bool on);
-bool with_stepping(bool on);
-
 const uint32_t exit_kinds = BIT(INSN);
 
 static uint64_t tables[3][512] __attribute__((aligned(4096)));
@@ -77,7 +70,7 @@ bool on_armv8_8(bool on)
 
 bool with_watchpoint(bool on)
 {
-    WRITE(dbgwvr0_el1, scratch + TO_USER);
+    WRITE(dbgwvr0_el1, ADDRESS(scratch) + TO_USER);
     WRITE(dbgwcr0_el1, on ? WATCH_CONTROL : 0);
     WRITE(mdscr_el1, on ? MDSCR_POINTS : 0);
     return true;
@@ -85,7 +78,7 @@ bool with_watchpoint(bool on)
 
 bool with_breakpoint(bool on)
 {
-    WRITE(dbgbvr0_el1, broken_at + TO_USER);
+    WRITE(dbgbvr0_el1, ADDRESS(broken_at) + TO_USER);
     WRITE(dbgbcr0_el1, on ? BREAK_CONTROL : 0);
     WRITE(mdscr_el1, on ? MDSCR_POINTS : 0);
     return true;

@@ -6,7 +6,6 @@
 
 #include "machine.h"
 
-#define MMIO(address) (*(volatile uint32_t *)(address))
 #define UART_DATA MMIO(0x9000000)
 #define GICD_CTLR MMIO(0x8000000)
 #define GICD_ISENABLER MMIO(0x8000100)
@@ -22,6 +21,7 @@
 #define SEMIHOSTING_EXIT 0x18
 #define PSCI_SYSTEM_RESET 0x84000009
 
+/* trap() changes it, so it is volatile. */
 volatile uint64_t traps, last_class;
 void (*on_exception)(struct frame *frame, unsigned class);
 void (*on_interrupt)(struct frame *frame, unsigned irq);

@@ -56,6 +56,13 @@ enum {
 #define WRITE(reg, value) \
     asm volatile("msr " #reg ", %0\nisb" : : "r"((uint64_t)(value)) : "memory")
 
+/* Of a label in assembly code. */
+#define ADDRESS(label) ({                                                   \
+    uintptr_t address_;                                                     \
+    asm("adrp %0, " #label "; add %0, %0, :lo12:" #label : "=r"(address_)); \
+    address_;                                                               \
+})
+
 struct frame {
     uint64_t x[21], lr, pc, spsr, esr, far;
 };

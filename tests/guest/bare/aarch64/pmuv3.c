@@ -19,6 +19,7 @@
 
 static unsigned counters;
 static bool has_long_counters;
+/* A handler changes it, so it is volatile. */
 static volatile uintptr_t interrupted_at;
 
 /* Writes @pmcr, runs @code, and stops the PMU: 1 more instruction. */
@@ -160,8 +161,6 @@ static void test_chaining(void)
     EXPECT(READ(pmovsclr_el0), 3);
 }
 
-extern const char el0_code[], el0_reads[];
-
 asm(".text\n"
     "el0_code: nop; svc #0; udf #0; svc #1\n"
     "el0_reads: mrs x1, pmccntr_el0; mrs x1, pmevcntr0_el0\n"
@@ -171,7 +170,7 @@ static uint64_t count_from_el0(uint64_t type)
 {
     set_counter(0, type, 0);
     WRITE(pmcr_el0, PMCR_E);
-    enter_lower((uintptr_t)el0_code, 0, SPSR_EL0);
+    enter_lower(ADDRESS(el0_code), 0, SPSR_EL0);
     WRITE(pmcr_el0, 0);
     return count_of(0);
 }
@@ -194,7 +193,7 @@ static uint64_t refused_reads(uint64_t pmuserenr)
 {
     WRITE(pmuserenr_el0, pmuserenr);
     traps = 0;
-    enter_lower((uintptr_t)el0_reads, 0, SPSR_EL0);
+    enter_lower(ADDRESS(el0_reads), 0, SPSR_EL0);
     return traps;
 }
 
@@ -230,21 +229,17 @@ static void on_pmi(struct frame *frame, unsigned irq)
 /* Nothing else would ever wake the CPU. */
 static void test_overflow_by_sleeping(void)
 {
-    extern const char after_wfi[];
-
     clear_pmu("WFI");
     on_interrupt = on_pmi;
     set_counter(0, INST_RETIRED, (uint32_t)-3);
     WRITE(pmintenset_el1, 1);
     RUN(PMCR_E, "msr daifclr, #2; wfi\nafter_wfi: msr daifset, #2");
-    EXPECT(interrupted_at, (uintptr_t)after_wfi);
+    EXPECT(interrupted_at, ADDRESS(after_wfi));
 }
 
 /* QEMU moves the PC past WFI, and back again when it traps. */
 static void test_trapped_wfi(void)
 {
-    extern const char el0_wfi[];
-
     asm(".pushsection .text.user, \"ax\"\n"
         "el0_wfi: nop; wfi; nop; svc #1\n"
         ".popsection");
@@ -253,7 +248,7 @@ static void test_trapped_wfi(void)
     WRITE(sctlr_el1, READ(sctlr_el1) & ~BIT(16));
     set_counter(0, INST_RETIRED | NOT_EL1, 0);
     WRITE(pmcr_el0, PMCR_E);
-    enter_lower((uintptr_t)el0_wfi, 0, SPSR_EL0);
+    enter_lower(ADDRESS(el0_wfi), 0, SPSR_EL0);
     EXPECT(traps, 1);
     EXPECT(count_of(0), 3);
 }

@@ -16,6 +16,7 @@
 
 static bool has_core, has_v2;
 static unsigned counters;
+/* A handler changes it, so it is volatile. */
 static volatile unsigned pmis;
 
 static void test_enumeration(void)

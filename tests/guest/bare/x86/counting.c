@@ -10,6 +10,7 @@
 #define CR4_PCE BIT(8)
 
 static uint64_t cycles, branches;
+/* A handler changes it, so it is volatile. */
 static volatile uintptr_t pmi_address;
 
 /* Enables counter 0 with @evtsel, runs @code, and disables it: 2 more. */
@@ -74,7 +75,6 @@ static void test_reads_leave_out_the_rest_of_the_block(void)
 
 static void test_user_rdpmc(void)
 {
-    extern const char user_rdpmc[];
     static uint64_t value;
     uint64_t cr4;
 
@@ -86,13 +86,13 @@ static void test_user_rdpmc(void)
     about("user RDPMC", "", 0);
     wrmsr(msr_counter0, 0x123456789abc);
     traps = 0;
-    enter_user((uintptr_t)user_rdpmc, (uintptr_t)&value, USER_CS);
+    enter_user(ADDRESS(user_rdpmc), (uintptr_t)&value, USER_CS);
     EXPECT(traps, 1);
     EXPECT(value, 0);
 
     asm volatile("mov %%cr4, %0; or %1, %0; mov %0, %%cr4"
                  : "=&r"(cr4) : "i"(CR4_PCE));
-    enter_user((uintptr_t)user_rdpmc, (uintptr_t)&value, USER_CS);
+    enter_user(ADDRESS(user_rdpmc), (uintptr_t)&value, USER_CS);
     EXPECT(traps, 1);
     EXPECT(value, 0x123456789abc);
     take_count();
@@ -123,8 +123,6 @@ static void test_qualifiers(void)
 
 static void test_edges_count_ring_changes(void)
 {
-    extern const char user_calls[];
-
     asm(".pushsection .text.user, \"ax\"\n"
         "user_calls: syscall; dec %edi; jnz user_calls; int $0x81\n"
         ".popsection");
@@ -132,7 +130,7 @@ static void test_edges_count_ring_changes(void)
     about("entries to user mode", "", 0);
     wrmsr(msr_evtsel0,
           cycles | EVTSEL_CMASK(1) | EVTSEL_EDGE | EVTSEL_USR | EVTSEL_EN);
-    enter_user((uintptr_t)user_calls, 100, USER_CS);
+    enter_user(ADDRESS(user_calls), 100, USER_CS);
     wrmsr(msr_evtsel0, 0);
     EXPECT(take_count(), 101);
 }
@@ -141,30 +139,27 @@ static void on_pmi(struct frame *frame)
 {
     pmi_address = frame->rip;
     wrmsr(msr_evtsel0, 0);
-    *apic(APIC_LVTPC) = LVT_NMI;
+    APIC(APIC_LVTPC) = LVT_NMI;
 }
 
 /* Nothing else would ever wake the CPU. */
 static void test_overflow_by_sleeping(void)
 {
-    extern const char after_hlt[], after_mwait[];
-
     about("halt", "", 0);
     handlers[VECTOR_NMI] = on_pmi;
     wrmsr(msr_counter0, -3 & COUNTER_MASK);
     COUNTED(INSTRUCTIONS | IN_KERNEL | EVTSEL_INT, "nop; hlt\nafter_hlt:");
-    EXPECT(pmi_address, (uintptr_t)after_hlt);
+    EXPECT(pmi_address, ADDRESS(after_hlt));
 
     wrmsr(msr_counter0, -4 & COUNTER_MASK);
     COUNTED(INSTRUCTIONS | IN_KERNEL | EVTSEL_INT,
             "mov %%ecx, %%ebx; xor %%ecx, %%ecx; mwait\n"
             "after_mwait: mov %%ebx, %%ecx");
-    EXPECT(pmi_address, (uintptr_t)after_mwait);
+    EXPECT(pmi_address, ADDRESS(after_mwait));
 }
 
 static void test_interrupts_are_no_branches(void)
 {
-    extern const char user_interrupts[];
     const uint64_t in_user = EVTSEL_USR | EVTSEL_EN;
 
     /* Sends itself the timer's vector. */
@@ -175,10 +170,10 @@ static void test_interrupts_are_no_branches(void)
 
     about("interrupts", "", 0);
     wrmsr(msr_evtsel0, (is_intel ? 0x01cb : 0x2c) | in_user);
-    enter_user((uintptr_t)user_interrupts, 20, USER_CS);
+    enter_user(ADDRESS(user_interrupts), 20, USER_CS);
     EXPECT(take_count(), 20);
     wrmsr(msr_evtsel0, branches | in_user);
-    enter_user((uintptr_t)user_interrupts, 20, USER_CS);
+    enter_user(ADDRESS(user_interrupts), 20, USER_CS);
     EXPECT(take_count(), 21);
     wrmsr(msr_evtsel0, 0);
 }

@@ -11,6 +11,7 @@
 #define UART_STATUS (UART + 5)
 
 static void (*wait_in_handler)(void);
+/* A handler changes it, so it is volatile. */
 static volatile uint64_t pmis;
 
 static uint8_t inb(uint16_t port)
@@ -66,7 +67,7 @@ static void on_pmi(struct frame *frame)
         wrmsr(msr_counter0, COUNTER_MASK);
         wait_in_handler();
     }
-    *apic(APIC_LVTPC) = LVT_NMI;
+    APIC(APIC_LVTPC) = LVT_NMI;
 }
 
 uint64_t with_interrupt_pending(void (*wait)(void))

@@ -24,6 +24,7 @@
 #define SAMPLING (INSTRUCTIONS | EVTSEL_OS | EVTSEL_EN | EVTSEL_INT)
 
 static unsigned version, general, fixed;
+/* A handler changes it, so it is volatile. */
 static volatile unsigned pmis;
 
 static void test_enumeration(void)
@@ -146,25 +147,25 @@ static void test_lvtpc(void)
     wrmsr(EVTSEL, SAMPLING);
     overflow_once();
     EXPECT(pmis, 1);
-    EXPECT(*apic(APIC_LVTPC), LVT_NMI | LVT_MASKED);
+    EXPECT(APIC(APIC_LVTPC), LVT_NMI | LVT_MASKED);
 
     /* One that comes before the handler unmasks is delivered when it does. */
     wrmsr(STATUS_RESET, 1);
     overflow_once();
     EXPECT(pmis, 1);
-    *apic(APIC_LVTPC) = LVT_NMI;
+    APIC(APIC_LVTPC) = LVT_NMI;
     EXPECT(pmis, 2);
 
     /* Unless the handler has seen to it. */
     overflow_once();
     wrmsr(STATUS_RESET, 1);
-    *apic(APIC_LVTPC) = LVT_NMI;
+    APIC(APIC_LVTPC) = LVT_NMI;
     EXPECT(pmis, 2);
 
     /* Software's own mask drops it. */
-    *apic(APIC_LVTPC) = LVT_NMI | LVT_MASKED;
+    APIC(APIC_LVTPC) = LVT_NMI | LVT_MASKED;
     overflow_once();
-    *apic(APIC_LVTPC) = LVT_NMI;
+    APIC(APIC_LVTPC) = LVT_NMI;
     EXPECT(pmis, 2);
     wrmsr(STATUS_RESET, 1);
 }

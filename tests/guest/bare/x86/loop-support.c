@@ -14,12 +14,6 @@
 #define DR7_ENABLE_0 BIT(0)
 #define DR7_WRITE_0 BIT(16)
 
-extern const char scratch[], broken_at[];
-
-bool in_32_bit_mode(bool on);
-bool with_watchpoint(bool on);
-bool with_breakpoint(bool on);
-
 const uint32_t exit_kinds = BIT(INSN) | BIT(FAR);
 
 static uint64_t page_table[512] __attribute__((aligned(4096)));
@@ -68,7 +62,7 @@ bool in_32_bit_mode(bool on)
     return true;
 }
 
-static bool set_debug_registers(const void *address, uint64_t control)
+static bool set_debug_registers(uintptr_t address, uint64_t control)
 {
     asm volatile("mov %0, %%dr0; mov %1, %%dr7" : : "r"(address), "r"(control));
     return true;
@@ -76,12 +70,13 @@ static bool set_debug_registers(const void *address, uint64_t control)
 
 bool with_watchpoint(bool on)
 {
-    return set_debug_registers(scratch, on ? DR7_ENABLE_0 | DR7_WRITE_0 : 0);
+    return set_debug_registers(ADDRESS(scratch),
+                               on ? DR7_ENABLE_0 | DR7_WRITE_0 : 0);
 }
 
 bool with_breakpoint(bool on)
 {
-    return set_debug_registers(broken_at, on ? DR7_ENABLE_0 : 0);
+    return set_debug_registers(ADDRESS(broken_at), on ? DR7_ENABLE_0 : 0);
 }
 
 static void map_only(uintptr_t address)
@@ -125,7 +120,7 @@ static void on_pmi(struct frame *frame)
     on_interrupt(frame);
     sampled(frame->rip, rdpmc(0));
     wrmsr(msr_counter0, start_value);
-    *apic(APIC_LVTPC) = LVT_NMI;
+    APIC(APIC_LVTPC) = LVT_NMI;
 }
 
 void counter_start(uint64_t code, uint64_t period)
@@ -154,9 +149,9 @@ static void prepare(void)
     handlers[VECTOR_NMI] = on_pmi;
 
     /* Periodic, every 200 microseconds */
-    *apic(APIC_TIMER_DIVIDER) = 0xb;
-    *apic(APIC_LVT_TIMER) = BIT(17) | VECTOR_TIMER;
-    *apic(APIC_TIMER_COUNT) = 200000;
+    APIC(APIC_TIMER_DIVIDER) = 0xb;
+    APIC(APIC_LVT_TIMER) = BIT(17) | VECTOR_TIMER;
+    APIC(APIC_TIMER_COUNT) = 200000;
 }
 
 uint64_t run_loop(uintptr_t code, uint64_t passes)

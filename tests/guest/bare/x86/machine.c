@@ -11,13 +11,11 @@
 #define TSS_SELECTOR 0x30
 
 /* Beyond the program, so that loading it again leaves this alone. */
-#define BOOT_COUNT ((volatile uint32_t *)0x4000000)
-
-extern uint64_t gdt[];
-extern const char vectors[], system_call[];
+#define BOOT_COUNT MMIO(0x4000000)
 
 uint32_t msr_evtsel0, msr_counter0;
 bool is_intel;
+/* trap() changes it, so it is volatile. */
 volatile uint64_t traps;
 void (*handlers[256])(struct frame *frame);
 
@@ -40,7 +38,7 @@ void power_off(void)
 
 void reboot_once(void (*before)(void))
 {
-    if (!(*BOOT_COUNT)++) {
+    if (!BOOT_COUNT++) {
         before();
         for (;;) {
             outb(0xcf9, 6);
@@ -99,7 +97,7 @@ void trap(struct frame *frame)
         break;
     case VECTOR_TIMER:
     case VECTOR_PMI:
-        *apic(APIC_EOI) = 0;
+        APIC(APIC_EOI) = 0;
         break;
     case VECTOR_DE:
     case VECTOR_UD:
@@ -136,7 +134,7 @@ static void load_vectors(void)
     } pointer = { sizeof(idt) - 1, idt };
 
     for (uint64_t n = 0; n < 256; n++) {
-        uintptr_t entry = (uintptr_t)vectors + 16 * n;
+        uintptr_t entry = ADDRESS(vectors) + 16 * n;
         bool for_user = n == 3 || n == 4 || n == VECTOR_CALL ||
                         n == VECTOR_LEAVE;
 
@@ -152,14 +150,14 @@ void start_machine(void)
     load_task_state();
     load_vectors();
     wrmsr(MSR_STAR, (uint64_t)USER_CS32 << 48 | 0x08ull << 32);
-    wrmsr(MSR_LSTAR, (uintptr_t)system_call);
+    wrmsr(MSR_LSTAR, ADDRESS(system_call));
     wrmsr(MSR_LSTAR + 2, BIT(9));
 
     /* Silence the 8259s that the firmware used. */
     outb(0x21, 0xff);
     outb(0xa1, 0xff);
-    *apic(APIC_SPURIOUS) = 0x1ff;
-    *apic(APIC_LVTPC) = LVT_NMI;
+    APIC(APIC_SPURIOUS) = 0x1ff;
+    APIC(APIC_LVTPC) = LVT_NMI;
 
     is_intel = cpuid(0).ebx == 0x756e6547;
     msr_evtsel0 = is_intel ? 0x186 : 0xc0010000;

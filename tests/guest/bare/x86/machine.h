@@ -34,6 +34,7 @@ enum {
     APIC_TIMER_COUNT = 0x380,
     APIC_TIMER_DIVIDER = 0x3e0,
 };
+#define APIC(offset) MMIO(0xfee00000ul + (offset))
 #define LVT_NMI 0x400
 #define LVT_MASKED 0x10000
 
@@ -46,6 +47,13 @@ enum {
 #define EVTSEL_CMASK(n) ((uint64_t)(n) << 24)
 #define COUNTER_MASK (BIT(48) - 1)
 #define INSTRUCTIONS 0xc0
+
+/* Of a label in assembly code. */
+#define ADDRESS(label) ({                               \
+    uintptr_t address_;                                 \
+    asm("mov $" #label ", %k0" : "=r"(address_));       \
+    address_;                                           \
+})
 
 struct frame {
     uint64_t rbp, r11, r10, r9, r8, rdi, rsi, rdx, rcx, rax;
@@ -68,7 +76,7 @@ extern volatile uint64_t traps;
  */
 extern void (*handlers[256])(struct frame *frame);
 
-extern uint64_t page_directory[];
+extern uint64_t gdt[], page_directory[];
 
 /* Returns at INT VECTOR_LEAVE. */
 void enter_user(uintptr_t code, uint64_t argument, uint64_t cs);
@@ -79,11 +87,6 @@ void trap(struct frame *frame);
 /* These two say whether the instruction ran without a fault. */
 bool can_read(uint32_t msr);
 bool can_write(uint32_t msr, uint64_t value);
-
-static inline volatile uint32_t *apic(unsigned offset)
-{
-    return (volatile uint32_t *)(0xfee00000ul + offset);
-}
 
 static inline struct cpuid cpuid(uint32_t leaf)
 {

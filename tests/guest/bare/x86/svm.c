@@ -44,10 +44,8 @@ static char vmcb[4096] __attribute__((aligned(4096)));
 static char host_save[4096] __attribute__((aligned(4096)));
 static uint64_t guest_stack[512], guest_idt[33][2];
 
+/* The CPU reads and writes it, so it is volatile. */
 #define FIELD(offset) (*(volatile uint64_t *)(vmcb + (offset)))
-
-extern const char guest_loop[], guest_int[], guest_stuck[], guest_handler[];
-extern const char at_vmrun[];
 
 asm(".text\n"
     "guest_loop: mov $100, %ebx\n"
@@ -58,7 +56,7 @@ asm(".text\n"
 
 static void set_up_guest(void)
 {
-    uintptr_t handler = (uintptr_t)guest_handler;
+    uintptr_t handler = ADDRESS(guest_handler);
     struct __attribute__((packed)) {
         uint16_t limit;
         uint64_t base;
@@ -90,11 +88,11 @@ static void set_up_guest(void)
 
 /* The host retires four instructions in this, VMRUN among them. */
 static __attribute__((noinline)) uint64_t
-count_run(uint64_t filter, const char *code, uint64_t rflags, uint64_t event)
+count_run(uint64_t filter, uintptr_t code, uint64_t rflags, uint64_t event)
 {
     uint64_t low = INSTRUCTIONS | EVTSEL_OS | EVTSEL_EN, high = filter >> 32;
 
-    FIELD(RIP) = (uintptr_t)code;
+    FIELD(RIP) = code;
     FIELD(RFLAGS) = rflags;
     FIELD(EVENT) = event;
     wrmsr(msr_counter0, 0);
@@ -105,7 +103,7 @@ count_run(uint64_t filter, const char *code, uint64_t rflags, uint64_t event)
     return rdpmc(0);
 }
 
-static void test_run(const char *name, const char *code, uint64_t rflags,
+static void test_run(const char *name, uintptr_t code, uint64_t rflags,
                      uint64_t event, uint64_t exit_code, uint64_t retired)
 {
     about("SVM", name, 0);
@@ -121,10 +119,10 @@ void run_tests(void)
     const uint64_t inject_ud = BIT(31) | 3 << 8 | VECTOR_UD;
 
     set_up_guest();
-    test_run("exit that unwinds", guest_loop, 2, 0, EXIT_CPUID, 202);
-    test_run("exit that does not", guest_int, 2, 0, EXIT_INT_N, 1);
-    test_run("step to self", guest_stuck, 0x102, 0, EXIT_DB, 1);
-    test_run("injection", guest_loop, 2, inject_ud, EXIT_CPUID, 3);
+    test_run("unwinding exit", ADDRESS(guest_loop), 2, 0, EXIT_CPUID, 202);
+    test_run("other exit", ADDRESS(guest_int), 2, 0, EXIT_INT_N, 1);
+    test_run("step to self", ADDRESS(guest_stuck), 0x102, 0, EXIT_DB, 1);
+    test_run("injection", ADDRESS(guest_loop), 2, inject_ud, EXIT_CPUID, 3);
     /* Then the PC alone does not show that VMRUN has retired. */
-    test_run("injection at VMRUN", at_vmrun, 2, inject_ud, EXIT_CPUID, 3);
+    test_run("at VMRUN", ADDRESS(at_vmrun), 2, inject_ud, EXIT_CPUID, 3);
 }
