@@ -9,8 +9,9 @@ _PANIC = re.compile(r"Kernel panic - not syncing: (.*)")
 _REPORT_START = re.compile(
     r"-+\[ cut here \]|WARNING: |(watchdog: )?BUG: |kernel BUG at |Oops|"
     r"Internal error: |Unable to handle kernel |general protection fault|"
-    r"unchecked MSR access error|Uhhuh\. |(rcu: )?INFO: |UBSAN: |"
-    r"Out of memory: ")
+    r"unchecked MSR access error|Uhhuh\. |UBSAN: |Out of memory: |"
+    # Translating a handler for the first time always takes "too long".
+    r"(rcu: )?INFO: (?!NMI handler)")
 _REPORT_END = re.compile(r"-+\[ end trace")
 _MAX_REPORT_LINES = 80
 _TAIL_LINES = 40

@@ -30,7 +30,8 @@ def loop(guest, name, rounds, processes=1):
     arch = guest.machine.arch
     program = guest.folder / f"{name}-{rounds}x{processes}-{arch.name}"
     source = [_FOLDERS[arch.name] / "frame.S", f'-DLOOP="{name}.S"',
-              f"-DROUNDS={rounds}", f"-DPROCESSES={processes}"]
+              f"-I{_SOURCES}", f"-DROUNDS={rounds}",
+              f"-DPROCESSES={processes}"]
     compile_c(arch, program, "-static", "-nostdlib", *source)
     listing = Listing(_tool(arch, "gcc", "-E", "-C", "-P", *source), rounds,
                       processes)
