@@ -44,7 +44,7 @@ def test_plain_perf_stat(guest, machine):
         assert int(count) >= floor
 
     top_down = {name: float(percent) for percent, name in re.findall(
-        r"([-\d.]+) % .*?(retiring|frontend_bound|backend_bound|"
+        r"([-\d.]+) (?:%|percent) .*?(retiring|frontend_bound|backend_bound|"
         r"bad_speculation)", output)}
     if machine in (ICELAKE, SAPPHIRE, V1):
         assert top_down == {"retiring": 100, "frontend_bound": 0,

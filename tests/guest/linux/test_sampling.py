@@ -21,14 +21,24 @@ def _event(machine, kind):
     return kind, meanings.GENERIC[kind]
 
 
-def _due_samples(loop, event, period):
-    """The address of the instruction that follows each overflow."""
+def _addresses_after(loop, event):
+    """For each time the event occurs, where the next instruction is."""
     trace = list(loop.listing.trace())
-    overflows = [position for position, (_, classes) in enumerate(trace)
-                 if event(classes)][period - 1::period]
-    return [_KERNEL if trace[position][0].mnemonic in ("syscall", "svc")
+    return [_KERNEL if instruction.mnemonic in ("syscall", "svc")
             else loop.addresses[trace[position + 1][0].number]
-            for position in overflows]
+            for position, (instruction, classes) in enumerate(trace)
+            if event(classes)]
+
+
+def _samples(guest):
+    """Each address, and if the process was switched out since the last."""
+    switched = False
+    for words in perf_tool.script(guest, "ip --show-switch-events"):
+        if "PERF_RECORD_SWITCH" in words:
+            switched = True
+        else:
+            yield min(int(words[0], 16), _KERNEL), switched
+            switched = False
 
 
 def _check_samples(guest, kind, name="mix", rounds=_ROUNDS, period=None):
@@ -36,13 +46,18 @@ def _check_samples(guest, kind, name="mix", rounds=_ROUNDS, period=None):
     period = period or _PERIODS[kind]
     loop = workloads.loop(guest, name, rounds)
     # A counter for each CPU would split the period among them.
-    perf_tool.record(guest, f"--per-thread -e {event_name}:u -c {period}",
-                     loop.path)
-    sampled = [int(ip, 16) for [ip] in perf_tool.script(guest, "ip")]
+    perf_tool.record(guest, f"--per-thread --switch-events -e {event_name}:u "
+                     f"-c {period}", loop.path)
+    samples = list(_samples(guest))
+    assert len(samples) == loop.listing.count(event) // period
 
-    assert len(sampled) == loop.listing.count(event) // period
-    assert [min(ip, _KERNEL) for ip in sampled] == _due_samples(loop, event,
-                                                                period)
+    addresses = _addresses_after(loop, event)
+    for number, (address, switched) in enumerate(samples, 1):
+        due = number * period - 1
+        # On x86, Linux loads a counter with at least 2. If it switches to
+        # the process when one event is left, it asks for a late sample.
+        slack = switched and guest.machine.vendor != "arm"
+        assert address in addresses[due:due + 1 + slack], f"sample {number}"
 
 
 @pytest.mark.parametrize("kind", _PERIODS)
