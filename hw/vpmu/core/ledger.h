@@ -5,8 +5,8 @@
  * budgets on entry, and refuses to start if one would go negative.  The ledger
  * remembers what it granted, so the difference is what has run.
  *
- * The invariant: however the budgets are spent, no counter overflows.  The one
- * exception is a grant of a single instruction, which sets VPMUMeter.due.
+ * The invariant: however the budgets are spent, no counter overflows, unless
+ * VPMUMeter.due is set.  Then it may, at the last instruction that can run.
  *
  * SPDX-License-Identifier: GPL-2.0-or-later
  */
