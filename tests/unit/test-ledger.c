@@ -97,15 +97,15 @@ static void make_block(VPMUInsn *block, unsigned context)
     unsigned length = 1 + pick(MAX_LENGTH);
     uint32_t branch = 1u << pick(VPMU_CLASS_FAR + 1);
 
+    branch = branch & VPMU_IS_COND ? VPMU_IS_COND : branch;
     for (unsigned i = 0; i < length; i++) {
         block[i] = (VPMUInsn) {
-            .classes = VPMU_IS(INSN) |
+            .classes = VPMU_IS(INSN) | (i == length - 1 ? branch : 0) |
                        (pick(2) ? 1u << (VPMU_CLASS_LOAD + pick(3)) : 0),
             .left = length - i,
             .context = context,
         };
     }
-    block[length - 1].classes |= branch & VPMU_IS_COND ? VPMU_IS_COND : branch;
 }
 
 static bool is_covered(const VPMUInsn *block)
@@ -157,7 +157,7 @@ static void execute(const VPMUInsn *block)
 
 static void run_block(unsigned context)
 {
-    VPMUInsn block[MAX_LENGTH];
+    VPMUInsn block[MAX_LENGTH] = {};
 
     make_block(block, context);
     if (!is_covered(block)) {
