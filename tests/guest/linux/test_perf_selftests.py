@@ -24,11 +24,15 @@ _SKIPS = [
 def _check_verdicts(machine, verdicts):
     """`verdicts` are pairs of a case's title and what became of it."""
     assert verdicts
+    reasons = []
     for title, verdict in verdicts:
-        skips = any(title.startswith(start) and machine.vendor in vendors
-                    for start, vendors, _ in _SKIPS)
+        skips = [reason for start, vendors, reason in _SKIPS
+                 if title.startswith(start) and machine.vendor in vendors]
         assert verdict.startswith("Skip" if skips else ("Ok", "Success")), (
             title)
+        reasons += skips
+    if len(reasons) == len(verdicts):
+        pytest.skip(f"perf skips it: {'; '.join(reasons)}")
 
 
 def _run_suite(guest, title, cases, options=""):
