@@ -7,6 +7,7 @@ import re
 import shutil
 import struct
 import subprocess
+from collections.abc import Sequence
 from dataclasses import dataclass
 from pathlib import Path
 
@@ -37,7 +38,11 @@ class Kernel:
         return found[1].decode(errors="replace") if found else str(self.image)
 
     def boot_modules(self) -> list[bytes]:
-        """The modules that the root depends on, in an order that loads."""
+        """The modules that the root depends on."""
+        return self.load_order(_BOOT_MODULES)
+
+    def load_order(self, names: Sequence[str]) -> list[bytes]:
+        """These modules and what they need, in an order that loads."""
         if not self.modules:
             return []
         needs = {}
@@ -46,7 +51,7 @@ class Kernel:
             name = path.rpartition("/")[2].partition(".ko")[0]
             needs[name.replace("-", "_")] = [
                 *reversed(dependencies.split()), path]
-        order = dict.fromkeys(path for name in _BOOT_MODULES
+        order = dict.fromkeys(path for name in names
                               for path in needs.get(name, []))
         return [_decompress(self.modules / path) for path in order]
 

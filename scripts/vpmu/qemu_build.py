@@ -6,7 +6,7 @@ import re
 import subprocess
 import sys
 import time
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from pathlib import Path
 
 from . import (build_tools, files, firmware, overlay, paths, process,
@@ -29,15 +29,80 @@ _PROGRESS_INTERVAL = 10
 def configure_options() -> list[str]:
     features = _FEATURES + (_X86_HOST_FEATURES
                             if os.uname().machine == "x86_64" else [])
+    return options_for("gcc", list(ARCHES.values()), features)
+
+
+def options_for(compiler: str, arches: Sequence[Arch],
+                features: Sequence[str]) -> list[str]:
     return [
-        f"--python={paths.PYTHON}", "--cc=ccache gcc", "--prefix=/usr/local",
-        "--with-pkgversion=vpmu",
-        "--target-list=" + ",".join(f"{name}-softmmu" for name in ARCHES),
+        f"--python={paths.PYTHON}", f"--cc=ccache {compiler}",
+        "--prefix=/usr/local", "--with-pkgversion=vpmu",
+        "--target-list=" + ",".join(f"{arch.name}-softmmu" for arch in arches),
         "--disable-download", "--disable-install-blobs", "--disable-docs",
         "--disable-debug-info", "--disable-qom-cast-debug",
         "--without-default-features", "--enable-fdt=system",
         *(f"--enable-{feature}" for feature in features),
     ]
+
+
+class ObjectTree:
+    """A folder in which one configuration of QEMU is compiled."""
+
+    def __init__(self, source: Path, folder: Path,
+                 variables: Mapping[str, str] | None = None) -> None:
+        self._source = source
+        self._folder = folder
+        self._variables = variables or {}
+
+    def configure(self, options: Sequence[str]) -> None:
+        stamp = self._folder / ".configured"
+        if files.read_stamp(stamp) == files.digest(options):
+            return
+        say("configuring QEMU")
+        files.remove(self._folder)
+        self._folder.mkdir()
+        process.capture([self._source / "configure", *options],
+                        "cannot configure QEMU", cwd=self._folder,
+                        env=self._environment())
+        # So that running ninja by hand in this folder finds Meson too.
+        for site in self._folder.glob("pyvenv/lib/python*/site-packages"):
+            (site / "vpmu.pth").write_text(f"{build_tools.modules_dir()}\n")
+        stamp.write_text(files.digest(options))
+
+    def compile(self, targets: list[str]) -> None:
+        command = ["ninja", "-k", "0", *targets]
+        if sys.stderr.isatty():
+            built = process.show(command, self._folder, self._environment())
+        else:
+            built = self._compile_for_log(command)
+        if not built:
+            raise Error("QEMU did not compile")
+
+    def _compile_for_log(self, command: list[str]) -> bool:
+        """Show every diagnostic, but few of the thousands of status lines."""
+        with subprocess.Popen(command, cwd=self._folder,
+                              env=process.environment(self._environment()),
+                              stdin=subprocess.DEVNULL, stdout=subprocess.PIPE,
+                              text=True, errors="replace") as ninja:
+            assert ninja.stdout
+            shown = time.monotonic()
+            for line in ninja.stdout:
+                if not (status := re.match(r"\[\d+/\d+\]", line)):
+                    sys.stderr.write(line)
+                elif time.monotonic() - shown >= _PROGRESS_INTERVAL:
+                    say(f"compiling QEMU {status[0]}")
+                    shown = time.monotonic()
+        return ninja.returncode == 0
+
+    def _environment(self) -> dict[str, str]:
+        return {
+            **self._variables,
+            "PYTHONPATH": str(build_tools.modules_dir()),
+            "CCACHE_DIR": str(paths.cache_dir() / "ccache"),
+            # Lets checkouts in different folders share compiled objects.
+            "CCACHE_BASEDIR": str(self._folder.parent),
+            "NINJA_STATUS": "[%f/%t] ",
+        }
 
 
 class QemuBuild:
@@ -59,18 +124,10 @@ class QemuBuild:
             self._unpack(origin)
             overlay.apply(paths.ROOT, self.source)
             firmware.collect(self.home / "firmware")
-            self._configure()
-            self._compile([INSN_PLUGIN, *(arch.emulator for arch in arches)])
+            tree = ObjectTree(self.source, self.objects)
+            tree.configure(configure_options())
+            tree.compile([INSN_PLUGIN, *(arch.emulator for arch in arches)])
             self._publish(arches)
-
-    def _environment(self) -> dict[str, str]:
-        return {
-            "PYTHONPATH": str(build_tools.modules_dir()),
-            "CCACHE_DIR": str(paths.cache_dir() / "ccache"),
-            # Lets checkouts in different folders share compiled objects.
-            "CCACHE_BASEDIR": str(self.home),
-            "NINJA_STATUS": "[%f/%t] ",
-        }
 
     def _unpack(self, origin: str) -> None:
         identity = qemu_source.identity(origin)
@@ -80,48 +137,8 @@ class QemuBuild:
             qemu_source.unpack(origin, tree)
             (tree / ".origin").write_text(identity)
             # Time stamps from a tarball say nothing about existing objects.
-            files.remove(self.objects)
-
-    def _configure(self) -> None:
-        stamp = self.objects / ".configured"
-        options = configure_options()
-        if files.read_stamp(stamp) == files.digest(options):
-            return
-        say("configuring QEMU")
-        files.remove(self.objects)
-        self.objects.mkdir()
-        process.capture([self.source / "configure", *options],
-                        "cannot configure QEMU", cwd=self.objects,
-                        env=self._environment())
-        # So that running ninja by hand in this folder finds Meson too.
-        for site in self.objects.glob("pyvenv/lib/python*/site-packages"):
-            (site / "vpmu.pth").write_text(f"{build_tools.modules_dir()}\n")
-        stamp.write_text(files.digest(options))
-
-    def _compile(self, targets: list[str]) -> None:
-        command = ["ninja", "-k", "0", *targets]
-        if sys.stderr.isatty():
-            built = process.show(command, self.objects, self._environment())
-        else:
-            built = self._compile_for_log(command)
-        if not built:
-            raise Error("QEMU did not compile")
-
-    def _compile_for_log(self, command: list[str]) -> bool:
-        """Show every diagnostic, but few of the thousands of status lines."""
-        with subprocess.Popen(command, cwd=self.objects,
-                              env=process.environment(self._environment()),
-                              stdin=subprocess.DEVNULL, stdout=subprocess.PIPE,
-                              text=True, errors="replace") as ninja:
-            assert ninja.stdout
-            shown = time.monotonic()
-            for line in ninja.stdout:
-                if not (status := re.match(r"\[\d+/\d+\]", line)):
-                    sys.stderr.write(line)
-                elif time.monotonic() - shown >= _PROGRESS_INTERVAL:
-                    say(f"compiling QEMU {status[0]}")
-                    shown = time.monotonic()
-        return ninja.returncode == 0
+            for objects in self.home.glob(f"{self.objects.name}*"):
+                files.remove(objects)
 
     def _publish(self, arches: Sequence[Arch]) -> None:
         def link(path: Path, target: Path) -> None:

@@ -4,7 +4,7 @@
 from collections.abc import Mapping, Sequence
 from pathlib import Path
 
-from .arch import AARCH64, X86_64
+from .arch import AARCH64, X86_64, Arch
 from .config import GuestConfig
 from .shares import Share
 
@@ -30,8 +30,12 @@ _ARCH_KERNEL_ARGS = {
 }
 
 
-def _escape(value: Path | str) -> str:
+def escape(value: Path | str) -> str:
     return str(value).replace(",", ",,")
+
+
+def kernel_args(arch: Arch) -> list[str]:
+    return [*_KERNEL_ARGS, *_ARCH_KERNEL_ARGS[arch]]
 
 
 def build(config: GuestConfig, *, emulator: Path, kernel: Path, initramfs: str,
@@ -42,7 +46,7 @@ def build(config: GuestConfig, *, emulator: Path, kernel: Path, initramfs: str,
         str(emulator), "-nodefaults", "-no-user-config", "-no-reboot",
         "-display", "none", *_machine(config),
         "-kernel", str(kernel), "-initrd", initramfs,
-        "-append", " ".join(_kernel_args(config)),
+        "-append", " ".join(_command_line(config)),
         *_channels(sockets), *_storage(config, disk, shares),
         *_debugging(config), *config.qemu_args,
     ]
@@ -61,12 +65,11 @@ def _machine(config: GuestConfig) -> list[str]:
     return words
 
 
-def _kernel_args(config: GuestConfig) -> list[str]:
+def _command_line(config: GuestConfig) -> list[str]:
     # The console is slow, so by default it gets only warnings and worse.
     level = 7 if config.console_log else 5
     return [f"console={config.arch.console}", f"loglevel={level}",
-            *_KERNEL_ARGS, *_ARCH_KERNEL_ARGS[config.arch],
-            *config.kernel_args]
+            *kernel_args(config.arch), *config.kernel_args]
 
 
 def _channels(sockets: Mapping[str, int]) -> list[str]:
@@ -84,7 +87,7 @@ def _channels(sockets: Mapping[str, int]) -> list[str]:
 def _storage(config: GuestConfig, disk: Path,
              shares: Sequence[Share]) -> list[str]:
     words = ["-blockdev", "file,node-name=vpmu-disk,read-only=on,locking=off,"
-             f"filename={_escape(disk)}",
+             f"filename={escape(disk)}",
              "-device", "virtio-blk-pci,drive=vpmu-disk,num-queues=1"]
     if config.visible_host_files != "none":
         shares = [Share("host", Path("/"), "", False), *shares]
@@ -92,7 +95,7 @@ def _storage(config: GuestConfig, disk: Path,
         words += [
             "-fsdev", f"local,id=vpmu-{share.tag},security_model=none,"
             f"multidevs=remap,readonly={'off' if share.writable else 'on'},"
-            f"path={_escape(share.host_path)}",
+            f"path={escape(share.host_path)}",
             "-device",
             f"virtio-9p-pci,fsdev=vpmu-{share.tag},mount_tag={share.tag}"]
     return words
@@ -104,11 +107,11 @@ def _debugging(config: GuestConfig) -> list[str]:
 
     words = []
     if config.qmp:
-        words += [*listen("vpmu-qmp", f"path={_escape(config.qmp)}"),
+        words += [*listen("vpmu-qmp", f"path={escape(config.qmp)}"),
                   "-mon", "vpmu-qmp,mode=control"]
     if config.gdb:
         address = (f"host=127.0.0.1,port={config.gdb},nodelay=on"
-                   if config.gdb.isdigit() else f"path={_escape(config.gdb)}")
+                   if config.gdb.isdigit() else f"path={escape(config.gdb)}")
         words += [*listen("vpmu-gdb", address), "-gdb", "chardev:vpmu-gdb",
                   "-S"]
     return words

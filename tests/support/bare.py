@@ -6,7 +6,8 @@ import subprocess
 import tempfile
 from pathlib import Path
 
-from vpmu import paths
+from vpmu import files, paths
+from vpmu.arch import X86_64
 
 from .programs import compile_c
 
@@ -23,7 +24,7 @@ _FLAGS = {
                "-Wl,--oformat=binary"],
     "aarch64": ["-mstrict-align", "-Wl,--defsym=LOAD_ADDRESS=0x40200000"],
 }
-_MACHINES = {
+MACHINES = {
     "x86_64": ["-machine", "q35", "-device", "isa-debug-exit"],
     "aarch64": ["-machine", "virt,gic-version=2", "-semihosting"],
 }
@@ -31,19 +32,29 @@ _OUTPUT = tempfile.TemporaryDirectory(prefix="vpmu-bare-")
 
 
 @functools.cache
-def build(arch, *names):
+def build(arch, *names, timer_hz=None):
     """A program made of the named files, the architecture's own first."""
     folder = SOURCES / _FOLDERS[arch.name]
     sources = [folder / name if (folder / name).exists() else SOURCES / name
                for name in ("start.S", "machine.c", "report.c", *names)]
-    return compile_c(arch, Path(_OUTPUT.name, f"{arch.name}-{names[0]}.img"),
-                     f"-I{SOURCES}", f"-I{folder}", *_FLAGS[arch.name],
-                     *_COMMON_FLAGS, *sources)
+    image = Path(_OUTPUT.name, f"{arch.name}-{names[0]}-{timer_hz}.img")
+    return compile_c(arch, image, f"-I{SOURCES}", f"-I{folder}",
+                     *([f"-DTIMER_HZ={timer_hz}"] if timer_hz else []),
+                     *_FLAGS[arch.name], *_COMMON_FLAGS, *sources)
+
+
+@functools.cache
+def firmware(name, *flags):
+    """An x86 image for -bios, which is all in one assembly file."""
+    return compile_c(X86_64, Path(_OUTPUT.name, files.digest(name, flags)),
+                     "-nostdlib", "-static", "-Wl,--oformat=binary",
+                     "-Wl,--build-id=none", "-Wl,-Ttext=0", *flags,
+                     SOURCES / "x86" / name)
 
 
 def qemu_command(arch, *arguments):
     return [paths.build_dir() / "bin" / arch.emulator, "-nodefaults",
-            "-display", "none", *_MACHINES[arch.name], *arguments]
+            "-display", "none", *MACHINES[arch.name], *arguments]
 
 
 def passed(output):

@@ -1,15 +1,13 @@
 # SPDX-License-Identifier: GPL-2.0-or-later
-"""A small QMP client."""
+"""Reaching a QEMU that is still starting, and waiting for it."""
 
-import json
 import socket
 import time
 
+from vpmu import qmp
+from vpmu.qmp import QmpError  # noqa: F401
+
 PATIENCE = 120
-
-
-class QmpError(Exception):
-    pass
 
 
 def wait_until(condition, what):
@@ -28,30 +26,7 @@ def connect_unix(path):
     return connection
 
 
-class Qmp:
+class Qmp(qmp.Qmp):
     def __init__(self, path):
-        self.events = []
         with connect_unix(path) as connection:
-            self._stream = connection.makefile("rwb")
-        self.greeting = json.loads(self._stream.readline())
-        self.execute("qmp_capabilities")
-
-    def __enter__(self):
-        return self
-
-    def __exit__(self, *_):
-        self._stream.close()
-
-    def execute(self, command, arguments=None):
-        request = {"execute": command, "arguments": arguments or {}}
-        self._stream.write(json.dumps(request).encode() + b"\n")
-        self._stream.flush()
-        for line in self._stream:
-            reply = json.loads(line)
-            if "event" in reply:
-                self.events.append(reply)
-            elif "error" in reply:
-                raise QmpError(reply["error"]["desc"])
-            else:
-                return reply["return"]
-        raise QmpError(f"QEMU closed the connection during {command}")
+            super().__init__(connection)

@@ -13,22 +13,86 @@ DEFAULT_CPUS = {"x86_64": "Icelake-Server-v4", "aarch64": "max"}
 # Of one pass through the guest's loop. A run ends in one more instruction.
 INSTRUCTIONS = 302
 LOADS = 100
+# In each run of the commands that go on until told.
+BATCH_PASSES = 2000
 
 
 def instructions(passes):
     return INSTRUCTIONS * passes + 1
 
 
-def program(arch):
+def program(arch, timer_hz=None):
     return bare.build(arch, "driven.c", "driven-support.c", "loop-bodies.S",
-                      "loop-support.c")
+                      "loop-support.c", timer_hz=timer_hz)
 
 
-class Vm:
+class Operated:
+    """What an operator does, for a class that has a `qmp`."""
+
+    def __call__(self, command, **arguments):
+        return self.qmp(command, **arguments)
+
+    def hmp(self, line):
+        return self("human-monitor-command", command_line=line)
+
+    def start_session(self, *events, id="s", **options):
+        self("vpmu-session-create", id=id, **options, events=[
+            {"name": event} if isinstance(event, str) else event
+            for event in events])
+        self("vpmu-session-start", id=id)
+
+    def session(self, id="s"):
+        [found] = [session for session in self("query-vpmu-sessions")
+                   if session["id"] == id]
+        return found
+
+    def stop_session(self, id="s"):
+        self("vpmu-session-stop", id=id)
+        return self.session(id)
+
+    def counters(self, cpu=0):
+        return self("query-vpmu-counters")[cpu]["counters"]
+
+    def migrate(self, uri):
+        self("migrate-set-parameters", max_bandwidth=1 << 40)
+        self("migrate", uri=uri)
+        wait_until(lambda: self("query-migrate")["status"] in
+                   ("completed", "failed"), "the migration")
+
+    def degradations(self):
+        """The reasons that VPMU_DEGRADED has given so far."""
+        return {data["reason"]
+                for data in self.qmp.events_named("VPMU_DEGRADED")}
+
+    def wait_for_degradation(self, reason):
+        wait_until(lambda: reason in self.degradations(), reason)
+
+
+class Driven(Operated):
+    """Talking to the guest, for a class that has its `_serial` port."""
+
+    def answer(self):
+        line = self._serial.readline()
+        assert line.strip().isdigit(), line
+        return int(line)
+
+    def guest(self, command, first=0, second=0):
+        self._serial.write(f"{command}{first} {second}\n")
+        self._serial.flush()
+        return self.answer()
+
+    def go_on(self):
+        """End a guest command that waits, and return its answer."""
+        self._serial.write("\n")
+        self._serial.flush()
+        return self.answer()
+
+
+class Vm(Driven):
     """With `boot`, the guest is running and ready when this returns."""
 
     def __init__(self, arch, *arguments, device="vpmu", cpu=None, boot=True,
-                 **popen):
+                 bios=None, **popen):
         self.arch = arch
         self._folder = tempfile.TemporaryDirectory(prefix="vpmu-vm-")
         self.monitor = Path(self._folder.name, "qmp")
@@ -37,7 +101,7 @@ class Vm:
         with self._log.open("w") as log:
             self.process = subprocess.Popen(bare.qemu_command(
                 arch, "-cpu", cpu or DEFAULT_CPUS[arch.name], "-S",
-                "-kernel", program(arch),
+                *(["-bios", bios] if bios else ["-kernel", program(arch)]),
                 *(["-device", device] if device else []),
                 "-qmp", f"unix:{self.monitor},server=on,wait=off",
                 "-serial", f"unix:{serial},server=on,wait=off", *arguments),
@@ -69,54 +133,6 @@ class Vm:
     def log(self):
         return "".join(line for line in self._log.open()
                        if "TCG doesn't support" not in line)
-
-    def __call__(self, command, **arguments):
-        return self.qmp.execute(command, {
-            name.replace("_", "-"): value
-            for name, value in arguments.items()})
-
-    def hmp(self, line):
-        return self("human-monitor-command", command_line=line)
-
-    def answer(self):
-        line = self._serial.readline()
-        assert line.strip().isdigit(), line
-        return int(line)
-
-    def guest(self, command, first=0, second=0):
-        self._serial.write(f"{command}{first} {second}\n")
-        self._serial.flush()
-        return self.answer()
-
-    def go_on(self):
-        """End a guest command that waits, and return its answer."""
-        self._serial.write("\n")
-        self._serial.flush()
-        return self.answer()
-
-    def start_session(self, *events, id="s", **options):
-        self("vpmu-session-create", id=id, **options, events=[
-            {"name": event} if isinstance(event, str) else event
-            for event in events])
-        self("vpmu-session-start", id=id)
-
-    def session(self, id="s"):
-        [found] = [session for session in self("query-vpmu-sessions")
-                   if session["id"] == id]
-        return found
-
-    def stop_session(self, id="s"):
-        self("vpmu-session-stop", id=id)
-        return self.session(id)
-
-    def counters(self, cpu=0):
-        return self("query-vpmu-counters")[cpu]["counters"]
-
-    def migrate(self, uri):
-        self("migrate-set-parameters", max_bandwidth=1 << 40)
-        self("migrate", uri=uri)
-        wait_until(lambda: self("query-migrate")["status"] in
-                   ("completed", "failed"), "the migration")
 
     def wait_for_exit(self):
         return self.process.wait(PATIENCE)

@@ -14,10 +14,10 @@ from .cases import Case
 from .workloads import PROGRAM
 
 # The first rounds pay for translation and page faults.
-_WARM_UP_ROUNDS = 3
+WARM_UP_ROUNDS = 3
 
 
-def _cpu_clock(pid: int) -> int:
+def cpu_clock(pid: int) -> int:
     clock = ctypes.c_int()
     if code := ctypes.CDLL(None).clock_getcpuclockid(pid, ctypes.byref(clock)):
         raise Error(f"cannot time QEMU: {os.strerror(code)}")
@@ -47,13 +47,13 @@ class Contender:
                 os.sched_setaffinity(int(thread), {core})
             except ProcessLookupError:
                 pass    # QEMU's I/O workers come and go.
-        for _ in range(_WARM_UP_ROUNDS):
+        for _ in range(WARM_UP_ROUNDS):
             self._play_round()
 
     def time_round(self) -> float:
         """The host CPU seconds that all of QEMU spends on one round."""
         assert self._guest.pid
-        clock = _cpu_clock(self._guest.pid)
+        clock = cpu_clock(self._guest.pid)
         start = time.clock_gettime(clock)
         self._play_round()
         return time.clock_gettime(clock) - start

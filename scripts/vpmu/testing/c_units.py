@@ -12,7 +12,8 @@ from .. import paths
 from ..arch import ARCHES, Arch
 
 _GUEST_TESTS = paths.ROOT / "tests/guest"
-_GUEST_PROGRAMS = (paths.GUEST_SCRIPTS, paths.SCRIPTS / "vpmu/bench/programs")
+_GUEST_PROGRAMS = (paths.GUEST_SCRIPTS, paths.SCRIPTS / "vpmu/bench/programs",
+                   paths.SCRIPTS / "vpmu/nested/programs")
 _GUEST_FLAGS = ["-std=gnu11", "-O2", "-Wall", "-Wextra"]
 _NAME_MARKS = {"x86_64": "x86", "aarch64": "aarch64"}
 

@@ -13,12 +13,13 @@
 #define BATCH_PASSES 2000
 
 static uint64_t samples;
+static bool may_skid;
 
 void sampled(uintptr_t pc, uint64_t value)
 {
     (void)pc;
     samples++;
-    EXPECT(value, 0);
+    EXPECT(may_skid ? 0 : value, 0);
 }
 
 static void answer(uint64_t number)
@@ -63,6 +64,43 @@ static uint64_t sample_until_told(uint64_t period)
     return total;
 }
 
+/* Checks nothing, and returns how many interrupts came. */
+static uint64_t sample(uint64_t period, uint64_t passes)
+{
+    samples = 0;
+    may_skid = true;
+    counter_start(loop_events()->code, period);
+    run_loop((uintptr_t)skid_loop, passes);
+    counter_stop();
+    may_skid = false;
+    return samples;
+}
+
+/* Goes round @masks unit masks of one event, and adds up the counts. */
+static uint64_t reprogram(uint64_t times, uint64_t masks)
+{
+    uint64_t total = 0;
+
+    for (uint64_t n = 0; n < times; n++) {
+        total += count(loop_events()->code | n % (masks ?: 1) << 8, 1);
+    }
+    return total;
+}
+
+/* Returns the number of passes. */
+static uint64_t loop_until_told(void)
+{
+    uint64_t passes = 0;
+
+    answer(0);
+    do {
+        run_loop((uintptr_t)skid_loop, BATCH_PASSES);
+        passes += BATCH_PASSES;
+    } while (!has_char());
+    get_char();
+    return passes;
+}
+
 static void wait_until_told(void)
 {
     answer(0);
@@ -85,6 +123,28 @@ void run_tests(void)
             break;
         case 'l':
             answer(run_loop((uintptr_t)skid_loop, first));
+            break;
+        case 'u':
+            answer(loop_until_told());
+            break;
+        case 'n':
+            answer(run_loop(loops_begin[first].code, second));
+            break;
+        case 'p':
+            program_counter(first, second);
+            answer(0);
+            break;
+        case 'v':
+            if (second) {
+                run_loop((uintptr_t)skid_loop, second);
+            }
+            answer(read_counter(first));
+            break;
+        case 'x':
+            answer(reprogram(first, second));
+            break;
+        case 'o':
+            answer(sample(first, second));
             break;
         case 's':
             answer(sample_until_told(first));

@@ -18,6 +18,11 @@ char get_char(void);
 uint64_t peek(uint64_t reg);
 void poke(uint64_t reg, uint64_t value);
 
+/* Counts @code in user mode, from zero.  A code of 0 stops the counter. */
+void program_counter(unsigned n, uint64_t code);
+/* With no trap to the device, if the architecture has such a way. */
+uint64_t read_counter(unsigned n);
+
 /* Moves to a copy of the page tables, 0 or 1, and returns its address. */
 uint64_t switch_address_space(uint64_t n);
 

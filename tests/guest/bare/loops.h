@@ -9,6 +9,11 @@
 
 #include "report.h"
 
+/* A guest of an emulated host can take fewer timer interrupts. */
+#ifndef TIMER_HZ
+#define TIMER_HZ 5000
+#endif
+
 /* In the order of the end_loop macro's record. */
 enum kind {
     INSN, NOT_TAKEN, TAKEN, JUMP, IND_JUMP, CALL, IND_CALL, RET, FAR,

@@ -3,7 +3,7 @@
 
 import re
 import subprocess
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from pathlib import Path
 
 from listing import Listing
@@ -15,7 +15,7 @@ _FOLDERS = {"x86_64": _SOURCES / "x86", "aarch64": _SOURCES / "aarch64"}
 
 @dataclass(frozen=True)
 class Loop:
-    path: str           # in the guest
+    path: str
     listing: Listing
     addresses: list     # of the listing's instructions
 
@@ -25,10 +25,9 @@ def _tool(arch, name, *arguments):
                           stdout=subprocess.PIPE, text=True).stdout
 
 
-def loop(guest, name, rounds, processes=1):
+def build_loop(arch, folder, name, rounds, processes=1):
     """A program with no C library, whose every instruction is known."""
-    arch = guest.machine.arch
-    program = guest.folder / f"{name}-{rounds}x{processes}-{arch.name}"
+    program = folder / f"{name}-{rounds}x{processes}-{arch.name}"
     source = [_FOLDERS[arch.name] / "frame.S", f'-DLOOP="{name}.S"',
               f"-I{_SOURCES}", f"-DROUNDS={rounds}",
               f"-DPROCESSES={processes}"]
@@ -39,11 +38,21 @@ def loop(guest, name, rounds, processes=1):
         r"^ *([0-9a-f]+):\t", _tool(arch, "objdump", "-dz", "--wide", program),
         re.MULTILINE)]
     assert len(addresses) == len(listing.instructions)
-    return Loop(guest.install(program), listing, addresses)
+    return Loop(str(program), listing, addresses)
+
+
+def build_c_program(arch, folder, name):
+    return compile_c(arch, folder / f"{name}-{arch.name}", "-static",
+                     "-pthread", f"-I{_FOLDERS[arch.name]}",
+                     _SOURCES / f"{name}.c")
+
+
+def loop(guest, name, rounds, processes=1):
+    built = build_loop(guest.machine.arch, guest.folder, name, rounds,
+                       processes)
+    return replace(built, path=guest.install(Path(built.path)))
 
 
 def c_program(guest, name):
-    arch = guest.machine.arch
-    return guest.install(compile_c(
-        arch, guest.folder / f"{name}-{arch.name}", "-static", "-pthread",
-        f"-I{_FOLDERS[arch.name]}", _SOURCES / f"{name}.c"))
+    return guest.install(build_c_program(guest.machine.arch, guest.folder,
+                                         name))

@@ -68,7 +68,14 @@ static uint64_t cycle_second_cpu(void)
 
 uint64_t peek(uint64_t reg)
 {
-    return reg == SECOND_CPU ? cycle_second_cpu() : READ(pmccntr_el0);
+    switch (reg) {
+    case PMCR:
+        return READ(pmcr_el0);
+    case SECOND_CPU:
+        return cycle_second_cpu();
+    default:
+        return READ(pmccntr_el0);
+    }
 }
 
 void poke(uint64_t reg, uint64_t value)
@@ -86,6 +93,24 @@ void poke(uint64_t reg, uint64_t value)
     default:
         WRITE(pmccfiltr_el0, value);
     }
+}
+
+void program_counter(unsigned n, uint64_t code)
+{
+    WRITE(pmcntenclr_el0, BIT(n));
+    if (code) {
+        WRITE(pmselr_el0, n);
+        WRITE(pmxevtyper_el0, code | NOT_EL1);
+        WRITE(pmxevcntr_el0, 0);
+        WRITE(pmcntenset_el0, BIT(n));
+        WRITE(pmcr_el0, PMCR_E | PMCR_LP);
+    }
+}
+
+uint64_t read_counter(unsigned n)
+{
+    WRITE(pmselr_el0, n);
+    return READ(pmxevcntr_el0);
 }
 
 uint64_t switch_address_space(uint64_t n)

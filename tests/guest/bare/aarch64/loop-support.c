@@ -126,7 +126,7 @@ static void handle_exception(struct frame *frame, unsigned class)
 
 static void restart_timer(void)
 {
-    WRITE(cntv_tval_el0, READ(cntfrq_el0) / 5000);
+    WRITE(cntv_tval_el0, READ(cntfrq_el0) / TIMER_HZ);
 }
 
 static void handle_interrupt(struct frame *frame, unsigned irq)

@@ -9,6 +9,7 @@
 
 #define UART 0x3f8
 #define UART_STATUS (UART + 5)
+#define AMD_CORE_CTL0 0xc0010200
 
 static void (*wait_in_handler)(void);
 /* A handler changes it, so it is volatile. */
@@ -46,6 +47,21 @@ uint64_t peek(uint64_t reg)
 void poke(uint64_t reg, uint64_t value)
 {
     wrmsr(reg, value);
+}
+
+void program_counter(unsigned n, uint64_t code)
+{
+    uint32_t evtsel = is_intel ? msr_evtsel0 + n : AMD_CORE_CTL0 + 2 * n;
+
+    if (code) {
+        wrmsr(is_intel ? msr_counter0 + n : evtsel + 1, 0);
+    }
+    wrmsr(evtsel, code ? code | EVTSEL_USR | EVTSEL_EN : 0);
+}
+
+uint64_t read_counter(unsigned n)
+{
+    return rdpmc(n);
 }
 
 uint64_t switch_address_space(uint64_t n)

@@ -148,10 +148,10 @@ static void prepare(void)
     handlers[VECTOR_TIMER] = on_interrupt;
     handlers[VECTOR_NMI] = on_pmi;
 
-    /* Periodic, every 200 microseconds */
+    /* Periodic, in nanoseconds */
     APIC(APIC_TIMER_DIVIDER) = 0xb;
     APIC(APIC_LVT_TIMER) = BIT(17) | VECTOR_TIMER;
-    APIC(APIC_TIMER_COUNT) = 200000;
+    APIC(APIC_TIMER_COUNT) = 1000000000 / TIMER_HZ;
 }
 
 uint64_t run_loop(uintptr_t code, uint64_t passes)

@@ -1,0 +1,50 @@
+# SPDX-License-Identifier: GPL-2.0-or-later
+"""A small, static qemu-system-aarch64 that runs on arm64."""
+
+from pathlib import Path
+
+from .. import debian, files, host, paths
+from ..arch import AARCH64
+from ..qemu_build import ObjectTree, QemuBuild, options_for
+
+_LIBRARIES = ["libglib2.0-dev", "libpcre2-dev", "libfdt-dev", "libpfm4-dev",
+              "zlib1g-dev"]
+_DEVICES_NAME = "vpmu-nested"
+_DEVICES = b"CONFIG_ARM_VIRT=y\nCONFIG_VPMU=y\n"
+
+
+def emulator() -> Path:
+    return QemuBuild(paths.build_dir()).home / "obj-arm64" / AARCH64.emulator
+
+
+def build() -> None:
+    """Compile the source tree that the ordinary build has prepared."""
+    host.require("build", AARCH64.name)
+    qemu = QemuBuild(paths.build_dir())
+    with files.locked(qemu.home / "arm64.lock", "cross-compiling QEMU"):
+        root = files.made_once(
+            qemu.home / f"arm64-libraries-{files.digest(_LIBRARIES)}",
+            "fetching libraries for arm64", _unpack_libraries)
+        libraries = root / "usr/lib" / AARCH64.triplet
+        files.write_if_changed(
+            qemu.source / "configs/devices/aarch64-softmmu" /
+            f"{_DEVICES_NAME}.mak", _DEVICES)
+
+        tree = ObjectTree(qemu.source, emulator().parent, {
+            "PKG_CONFIG": "pkgconf",
+            "PKG_CONFIG_LIBDIR": str(libraries / "pkgconfig"),
+            "PKG_CONFIG_SYSROOT_DIR": str(root)})
+        tree.configure([
+            *options_for(f"{AARCH64.triplet}-gcc", [AARCH64], ["tcg", "kvm"]),
+            f"--cross-prefix={AARCH64.triplet}-", "--static",
+            "--without-default-devices",
+            f"--with-devices-aarch64={_DEVICES_NAME}",
+            # It runs only small guests, so the compiler's time matters more.
+            "-Doptimization=0", "--disable-werror",
+            # Meson seeks static libraries where -B says, but not -L.
+            f"--extra-cflags=-isystem {root}/usr/include -B{libraries}"])
+        tree.compile([AARCH64.emulator])
+
+
+def _unpack_libraries(root: Path) -> None:
+    debian.unpack(debian.Archive().packages(_LIBRARIES, AARCH64), root)

@@ -1,0 +1,202 @@
+# SPDX-License-Identifier: GPL-2.0-or-later
+"""The two kinds of host: an emulated one, and this machine.
+
+Both are driven through bash, and see this machine's files at the same paths.
+Their processes reach us by TCP, on this machine's loopback address.
+"""
+
+import os
+import socket
+import subprocess
+import tempfile
+from collections.abc import Iterator, Sequence
+from contextlib import ExitStack, contextmanager
+from functools import cached_property
+from pathlib import Path
+
+from .. import paths, userland
+from ..arch import AARCH64, X86_64, Arch, default_arch
+from ..config import GuestConfig
+from ..guest import Guest
+from ..qemu_build import QemuBuild
+from ..report import Error
+from . import cross_build, programs
+from .shell import Shell
+
+_PMUS = Path("/sys/bus/event_source/devices")
+_CORE_PMUS = ("cpu", "cpu_core", "armv[89]_*")
+
+
+class Host:
+    """Use it in a `with` block, which leaves no process behind."""
+
+    arch: Arch
+    emulator: Path
+    shell: Shell
+    # This machine's loopback address, as the host sees it.
+    gateway: str
+    # A model that suits the host's KVM.
+    guest_cpu: str
+    # If so, its counts are exact, and its kernel's settings may be changed.
+    is_emulated: bool
+    # Taking counters and tracing need this.
+    is_root: bool
+
+    def __init__(self) -> None:
+        self._resources = ExitStack()
+        # Both sides can write here.
+        self.folder = Path(self._resources.enter_context(
+            tempfile.TemporaryDirectory(prefix="vpmu-host-")))
+
+    def __enter__(self) -> "Host":
+        return self
+
+    def __exit__(self, *_: object) -> None:
+        self._resources.close()
+
+    @cached_property
+    def vendor(self) -> str:
+        if self.arch is AARCH64:
+            return "arm"
+        line = self.shell.run("grep -m 1 vendor_id /proc/cpuinfo")
+        return "intel" if "Intel" in line else "amd"
+
+    def program(self, name: str) -> Path:
+        """One of nested/programs, for the host or for its guests."""
+        return programs.build(name, self.arch, self.folder)
+
+    @contextmanager
+    def counters_left(self, free: int) -> Iterator[None]:
+        """Take all of each CPU's general counters but `free`."""
+        self.shell.run(f"exec 9< <(exec setpriv --pdeathsig KILL "
+                       f"{self.program('take-counters')} {free} 2>&1); "
+                       "taker=$!")
+        try:
+            said = self.shell.run("head -n 1 <&9")
+            if said != "taken\n":
+                raise Error(f"cannot take the host's counters: {said}")
+            yield
+        finally:
+            self.shell.run("kill $taker; wait $taker; exec 9<&-")
+
+    @contextmanager
+    def tracing(self, target: str,
+                tracepoints: Sequence[str]) -> Iterator[list[int]]:
+        """Count how often perf's `target`, such as --pid=1, meets each.
+
+        The counts appear in the list when the block ends. Until then the
+        host's shell is busy.
+        """
+        counts: list[int] = []
+        self.shell.begin(f"perf stat -x ';' -e {','.join(tracepoints)} "
+                         f"{target} -- sh -c 'echo tracing; read -r line'")
+        if (said := self.shell.read_line()) != "tracing\n":
+            raise Error(f"cannot trace:\n{said}{self.shell.finish()}")
+        try:
+            yield counts
+        finally:
+            self.shell.tell()
+            report = self.shell.finish()
+        # A thread that never ran is "<not counted>".
+        counts += [int(line.split(";")[0].replace("<not counted>", "0"))
+                   for line in report.splitlines() if ";" in line]
+
+    def _connect_shell(self) -> socket.socket:
+        ours, theirs = socket.socketpair()
+        self.shell = Shell(ours)
+        self._resources.callback(self.shell.close)
+        return theirs
+
+
+class EmulatedHost(Host):
+    """A guest with source=tcg, and with KVM.
+
+    Its clock follows its instructions. So which event has a counter when, and
+    how often a timer fires, do not depend on the load on this machine.
+    """
+
+    gateway = "10.0.2.2"
+    is_emulated = True
+    is_root = True
+
+    _CPUS = {X86_64: "EPYC-Rome,+svm,+npt", AARCH64: "neoverse-n1"}
+    _GUEST_CPUS = {X86_64: "EPYC-Rome", AARCH64: "host"}
+    _MACHINES = {X86_64: "q35", AARCH64: "virtualization=on,gic-version=2"}
+    _MODULES = {X86_64: "virtio_net kvm_amd", AARCH64: "virtio_net"}
+
+    def __init__(self, arch: Arch) -> None:
+        super().__init__()
+        self.arch = arch
+        self.guest_cpu = self._GUEST_CPUS[arch]
+        self.emulator = (_built_emulator(arch) if arch is X86_64
+                         else cross_build.emulator())
+        with ExitStack() as on_error:
+            on_error.enter_context(self)
+            self._boot()
+            on_error.pop_all()
+
+    @staticmethod
+    def obstacle(arch: Arch) -> str | None:
+        if arch is X86_64 and not arch.is_native:
+            return "an emulated x86 host runs this machine's own emulator"
+        return None
+
+    def _boot(self) -> None:
+        config = GuestConfig(
+            [f"{userland.DEBIAN}/usr/bin/bash"], arch=self.arch,
+            cwd=self.folder, cpu=self._CPUS[self.arch], memory="2G",
+            qemu=_built_emulator(self.arch),
+            env={"PATH": f"{userland.DEBIAN}/usr/bin:"
+                         f"{userland.DEBIAN}/usr/sbin"},
+            qemu_args=("-machine", self._MACHINES[self.arch],
+                       "-icount", "shift=0",
+                       "-netdev", "user,id=net,ipv6=off",
+                       "-device", "virtio-net-pci,netdev=net,romfile="))
+        with self._connect_shell() as theirs:
+            self.guest = self._resources.enter_context(
+                Guest(config, theirs.fileno(), theirs.fileno()))
+        self.shell.run(f"modprobe -a {self._MODULES[self.arch]} && "
+                       "ip address add 10.0.2.15/24 dev eth0 && "
+                       "ip link set eth0 up")
+
+
+class ThisMachine(Host):
+    gateway = "127.0.0.1"
+    guest_cpu = "host"
+    is_emulated = False
+    is_root = os.geteuid() == 0
+
+    def __init__(self) -> None:
+        super().__init__()
+        self.arch = default_arch()
+        self.emulator = _built_emulator(self.arch)
+        with self._connect_shell() as theirs:
+            bash = subprocess.Popen(["bash"], cwd=self.folder,
+                                    stdin=theirs.fileno(),
+                                    stdout=theirs.fileno())
+        self._resources.enter_context(bash)
+        self._resources.callback(bash.kill)
+
+    @staticmethod
+    def obstacle(arch: Arch) -> str | None:
+        if not arch.is_native:
+            return f"this machine is no {arch.name}"
+        if not has_pmu():
+            return "this machine has no PMU"
+        if not os.access("/dev/kvm", os.R_OK | os.W_OK):
+            return "this machine has no KVM that this user may open"
+        if os.geteuid() and paranoia() > 1:
+            return "kernel.perf_event_paranoid is above 1"
+        return None
+
+
+def has_pmu() -> bool:
+    return any(path for name in _CORE_PMUS for path in _PMUS.glob(name))
+
+
+def paranoia() -> int:
+    return int(Path("/proc/sys/kernel/perf_event_paranoid").read_text())
+
+
+def _built_emulator(arch: Arch) -> Path:
+    return QemuBuild(paths.build_dir()).objects / arch.emulator

@@ -1,0 +1,55 @@
+# SPDX-License-Identifier: GPL-2.0-or-later
+"""A small QMP client."""
+
+import json
+import socket
+from collections.abc import Mapping
+from typing import Any
+
+from .report import Error
+
+
+class QmpError(Error):
+    pass
+
+
+class Qmp:
+    def __init__(self, connection: socket.socket) -> None:
+        self.events: list[dict[str, Any]] = []
+        self._stream = connection.makefile("rwb")
+        if not (greeting := self._stream.readline()):
+            raise QmpError("QEMU closed the connection at once")
+        self.greeting = json.loads(greeting)
+        self.execute("qmp_capabilities")
+
+    def __enter__(self) -> "Qmp":
+        return self
+
+    def __exit__(self, *_: object) -> None:
+        self._stream.close()
+
+    def __call__(self, command: str, **arguments: Any) -> Any:
+        """As execute(), with an underscore for each hyphen in a name."""
+        return self.execute(command, {name.replace("_", "-"): value
+                                      for name, value in arguments.items()})
+
+    def execute(self, command: str,
+                arguments: Mapping[str, Any] | None = None) -> Any:
+        request = {"execute": command, "arguments": arguments or {}}
+        self._stream.write(json.dumps(request).encode() + b"\n")
+        self._stream.flush()
+        for line in self._stream:
+            reply = json.loads(line)
+            if "event" in reply:
+                self.events.append(reply)
+            elif "error" in reply:
+                raise QmpError(reply["error"]["desc"])
+            else:
+                return reply["return"]
+        raise QmpError(f"QEMU closed the connection during {command}")
+
+    def events_named(self, name: str) -> list[dict[str, Any]]:
+        """The data of each such event that QEMU has sent so far."""
+        self.execute("query-status")
+        return [event.get("data", {}) for event in self.events
+                if event["event"] == name]
