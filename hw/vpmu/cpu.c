@@ -51,6 +51,9 @@ void vpmu_cpu_attach(VPMUState *s, CPUState *cs)
 void vpmu_cpu_detach(VPMUCpu *vc)
 {
     vpmu_migration_remove_cpu(vc);
+    if (vc->vpmu->source->detach) {
+        vc->vpmu->source->detach(vc);
+    }
     vc->cs->vpmu.owner = NULL;
     qemu_vfree(vc->source_state);
     qemu_vfree(vc);
@@ -73,6 +76,9 @@ void vpmu_cpu_reset(VPMUCpu *vc)
         vc->usage[i] = (VPMUUsage) { .state = VPMU_COUNTER_STATE_STOPPED };
     }
     vc->vpmu->front_end->reset(vc);
+    if (vc->vpmu->source->reset) {
+        vc->vpmu->source->reset(vc);
+    }
     vpmu_cpu_commit(vc);
 }
 
@@ -84,7 +90,6 @@ void vpmu_cpu_sync(VPMUCpu *vc)
 static void commit(VPMUCpu *vc, bool by_insn)
 {
     vc->vpmu->front_end->program(vc);
-    vc->classes = vpmu_banks_classes(&vc->bank);
     vc->vpmu->source->commit(vc, by_insn);
 }
 
@@ -112,25 +117,27 @@ static void log_unsupported(VPMUState *s, uint64_t code)
     }
 }
 
-void vpmu_usage_advance(VPMUUsage *usage)
+void vpmu_usage_advance(VPMUUsage *usage, int64_t now)
 {
-    int64_t now = qemu_clock_get_ns(QEMU_CLOCK_VIRTUAL);
+    int64_t elapsed = now - usage->until;
 
     if (usage->state != VPMU_COUNTER_STATE_STOPPED) {
-        usage->enabled_ns += now - usage->until;
+        usage->enabled_ns += elapsed;
     }
     if (usage->state == VPMU_COUNTER_STATE_COUNTING) {
-        usage->running_ns += now - usage->until;
+        usage->running_ns += elapsed - (int64_t)(elapsed * usage->missed);
     }
     usage->until = now;
 }
 
-static VpmuCounterState state_of(const VPMUCounter *counter, bool enabled)
+static VpmuCounterState state_of(VPMUCpu *vc, const VPMUCounter *counter,
+                                 bool enabled)
 {
     if (!enabled) {
         return VPMU_COUNTER_STATE_STOPPED;
     }
-    if (counter->selector.event == VPMU_EVENT_UNSUPPORTED) {
+    if (vpmu_quality(vc->vpmu, &counter->selector) ==
+        VPMU_QUALITY_UNSUPPORTED) {
         return VPMU_COUNTER_STATE_UNSUPPORTED;
     }
     return counter->contexts ? VPMU_COUNTER_STATE_COUNTING
@@ -154,12 +161,14 @@ void vpmu_cpu_select(VPMUCpu *vc, unsigned index, uint64_t code,
     if (!counter->contexts || !counter->selector.edge) {
         counter->asserted = false;
     }
-    vc->bank.live = deposit64(vc->bank.live, index, 1,
-                              counter->contexts && counter->selector.classes);
 
-    state = state_of(counter, contexts);
+    state = state_of(vc, counter, contexts);
+    vc->bank.live = deposit64(vc->bank.live, index, 1,
+                              state == VPMU_COUNTER_STATE_COUNTING &&
+                              !vpmu_event_is_internal(counter->selector.event));
     if (state != vc->usage[index].state) {
-        vpmu_usage_advance(&vc->usage[index]);
+        vpmu_usage_advance(&vc->usage[index],
+                           qemu_clock_get_ns(QEMU_CLOCK_VIRTUAL));
         vc->usage[index].state = state;
     }
     if (state == VPMU_COUNTER_STATE_UNSUPPORTED) {

@@ -8,13 +8,12 @@
  */
 
 #include "qemu/osdep.h"
-#include "exec/replay-core.h"
 #include "hw/qdev-properties.h"
 #include "hw/vpmu/session.h"
 #include "hw/vpmu/vpmu.h"
 #include "qapi/error.h"
+#include "qemu/accel.h"
 #include "qemu/bitmap.h"
-#include "qemu/main-loop.h"
 #include "system/reset.h"
 #include "system/system.h"
 
@@ -26,6 +25,11 @@
 /* In order of preference. */
 static const VPMUSource *const sources[] = {
     &vpmu_source_tcg,
+#ifdef CONFIG_LINUX
+    &vpmu_source_host_tcg,
+    &vpmu_source_kvm,
+    &vpmu_source_host_kvm,
+#endif
 };
 
 VPMUState *vpmu_find(Error **errp)
@@ -41,69 +45,20 @@ VPMUState *vpmu_find(Error **errp)
     return vc->vpmu;
 }
 
-typedef struct Visit {
-    void (*fn)(VPMUCpu *vc, void *opaque);
-    void *opaque;
-} Visit;
-
-static void visit_cpu(CPUState *cs, run_on_cpu_data data)
-{
-    Visit *visit = data.host_ptr;
-
-    visit->fn(vpmu_cpu(cs), visit->opaque);
-}
-
-void vpmu_on_each_cpu(void (*fn)(VPMUCpu *vc, void *opaque), void *opaque)
-{
-    g_autoptr(GPtrArray) cpus = g_ptr_array_new_with_free_func(object_unref);
-    Visit visit = { fn, opaque };
-    CPUState *cs;
-
-    /* The guest can eject a CPU whenever the BQL is dropped. */
-    CPU_FOREACH(cs) {
-        g_ptr_array_add(cpus, object_ref(cs));
-    }
-    for (unsigned i = 0; i < cpus->len; i++) {
-        cs = g_ptr_array_index(cpus, i);
-
-        /* Its thread is on the way out, and would never answer. */
-        while (cs->unplug && vpmu_cpu(cs)) {
-            qemu_cond_timedwait_bql(cs->halt_cond, 1);
-        }
-        if (!vpmu_cpu(cs)) {
-            continue;
-        }
-        /* Under record/replay we hold the lock that a vCPU needs to run. */
-        if (replay_mode != REPLAY_MODE_NONE) {
-            fn(vpmu_cpu(cs), opaque);
-        } else {
-            run_on_cpu(cs, visit_cpu, RUN_ON_CPU_HOST_PTR(&visit));
-        }
-    }
-}
-
-static bool parse_list(VPMUState *s, const char *property, const char *list,
-                       VPMUEventSet *set, Error **errp)
-{
-    g_autoptr(GError) error = NULL;
-
-    if (!vpmu_event_set_parse(s->shape.events, list ?: "", set, &error)) {
-        error_setg(errp, "%s: %s", property, error->message);
-        return false;
-    }
-    return true;
-}
-
 bool vpmu_set_policy(VPMUState *s, const char *allow, const char *deny,
                      Error **errp)
 {
-    VPMUEventSet allowed, denied;
+    g_autoptr(GError) error = NULL;
+    VPMUPolicy policy;
 
-    if (!parse_list(s, "allow-events", allow, &allowed, errp) ||
-        !parse_list(s, "deny-events", deny, &denied, errp)) {
+    if (!vpmu_policy_parse(&policy, s->shape.events, allow, deny, &error)) {
+        error_setg(errp, "%s", error->message);
         return false;
     }
-    s->policy = vpmu_policy_make(allow ? &allowed : NULL, &denied);
+    if (s->source->set_policy && !s->source->set_policy(s, &policy, errp)) {
+        return false;
+    }
+    s->policy = policy;
     g_free(s->policy_lists.allow);
     g_free(s->policy_lists.deny);
     s->policy_lists = (VPMUPolicyLists) { g_strdup(allow), g_strdup(deny) };
@@ -114,15 +69,29 @@ static bool choose_source(VPMUState *s, Error **errp)
 {
     const char *name = s->source_name ?: "auto";
     int id = qapi_enum_parse(&VpmuSource_lookup, name, -1, NULL);
+    g_autofree char *accel = g_ascii_strdown(current_accel_name(), -1);
+    const char *needed = NULL;
 
     for (unsigned i = 0; i < ARRAY_SIZE(sources); i++) {
-        if (id == VPMU_SOURCE_AUTO || id == sources[i]->id) {
-            s->source = sources[i];
-            return s->source->check(errp);
+        if (id != VPMU_SOURCE_AUTO && id != sources[i]->id) {
+            continue;
         }
+        if (g_str_equal(sources[i]->accel, accel)) {
+            s->source = sources[i];
+            return true;
+        }
+        needed = needed ?: sources[i]->accel;
     }
-    error_setg(errp, "source=%s is %s; use source=auto or source=tcg", name,
-               id < 0 ? "not a source" : "not available in this version");
+
+    if (id < 0) {
+        error_setg(errp, "source=%s is not a source; use auto, tcg, host or "
+                   "kvm", name);
+    } else if (needed) {
+        error_setg(errp, "source=%s does not work with -accel %s; use -accel "
+                   "%s", name, accel, needed);
+    } else {
+        error_setg(errp, "source=%s needs a Linux host; use source=tcg", name);
+    }
     return false;
 }
 
@@ -156,7 +125,8 @@ static bool choose_shape(VPMUState *s, Error **errp)
     bool chosen = s->counters != COUNTERS_OF_MODEL;
 
     s->shape.general = chosen ? CLAMP(s->counters, 1, VPMU_MAX_COUNTERS) : 0;
-    if (!s->front_end->describe(first_cpu, &s->shape, errp)) {
+    if (!s->front_end->describe(first_cpu, &s->shape, errp) ||
+        (s->source->init && !s->source->init(s, errp))) {
         return false;
     }
     if (chosen && (s->counters < 1 || s->counters > s->shape.max_general)) {
@@ -216,6 +186,9 @@ static void vpmu_realize(DeviceState *dev, Error **errp)
     s->exit_notifier.notify = qemu_exiting;
     qemu_add_exit_notifier(&s->exit_notifier);
     vpmu_stats_register();
+    if (s->source->start) {
+        s->source->start(s);
+    }
 
     /* No bus will reset us. */
     qemu_register_resettable(OBJECT(s));
@@ -251,7 +224,7 @@ static void vpmu_class_init(ObjectClass *klass, void *data)
 
     device_class_set_props(dc, vpmu_properties);
     object_class_property_set_description(klass, "source",
-        "Where counts come from: auto (the default) or tcg");
+        "Where counts come from: auto (the default), tcg, host or kvm");
     object_class_property_set_description(klass, "counters",
         "General counters per vCPU; -1 means as many as the real CPU has");
     object_class_property_set_description(klass, "allow-events",

@@ -20,6 +20,25 @@ static void add_list(GString *out, const char *title, const strList *list)
     g_string_append_c(out, '\n');
 }
 
+static void add_source(GString *out, const VpmuInfo *info)
+{
+    const VpmuWatchInfo *watch = info->watch;
+
+    if (info->host && info->host->cycles_are_time) {
+        g_string_append(out, "the host has no PMU; cycles are nanoseconds of "
+                        "CPU time\n");
+    } else if (info->host) {
+        add_list(out, "host PMUs", info->host->pmus);
+    }
+    if (watch && !watch->enabled) {
+        g_string_append_printf(out, "the host's counters are not watched: %s\n",
+                               watch->reason);
+    } else if (watch && watch->has_free_counters) {
+        g_string_append_printf(out, "the host can back %u counters\n",
+                               watch->free_counters);
+    }
+}
+
 static void add_device(GString *out, const VpmuInfo *info)
 {
     g_string_append_printf(out, "%s PMU version %u, source %s\n"
@@ -32,6 +51,7 @@ static void add_device(GString *out, const VpmuInfo *info)
                                info->fixed_counters, info->fixed_counter_width);
     }
     g_string_append_c(out, '\n');
+    add_source(out, info);
 
     for (const VpmuFeatureInfoList *f = info->features; f; f = f->next) {
         g_string_append_printf(out, "%s: %s%s\n",
@@ -53,15 +73,25 @@ static void add_cpu(GString *out, const VpmuCpuCounters *cpu)
         const VpmuCounterInfo *c = i->value;
 
         /* One that was never enabled has nothing to tell. */
-        if (c->state == VPMU_COUNTER_STATE_STOPPED && !c->time_enabled) {
+        if (c->state == VPMU_COUNTER_STATE_STOPPED && !c->time_enabled &&
+            !c->value) {
             continue;
         }
         g_string_append_printf(
-            out, "CPU %" PRId64 " %s %u: %s%s, %s, value %" PRIu64 ", %" PRIu64
-            " overflows\n", cpu->cpu_index, c->fixed ? "fixed" : "counter",
+            out, "CPU %" PRId64 " %s %u: %s%s, %s, value %" PRIu64,
+            cpu->cpu_index, c->fixed ? "fixed" : "counter",
             c->index, c->event ?: c->encoding,
             c->user == c->kernel ? "" : c->user ? ":u" : ":k",
-            VpmuCounterState_str(c->state), c->value, c->overflows);
+            VpmuCounterState_str(c->state), c->value);
+        if (c->has_overflows) {
+            g_string_append_printf(out, ", %" PRIu64 " overflows",
+                                   c->overflows);
+        }
+        if (c->time_running < c->time_enabled) {
+            g_string_append_printf(out, ", ran %.1f%% of the time",
+                                   100.0 * c->time_running / c->time_enabled);
+        }
+        g_string_append_c(out, '\n');
     }
 }
 
@@ -74,9 +104,10 @@ static void add_session(GString *out, const VpmuSessionInfo *session)
         g_string_append_printf(out, "  %s\n", session->error);
     }
     for (const VpmuSessionEventInfoList *e = session->events; e; e = e->next) {
-        g_string_append_printf(out, "  %s: %" PRIu64 ", %" PRIu64 " samples\n",
-                               e->value->name, e->value->total,
-                               e->value->samples);
+        g_string_append_printf(out, "  %s: %s%" PRIu64 ", %" PRIu64
+                               " samples\n", e->value->name,
+                               e->value->estimated ? "about " : "",
+                               e->value->total, e->value->samples);
     }
 }
 

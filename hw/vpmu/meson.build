@@ -13,6 +13,7 @@ system_ss.add(when: 'CONFIG_VPMU', if_true: files(
   'core/policy.c',
   'core/sample-ring.c',
   'cpu.c',
+  'degraded.c',
   'device.c',
   'migration.c',
   'qmp.c',
@@ -21,8 +22,30 @@ system_ss.add(when: 'CONFIG_VPMU', if_true: files(
   'session.c',
   'session-config.c',
   'stats.c',
+  'visit.c',
 ), if_false: files('qmp-stubs.c'))
 specific_ss.add(when: 'CONFIG_VPMU', if_true: files(
   'tcg/source.c',
   'tcg/translate.c',
 ), if_false: files('tcg/stubs.c'))
+
+if host_os == 'linux'
+  libpfm = cc.find_library('pfm', has_headers: ['perfmon/pfmlib.h'],
+                           required: false)
+  system_ss.add(when: 'CONFIG_VPMU', if_true: [libpfm, files(
+    'core/estimate.c',
+    'core/feed.c',
+    'core/pool.c',
+    'host/banks.c',
+    'host/events.c',
+    'host/host.c',
+    'host/perf-event.c',
+    'host/under-kvm.c',
+    'host/under-tcg.c',
+    libpfm.found() ? 'host/libpfm.c' : 'host/libpfm-stubs.c',
+    'kvm/source.c',
+    'kvm/watch.c',
+  )], if_false: files('host/stubs.c'))
+else
+  system_ss.add(files('host/stubs.c'))
+endif

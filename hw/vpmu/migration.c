@@ -3,7 +3,7 @@
  *
  * The device's section says what the PMU looks like, and is checked against the
  * destination.  Each vCPU has a section of its own, since vCPUs come and go.
- * Whatever a source holds is folded into the counters first, and is not sent.
+ * What a source has counted is folded into the counters first.
  *
  * SPDX-License-Identifier: GPL-2.0-or-later
  */
@@ -240,10 +240,18 @@ static const VMStateDescription *cpu_vmsd(const VPMUFrontEnd *front_end)
 /* This registers after the CPU itself, whose state program() may read. */
 void vpmu_migration_add_cpu(VPMUCpu *vc)
 {
+    const VMStateDescription *source_vmsd = vc->vpmu->source->vmsd;
+
     vmstate_register(NULL, vc->index, cpu_vmsd(vc->vpmu->front_end), vc);
+    if (source_vmsd) {
+        vmstate_register(NULL, vc->index, source_vmsd, vc->source_state);
+    }
 }
 
 void vpmu_migration_remove_cpu(VPMUCpu *vc)
 {
     vmstate_unregister(NULL, cpu_vmsd(vc->vpmu->front_end), vc);
+    if (vc->vpmu->source->vmsd) {
+        vmstate_unregister(NULL, vc->vpmu->source->vmsd, vc->source_state);
+    }
 }

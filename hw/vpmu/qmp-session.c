@@ -107,12 +107,15 @@ static VpmuSessionEventInfo *event_info(VPMUSession *session, unsigned event,
     QAPI_CLONE_MEMBERS(VpmuSessionEvent, qapi_VpmuSessionEventInfo_base(info),
                        config);
     for (unsigned cpu = 0; cpu < session->layout.cpus; cpu++) {
-        VpmuCpuValue value = { .cpu_index = cpu };
-        uint64_t samples;
+        VPMUSessionReading reading;
 
-        if (vpmu_session_read(session, cpu, event, &value.value, &samples)) {
-            info->total += value.value;
-            info->samples += samples;
+        if (vpmu_session_read(session, cpu, event, &reading)) {
+            VpmuCpuValue value = { cpu, reading.total };
+
+            info->total += reading.total;
+            info->samples += reading.samples;
+            info->estimated |= reading.estimated;
+            info->has_estimated = info->estimated;
             QAPI_LIST_APPEND(tail, g_memdup2(&value, sizeof(value)));
         }
     }

@@ -10,6 +10,7 @@
 #include "qapi/error.h"
 #include "qapi/qapi-commands-vpmu.h"
 #include "qapi/type-helpers.h"
+#include "qemu/timer.h"
 
 static strList *split_list(const char *joined)
 {
@@ -68,6 +69,9 @@ VpmuInfo *qmp_query_vpmu(Error **errp)
         .fixed_counter_width = s->shape.fixed_width,
         .features = feature_list(s->front_end->kind),
     };
+    if (s->source->describe) {
+        s->source->describe(s, info);
+    }
     return info;
 }
 
@@ -81,13 +85,14 @@ static VpmuEventInfo *event_info(VPMUState *s, const VPMUEventRow *row,
                                  const VPMUEventRow *encoding)
 {
     VpmuEventInfo *info = g_new0(VpmuEventInfo, 1);
-    VPMUSelector selector = vpmu_event_select(row->event, row->code);
+    VPMUSelector selector = encoding
+                            ? vpmu_event_decode(s->shape.events, encoding->code)
+                            : vpmu_event_select(row->event, 0);
 
     info->name = g_strdup(row->name);
     info->encoding = encoding ? raw_name(encoding->code) : NULL;
     info->allowed = vpmu_policy_levels(&s->policy, &selector);
-    info->quality = row->event == VPMU_EVENT_UNSUPPORTED
-                    ? VPMU_QUALITY_UNSUPPORTED : s->source->quality;
+    info->quality = vpmu_quality(s, &selector);
     return info;
 }
 
@@ -119,8 +124,9 @@ static VpmuCounterInfo *counter_info(VPMUCpu *vc, unsigned index)
                                               counter->selector.code);
     VpmuCounterInfo *info = g_new(VpmuCounterInfo, 1);
     VPMUUsage usage = vc->usage[index];
+    bool has_history = !vc->vpmu->source->copies;
 
-    vpmu_usage_advance(&usage);
+    vpmu_usage_advance(&usage, qemu_clock_get_ns(QEMU_CLOCK_VIRTUAL));
     *info = (VpmuCounterInfo) {
         .index = index < shape->general ? index : index - shape->general,
         .fixed = index >= shape->general,
@@ -130,8 +136,11 @@ static VpmuCounterInfo *counter_info(VPMUCpu *vc, unsigned index)
         .user = counter->contexts & vpmu_contexts(VPMU_USER),
         .kernel = counter->contexts & vpmu_contexts(VPMU_KERNEL),
         .value = counter->value,
+        .has_overflows = has_history,
         .overflows = counter->overflows,
+        .has_time_enabled = has_history,
         .time_enabled = usage.enabled_ns,
+        .has_time_running = has_history,
         .time_running = usage.running_ns,
     };
     return info;

@@ -40,6 +40,8 @@ struct VPMURecorder {
     /* The errno of the write that failed; nothing is written after it. */
     int failure;
     Stat64 unwritten;
+    /* A ring has been full. */
+    bool overrun;
 
     /* The thread's own */
     VPMUPerfData *data;
@@ -137,9 +139,17 @@ VPMUSample *vpmu_recorder_reserve(VPMURecorder *r, unsigned cpu)
                                     : NULL;
 
     if (!sample) {
+        qatomic_set(&r->overrun, true);
         stat64_add(&lane->dropped, 1);
     }
     return sample;
+}
+
+void vpmu_recorder_skip(VPMURecorder *r, unsigned cpu, uint64_t samples)
+{
+    if (samples) {
+        stat64_add(&r->lanes[cpu].dropped, samples);
+    }
 }
 
 void vpmu_recorder_publish(VPMURecorder *r, unsigned cpu)
@@ -213,6 +223,15 @@ static void drain(VPMURecorder *r)
     flush(r);
 }
 
+static VpmuDegradedReason cause_of_loss(VPMURecorder *r)
+{
+    if (r->failure) {
+        return VPMU_DEGRADED_REASON_WRITE_FAILED;
+    }
+    return qatomic_read(&r->overrun) ? VPMU_DEGRADED_REASON_RING_FULL
+                                     : VPMU_DEGRADED_REASON_THROTTLED;
+}
+
 /* The monitor's own throttle would let one session's event hide another's. */
 static void tell_of_loss(VPMURecorder *r, bool last_chance)
 {
@@ -222,10 +241,8 @@ static void tell_of_loss(VPMURecorder *r, bool last_chance)
     if (lost != r->lost_told &&
         (last_chance || !r->lost_told ||
          now - r->told_at >= EVENT_INTERVAL_US)) {
-        qapi_event_send_vpmu_degraded(r->failure
-                                      ? VPMU_DEGRADED_REASON_WRITE_FAILED
-                                      : VPMU_DEGRADED_REASON_RING_FULL,
-                                      r->config->id, true, lost);
+        qapi_event_send_vpmu_degraded(cause_of_loss(r), r->config->id, true,
+                                      lost, false, 0);
         r->lost_told = lost;
         r->told_at = now;
     }

@@ -34,6 +34,8 @@ void vpmu_recorder_stop(VPMURecorder *r);
 /* For the thread of @cpu, which never waits here.  NULL means it is lost. */
 VPMUSample *vpmu_recorder_reserve(VPMURecorder *r, unsigned cpu);
 void vpmu_recorder_publish(VPMURecorder *r, unsigned cpu);
+/* Counts @samples that were never taken as lost. */
+void vpmu_recorder_skip(VPMURecorder *r, unsigned cpu, uint64_t samples);
 
 uint64_t vpmu_recorder_lost(VPMURecorder *r);
 /* Why the file is incomplete, newly allocated; or NULL. */

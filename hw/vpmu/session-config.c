@@ -61,11 +61,11 @@ static bool parse_event(VPMUState *s, const VpmuSessionEvent *in,
     *out = (VPMUPerfEvent) { .name = in->name, .period = in->period };
     if (!vpmu_event_parse(s->shape.events, in->name, &out->spec, &error)) {
         error_setg(errp, "%s", error->message);
-    } else if (out->spec.selector.event == VPMU_EVENT_UNSUPPORTED) {
+    } else if (vpmu_quality(s, &out->spec.selector) ==
+               VPMU_QUALITY_UNSUPPORTED) {
         error_setg(errp, "event '%s' is not supported by source=%s", in->name,
                    VpmuSource_str(s->source->id));
-    } else if (out->spec.selector.event == VPMU_EVENT_SOFTWARE ||
-               out->spec.selector.event == VPMU_EVENT_CHAIN) {
+    } else if (vpmu_event_is_internal(out->spec.selector.event)) {
         error_setg(errp, "event '%s' exists only in the guest's own counters",
                    in->name);
     } else if (in->has_period && !in->period) {
@@ -151,6 +151,8 @@ VPMUSession *vpmu_session_new(VPMUState *s, VpmuSessionConfig *config,
 
     /* The file comes last, so that a mistake elsewhere creates none. */
     if (!check_options(config, errp) || !parse_events(session, errp) ||
+        (s->source->check_session &&
+         !s->source->check_session(session, errp)) ||
         !open_file(session, errp)) {
         vpmu_session_free(session);
         return NULL;

@@ -10,11 +10,6 @@
 #include "qemu/error-report.h"
 #include "qemu/timer.h"
 
-typedef struct Slot {
-    uint64_t total;
-    uint64_t samples;
-} Slot;
-
 struct VPMUSessionCpu {
     VPMUSession *session;
     /* NULL while the bank is on no vCPU's list. */
@@ -22,7 +17,7 @@ struct VPMUSessionCpu {
     VPMUBank bank;
     VPMUCounter counters[VPMU_MAX_SESSION_EVENTS];
     /* A copy for the main thread, which may not look at running counters. */
-    Slot readings[VPMU_MAX_SESSION_EVENTS];
+    VPMUSessionReading readings[VPMU_MAX_SESSION_EVENTS];
 };
 
 /* A counter starts at minus its period, and again at each overflow. */
@@ -62,8 +57,15 @@ static void session_overflow(VPMUBank *bank, uint64_t overflowed)
     VPMUSessionCpu *sc = container_of(bank, VPMUSessionCpu, bank);
 
     VPMU_FOREACH_BIT(event, overflowed) {
-        sc->counters[event].value -= sc->session->layout.events[event].period;
+        VPMUCounter *counter = &sc->counters[event];
+        uint64_t period = sc->session->layout.events[event].period;
+        /* Only a source that measures can come late. */
+        uint64_t skipped = period ? counter->value / period : 0;
+
+        counter->overflows += skipped;
+        counter->value -= (skipped + 1) * period;
         if (sc->session->recorder) {
+            vpmu_recorder_skip(sc->session->recorder, sc->vc->index, skipped);
             take_sample(sc, event);
         }
     }
@@ -131,7 +133,10 @@ static void take_readings(VPMUCpu *vc, void *opaque)
     }
     vpmu_cpu_sync(vc);
     for (unsigned i = 0; i < session->layout.event_count; i++) {
-        sc->readings[i] = (Slot) { total_of(sc, i), sc->counters[i].overflows };
+        sc->readings[i] = (VPMUSessionReading) {
+            total_of(sc, i), sc->counters[i].overflows,
+            sc->counters[i].estimated
+        };
     }
 }
 
@@ -200,12 +205,11 @@ void vpmu_session_refresh(VPMUSession *session)
 }
 
 bool vpmu_session_read(VPMUSession *session, unsigned cpu, unsigned event,
-                       uint64_t *total, uint64_t *samples)
+                       VPMUSessionReading *reading)
 {
     const VPMUSessionCpu *sc = session->cpus[cpu];
 
-    *total = sc ? sc->readings[event].total : 0;
-    *samples = sc ? sc->readings[event].samples : 0;
+    *reading = sc ? sc->readings[event] : (VPMUSessionReading) {};
     return sc || (session->state == VPMU_SESSION_STATE_CREATED &&
                   watches(session, cpu) && qemu_get_cpu(cpu));
 }

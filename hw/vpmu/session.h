@@ -18,6 +18,13 @@
 
 typedef struct VPMUSessionCpu VPMUSessionCpu;
 
+/* One event on one vCPU. */
+typedef struct VPMUSessionReading {
+    uint64_t total;
+    uint64_t samples;
+    bool estimated;
+} VPMUSessionReading;
+
 struct VPMUSession {
     VPMUState *vpmu;
     /* With the defaults filled in. */
@@ -44,7 +51,7 @@ bool vpmu_session_stop(VPMUSession *session, Error **errp);
 void vpmu_session_refresh(VPMUSession *session);
 /* Returns false for a CPU that is not the session's. */
 bool vpmu_session_read(VPMUSession *session, unsigned cpu, unsigned event,
-                       uint64_t *total, uint64_t *samples);
+                       VPMUSessionReading *reading);
 
 /* For a vCPU that is not running. */
 void vpmu_sessions_add_cpu(VPMUCpu *vc);

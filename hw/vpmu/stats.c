@@ -74,7 +74,10 @@ static void add_cpu(VPMUCpu *vc, void *opaque)
     for (unsigned i = 0; i < ARRAY_SIZE(stats); i++) {
         Stats *stat;
 
-        if (!apply_str_list_filter(stats[i].name, query->names)) {
+        /* A copy of the counters shows nothing of their past. */
+        if (!apply_str_list_filter(stats[i].name, query->names) ||
+            (vc->vpmu->source->copies &&
+             stats[i].type == STATS_TYPE_CUMULATIVE)) {
             continue;
         }
         stat = g_new0(Stats, 1);

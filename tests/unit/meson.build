@@ -4,20 +4,25 @@ unit_includes = include_directories('include', '../..', '../../include')
 
 core = static_library('vpmu-core', files(
   '../../hw/vpmu/core/counter.c',
+  '../../hw/vpmu/core/estimate.c',
   '../../hw/vpmu/core/event.c',
   '../../hw/vpmu/core/event-name.c',
   '../../hw/vpmu/core/events-amd.c',
   '../../hw/vpmu/core/events-arm.c',
   '../../hw/vpmu/core/events-intel.c',
+  '../../hw/vpmu/core/feed.c',
   '../../hw/vpmu/core/ledger.c',
   '../../hw/vpmu/core/perf-data.c',
   '../../hw/vpmu/core/policy.c',
+  '../../hw/vpmu/core/pool.c',
   '../../hw/vpmu/core/sample-ring.c',
   '../../target/arm/vpmu/a64-classes.c',
+  'simulated-host.c',
 ), include_directories: unit_includes, dependencies: glib_dep,
    build_by_default: false)
 
-foreach name : ['a64-classes', 'counter', 'event-name', 'ledger', 'sample-ring']
+foreach name : ['a64-classes', 'counter', 'event-name', 'ledger', 'policy',
+                'pool', 'sample-ring']
   test(name,
        executable('test-' + name, 'test-' + name + '.c', link_with: core,
                   include_directories: unit_includes, dependencies: glib_dep,

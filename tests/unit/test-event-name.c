@@ -26,8 +26,9 @@ static void test_spellings(void)
         { ZEN4, " Cycles:K ", 0x76, VPMU_EVENT_CYCLES, VPMU_KERNEL },
         { ARM, "instructions:uk", 0x08, VPMU_EVENT_INSTRUCTIONS },
         { SKYLAKE, "l1-DCACHE-loads:u", 0x81d0, VPMU_EVENT_LOADS, VPMU_USER },
-        { SKYLAKE, "L1-dcache-load-misses:u", 0, VPMU_EVENT_UNSUPPORTED,
+        { SKYLAKE, "L1-dcache-load-misses:u", 0x151, VPMU_EVENT_L1D_MISSES,
           VPMU_USER },
+        { SKYLAKE, "node-loads", 0, VPMU_EVENT_UNSUPPORTED },
         { ARM, "ref-cycles", 0, VPMU_EVENT_REF_CYCLES },
         { SKYLAKE, "r01c4", 0x1c4, VPMU_EVENT_COND },
         { ICELAKE, "R0x1C4", 0x1c4, VPMU_EVENT_COND_TAKEN },
@@ -132,40 +133,47 @@ static void test_random_text(void)
     for (unsigned n = 0; n < 20000; n++) {
         g_autoptr(GString) text = g_string_new("");
         g_autoptr(GError) error = NULL;
-        VPMUEventSet set;
+        VPMUPolicy policy;
         bool parsed;
 
         for (unsigned i = 0; i < n % 9; i++) {
             g_string_append(text, pieces[g_rand_int(rand) %
                                          G_N_ELEMENTS(pieces)]);
         }
-        parsed = vpmu_event_set_parse(SKYLAKE, text->str, &set, &error);
+        parsed = vpmu_policy_parse(&policy, SKYLAKE, text->str, NULL, &error);
         g_assert_true(parsed == !error);
     }
 }
 
-static unsigned levels_under(const char *allow, const char *deny,
-                             const VPMUEventTable *table, uint64_t code)
+static bool find_host_code(const char *name, uint64_t *code)
 {
-    VPMUSelector selector = vpmu_event_decode(table, code);
-    VPMUEventSet allowed, denied, policy;
-
-    g_assert_true(vpmu_event_set_parse(table, allow ?: "", &allowed, NULL));
-    g_assert_true(vpmu_event_set_parse(table, deny, &denied, NULL));
-    policy = vpmu_policy_make(allow ? &allowed : NULL, &denied);
-    return vpmu_policy_levels(&policy, &selector);
+    *code = g_str_equal(name, "host_branches") ? 0xc4 : 0x77ee;
+    return g_str_has_prefix(name, "host_");
 }
 
-static void test_policy(void)
+static VPMUSelector host_event(const char *name, bool native)
 {
-    g_assert_cmpint(levels_under(NULL, "", ARM, 0x08), ==, VPMU_ALL_LEVELS);
-    g_assert_cmpint(levels_under("", "", ARM, 0x08), ==, 0);
-    g_assert_cmpint(levels_under("@CORE", "r8:k", ARM, 0x1b), ==, VPMU_USER);
-    g_assert_cmpint(levels_under("cycles:u+cycles:k", "", ARM, 0x11), ==,
-                    VPMU_ALL_LEVELS);
-    g_assert_cmpint(levels_under("cycles", "", ARM, 0x1e), ==, VPMU_ALL_LEVELS);
-    g_assert_cmpint(levels_under(NULL, "chain", ARM, 0x1e), ==, 0);
-    g_assert_cmpint(levels_under("branches", "", SKYLAKE, 0x18000c4), ==, 0);
+    VPMUEventTable table = vpmu_events_skylake;
+    VPMUEventSpec spec = {};
+
+    table.native = native;
+    table.find_host_code = find_host_code;
+    g_assert_true(vpmu_event_parse(&table, name, &spec, NULL));
+    return spec.selector;
+}
+
+static void test_host_names(void)
+{
+    g_assert_cmpint(host_event("host_branches", true).event, ==,
+                    VPMU_EVENT_BRANCHES);
+    /* On another model, the code need not mean what the guest's does. */
+    g_assert_cmpint(host_event("host_branches", false).event, ==,
+                    VPMU_EVENT_NATIVE);
+    g_assert_cmphex(host_event("cpu/host_other,cmask=2/", true).code, ==,
+                    0x20077ee);
+    g_assert_cmpint(host_event("r77ee", true).event, ==, VPMU_EVENT_NATIVE);
+    g_assert_cmpint(host_event("r77ee", false).event, ==,
+                    VPMU_EVENT_UNSUPPORTED);
 }
 
 int main(int argc, char **argv)
@@ -175,6 +183,6 @@ int main(int argc, char **argv)
     g_test_add_func("/event-name/refusals", test_refusals);
     g_test_add_func("/event-name/tables", test_tables_agree_with_themselves);
     g_test_add_func("/event-name/random-text", test_random_text);
-    g_test_add_func("/event-name/policy", test_policy);
+    g_test_add_func("/event-name/host-names", test_host_names);
     return g_test_run();
 }

@@ -29,6 +29,10 @@ typedef struct VPMUCounter {
     uint8_t residue;
     /* For edge detection: the last cycle met the condition. */
     bool asserted;
+    /* For a source that measures: which of its events feeds this. */
+    uint8_t feed;
+    /* Some of @value was never measured. */
+    bool estimated;
 } VPMUCounter;
 
 /* The counters of one client on one vCPU. */

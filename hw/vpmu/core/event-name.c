@@ -18,31 +18,31 @@ const VPMUEventRow vpmu_generic_events[] = {
     GENERIC("slots", SLOTS),
     GENERIC("branches", BRANCHES),
     GENERIC("branch-instructions", BRANCHES),
-    GENERIC("branch-misses", UNSUPPORTED),
-    GENERIC("cache-references", UNSUPPORTED),
-    GENERIC("cache-misses", UNSUPPORTED),
+    GENERIC("branch-misses", BRANCH_MISSES),
+    GENERIC("cache-references", CACHE_REFERENCES),
+    GENERIC("cache-misses", CACHE_MISSES),
     GENERIC("stalled-cycles-frontend", FRONTEND_STALLS),
     GENERIC("idle-cycles-frontend", FRONTEND_STALLS),
     GENERIC("stalled-cycles-backend", BACKEND_STALLS),
     GENERIC("idle-cycles-backend", BACKEND_STALLS),
     GENERIC("branch-loads", BRANCHES),
-    GENERIC("branch-load-misses", UNSUPPORTED),
+    GENERIC("branch-load-misses", BRANCH_MISSES),
     GENERIC("L1-dcache-loads", LOADS),
-    GENERIC("L1-dcache-load-misses", UNSUPPORTED),
+    GENERIC("L1-dcache-load-misses", L1D_MISSES),
     GENERIC("L1-dcache-stores", STORES),
     GENERIC("L1-dcache-store-misses", UNSUPPORTED),
     GENERIC("L1-dcache-prefetches", UNSUPPORTED),
     GENERIC("L1-dcache-prefetch-misses", UNSUPPORTED),
     GENERIC("dTLB-loads", LOADS),
-    GENERIC("dTLB-load-misses", UNSUPPORTED),
+    GENERIC("dTLB-load-misses", DTLB_LOAD_MISSES),
     GENERIC("dTLB-stores", STORES),
-    GENERIC("dTLB-store-misses", UNSUPPORTED),
+    GENERIC("dTLB-store-misses", DTLB_STORE_MISSES),
     GENERIC("dTLB-prefetches", UNSUPPORTED),
     GENERIC("dTLB-prefetch-misses", UNSUPPORTED),
-    GENERIC("LLC-loads", UNSUPPORTED),
-    GENERIC("LLC-load-misses", UNSUPPORTED),
-    GENERIC("LLC-stores", UNSUPPORTED),
-    GENERIC("LLC-store-misses", UNSUPPORTED),
+    GENERIC("LLC-loads", LLC_LOADS),
+    GENERIC("LLC-load-misses", LLC_LOAD_MISSES),
+    GENERIC("LLC-stores", LLC_STORES),
+    GENERIC("LLC-store-misses", LLC_STORE_MISSES),
     GENERIC("LLC-prefetches", UNSUPPORTED),
     GENERIC("LLC-prefetch-misses", UNSUPPORTED),
     GENERIC("node-loads", UNSUPPORTED),
@@ -51,12 +51,12 @@ const VPMUEventRow vpmu_generic_events[] = {
     GENERIC("node-store-misses", UNSUPPORTED),
     GENERIC("node-prefetches", UNSUPPORTED),
     GENERIC("node-prefetch-misses", UNSUPPORTED),
-    GENERIC("L1-icache-loads", UNSUPPORTED),
-    GENERIC("L1-icache-load-misses", UNSUPPORTED),
+    GENERIC("L1-icache-loads", L1I_ACCESSES),
+    GENERIC("L1-icache-load-misses", L1I_MISSES),
     GENERIC("L1-icache-prefetches", UNSUPPORTED),
     GENERIC("L1-icache-prefetch-misses", UNSUPPORTED),
     GENERIC("iTLB-loads", UNSUPPORTED),
-    GENERIC("iTLB-load-misses", UNSUPPORTED),
+    GENERIC("iTLB-load-misses", ITLB_MISSES),
     {}
 };
 
@@ -80,6 +80,8 @@ typedef struct Parser {
     uint64_t code;
     /* A generic name that this CPU has no code for. */
     const VPMUEventRow *generic;
+    /* @code is the host's, whatever this CPU would make of it. */
+    bool of_host;
     bool has_event;
 } Parser;
 
@@ -150,6 +152,7 @@ static bool parse_name(Parser *p, const char *name)
 {
     bool is_generic = true;
     Match best = {};
+    uint64_t host_code;
 
     for (const VPMUEventRow *row = vpmu_generic_events; row->name; row++) {
         improve(&best, name, row);
@@ -158,6 +161,12 @@ static bool parse_name(Parser *p, const char *name)
         is_generic &= !improve(&best, name, row);
     }
     g_assert(best.row);
+    if (best.distance && p->table->find_host_code &&
+        p->table->find_host_code(name, &host_code)) {
+        p->code |= host_code;
+        p->of_host = true;
+        return true;
+    }
     if (best.distance) {
         return fail(p, "'%s' is not known for this CPU; the nearest is '%s'",
                     name, best.row->name);
@@ -334,6 +343,8 @@ bool vpmu_event_parse(const VPMUEventTable *table, const char *text,
 
     if (p.generic) {
         spec->selector = vpmu_event_select(p.generic->event, p.code);
+    } else if (p.of_host && !table->native) {
+        spec->selector = vpmu_event_select(VPMU_EVENT_NATIVE, p.code);
     } else {
         spec->selector = vpmu_event_decode(table, p.code);
     }

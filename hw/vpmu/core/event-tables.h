@@ -10,6 +10,7 @@
 #include "hw/vpmu/core/event.h"
 
 #define VPMU_ROW(name, code, event) { name, code, VPMU_EVENT_##event }
+#define VPMU_LIKE(name, code, event) { name, code, VPMU_EVENT_##event, true }
 
 extern const VPMUEventTable vpmu_events_intel_architectural;
 extern const VPMUEventTable vpmu_events_nehalem;

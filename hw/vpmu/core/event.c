@@ -115,10 +115,11 @@ VPMUSelector vpmu_event_select(VPMUEvent event, uint64_t code)
     VPMUSelector sel = {
         .code = code,
         .event = event,
+        .loose = code & (VPMU_X86_EDGE | VPMU_X86_CMASK),
         .classes = event_classes[event],
     };
 
-    if (event != VPMU_EVENT_UNSUPPORTED) {
+    if (event != VPMU_EVENT_UNSUPPORTED && event < VPMU_FIRST_HARDWARE_EVENT) {
         apply_qualifiers(&sel);
     }
     return sel;
@@ -127,7 +128,12 @@ VPMUSelector vpmu_event_select(VPMUEvent event, uint64_t code)
 VPMUSelector vpmu_event_decode(const VPMUEventTable *table, uint64_t code)
 {
     const VPMUEventRow *row = vpmu_event_find(table, code);
+    VPMUEvent unknown = table->native ? VPMU_EVENT_NATIVE
+                                      : VPMU_EVENT_UNSUPPORTED;
+    VPMUSelector sel = vpmu_event_select(
+        row ? row->event : unknown, code & vpmu_encoding_bits(table->encoding));
 
-    return vpmu_event_select(row ? row->event : VPMU_EVENT_UNSUPPORTED,
-                             code & vpmu_encoding_bits(table->encoding));
+    sel.has_code = true;
+    sel.loose |= row && row->loose;
+    return sel;
 }

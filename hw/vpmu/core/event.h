@@ -92,8 +92,36 @@ typedef enum VPMUEvent {
     VPMU_EVENT_SOFTWARE,
     VPMU_EVENT_CHAIN,
 
+    /* From here on, the instructions that ran do not settle the count. */
+    VPMU_EVENT_BRANCH_MISSES,
+    VPMU_EVENT_L1D_ACCESSES,
+    VPMU_EVENT_L1D_MISSES,
+    VPMU_EVENT_L1I_ACCESSES,
+    VPMU_EVENT_L1I_MISSES,
+    VPMU_EVENT_DTLB_LOAD_MISSES,
+    VPMU_EVENT_DTLB_STORE_MISSES,
+    VPMU_EVENT_ITLB_MISSES,
+
+    /* From here on, it may depend on what other cores do. */
+    VPMU_EVENT_CACHE_REFERENCES,
+    VPMU_EVENT_CACHE_MISSES,
+    VPMU_EVENT_LLC_LOADS,
+    VPMU_EVENT_LLC_LOAD_MISSES,
+    VPMU_EVENT_LLC_STORES,
+    VPMU_EVENT_LLC_STORE_MISSES,
+    /* A code of the host's own PMU, whose meaning we do not know. */
+    VPMU_EVENT_NATIVE,
+
     VPMU_EVENTS
 } VPMUEvent;
+
+#define VPMU_FIRST_HARDWARE_EVENT VPMU_EVENT_BRANCH_MISSES
+#define VPMU_FIRST_SHARED_EVENT VPMU_EVENT_CACHE_REFERENCES
+
+static inline bool vpmu_event_is_internal(VPMUEvent event)
+{
+    return event == VPMU_EVENT_SOFTWARE || event == VPMU_EVENT_CHAIN;
+}
 
 /* The layout of a raw code, which is that of perf's rNNN. */
 #define VPMU_X86_EVENT      0x000000ffull
@@ -115,14 +143,20 @@ typedef struct VPMUEventRow {
     const char *name;
     uint64_t code;
     VPMUEvent event;
+    /* It equals @event on an ideal machine, but not on silicon. */
+    bool loose;
 } VPMUEventRow;
 
-#define VPMU_TABLE_PARTS 6
+#define VPMU_TABLE_PARTS 7
 
 /* The events of a CPU model: lists that each end in a row with no name. */
 typedef struct VPMUEventTable {
     VPMUEncoding encoding;
     const VPMUEventRow *parts[VPMU_TABLE_PARTS];
+    /* The host's PMU takes these codes, and those with no row too. */
+    bool native;
+    /* Optional: finds the host's code for a name that has no row. */
+    bool (*find_host_code)(const char *name, uint64_t *code);
 } VPMUEventTable;
 
 #define VPMU_FOREACH_ROW(row, table)                                        \
@@ -135,6 +169,10 @@ typedef struct VPMUEventTable {
 typedef struct VPMUSelector {
     uint64_t code;
     VPMUEvent event;
+    /* @code is how the guest would program it. */
+    bool has_code;
+    /* Another kind of PMU cannot count it as @event. */
+    bool loose;
     /* Cycles in which one of these is observed, */
     uint32_t classes;
     /* or, if set, none is; */

@@ -19,6 +19,17 @@ static const VPMUEventRow k8[] = {
     VPMU_ROW("interrupts_taken", 0x00cf, INTERRUPTS),
     VPMU_ROW("decoder_empty", 0x00d0, FRONTEND_STALLS),
     VPMU_ROW("dispatch_stalls", 0x00d1, BACKEND_STALLS),
+    VPMU_ROW("retired_mispredicted_branch_instructions", 0x00c3, BRANCH_MISSES),
+    VPMU_ROW("data_cache_accesses", 0x0040, L1D_ACCESSES),
+    VPMU_ROW("data_cache_misses", 0x0141, L1D_MISSES),
+    VPMU_ROW("instruction_cache_fetches", 0x0080, L1I_ACCESSES),
+    VPMU_ROW("instruction_cache_misses", 0x0081, L1I_MISSES),
+    VPMU_ROW("l1_dtlb_and_l2_dtlb_miss", 0x0746, DTLB_LOAD_MISSES),
+    VPMU_ROW("l1_itlb_miss_and_l2_itlb_miss", 0x0385, ITLB_MISSES),
+    VPMU_ROW("requests_to_l2", 0x077d, CACHE_REFERENCES),
+    VPMU_ROW("l2_cache_miss", 0x077e, CACHE_MISSES),
+    VPMU_ROW("requests_to_l2.fills", 0x037d, LLC_LOADS),
+    VPMU_ROW("l2_cache_miss.fills", 0x037e, LLC_LOAD_MISSES),
     {}
 };
 
@@ -37,6 +48,15 @@ static const VPMUEventRow since_zen[] = {
     VPMU_ROW("ls_dispatch.stores", 0x0629, STORES),
     VPMU_ROW("ls_dispatch.all", 0x0729, ACCESSES),
     VPMU_ROW("ls_int_taken", 0x002c, INTERRUPTS),
+    VPMU_ROW("ex_ret_brn_misp", 0x00c3, BRANCH_MISSES),
+    VPMU_ROW("ls_dc_accesses", 0x0040, L1D_ACCESSES),
+    VPMU_ROW("l2_request_g1.dc_misses", 0xc860, L1D_MISSES),
+    VPMU_ROW("ic_fw32", 0x0080, L1I_ACCESSES),
+    VPMU_ROW("ic_fw32_miss", 0x0081, L1I_MISSES),
+    VPMU_ROW("l2_dtlb_misses", 0xf045, DTLB_LOAD_MISSES),
+    VPMU_ROW("bp_l1_tlb_miss_l2_tlb_miss", 0xff85, ITLB_MISSES),
+    VPMU_ROW("l2_request_g1.all", 0xff60, CACHE_REFERENCES),
+    VPMU_ROW("l2_cache_req_stat.ic_dc_miss_in_l2", 0x0964, CACHE_MISSES),
     {}
 };
 
@@ -44,8 +64,8 @@ static const VPMUEventRow before_zen4[] = {
     VPMU_ROW("de_dis_uop_queue_empty_di0", 0x00a9, FRONTEND_STALLS),
     VPMU_ROW("ic_fetch_stall.ic_stall_back_pressure", 0x0187, BACKEND_STALLS),
     VPMU_ROW("ic_fetch_stall.ic_stall_dq_empty", 0x0287, FRONTEND_STALLS),
-    VPMU_ROW("ic_fetch_stall.ic_stall_any", 0x0487, STALLS),
-    {}
+    VPMU_LIKE("ic_fetch_stall.ic_stall_any", 0x0487, STALLS),
+     {}
 };
 
 static const VPMUEventRow before_zen3[] = {
@@ -62,13 +82,13 @@ static const VPMUEventRow since_zen3[] = {
 static const VPMUEventRow zen4[] = {
     VPMU_ROW("ls_not_halted_p0_cyc.p0_freq_cyc", 0x100000120, REF_CYCLES),
     VPMU_ROW("de_op_queue_empty", 0x00a9, FRONTEND_STALLS),
-    VPMU_ROW("de_src_op_disp.all", 0x07aa, OPS),
-    VPMU_ROW("de_no_dispatch_per_slot.no_ops_from_frontend", 0x1000001a0,
-             FRONTEND_STALLS),
-    VPMU_ROW("de_no_dispatch_per_slot.backend_stalls", 0x100001ea0,
-             BACKEND_STALLS),
-    VPMU_ROW("de_no_dispatch_per_slot.smt_contention", 0x1000060a0, STALLS),
-    {}
+    VPMU_LIKE("de_src_op_disp.all", 0x07aa, OPS),
+     VPMU_LIKE("de_no_dispatch_per_slot.no_ops_from_frontend", 0x1000001a0,
+              FRONTEND_STALLS),
+    VPMU_LIKE("de_no_dispatch_per_slot.backend_stalls", 0x100001ea0,
+              BACKEND_STALLS),
+    VPMU_LIKE("de_no_dispatch_per_slot.smt_contention", 0x1000060a0, STALLS),
+     {}
 };
 
 const VPMUEventTable vpmu_events_k8 = {

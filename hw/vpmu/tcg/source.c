@@ -13,9 +13,7 @@
 #include "hw/vpmu/tcg-hooks.h"
 #include "hw/vpmu/trace.h"
 #include "hw/vpmu/vpmu.h"
-#include "qapi/error.h"
 #include "qemu/host-utils.h"
-#include "system/tcg.h"
 
 /*
  * Guests stop and start their counters at every context switch, and each
@@ -68,13 +66,12 @@ static uint32_t mode_for_classes(uint32_t classes)
     return classes ? CF_VPMU_INSNS : 0;
 }
 
-static bool tcg_source_check(Error **errp)
+static VpmuQuality tcg_source_quality(const VPMUState *s,
+                                      const VPMUSelector *selector)
 {
-    if (!tcg_enabled()) {
-        error_setg(errp, "source=tcg counts in the translator; use -accel tcg");
-        return false;
-    }
-    return true;
+    return selector->event == VPMU_EVENT_UNSUPPORTED ||
+           selector->event >= VPMU_FIRST_HARDWARE_EVENT
+           ? VPMU_QUALITY_UNSUPPORTED : VPMU_QUALITY_EXACT;
 }
 
 static void tcg_source_attach(VPMUCpu *vc)
@@ -100,6 +97,7 @@ static void tcg_source_commit(VPMUCpu *vc, bool by_insn)
     if (t->needed_mode == mode) {
         t->needed_until = t->ledger.retired;
     }
+    vc->classes = vpmu_banks_classes(&vc->bank);
     t->needed_mode = mode_for_classes(vc->classes);
     if (t->needed_mode & ~mode) {
         set_mode(cs, t->needed_mode);
@@ -240,9 +238,9 @@ bool vpmu_tcg_refused(CPUState *cs, const TranslationBlock *tb)
 
 const VPMUSource vpmu_source_tcg = {
     .id = VPMU_SOURCE_TCG,
-    .quality = VPMU_QUALITY_EXACT,
+    .accel = "tcg",
     .cpu_size = sizeof(TCGSourceCpu),
-    .check = tcg_source_check,
+    .quality = tcg_source_quality,
     .attach = tcg_source_attach,
     .sync = tcg_source_sync,
     .commit = tcg_source_commit,

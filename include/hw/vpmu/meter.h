@@ -22,6 +22,8 @@ typedef struct VPMUMeter {
     bool unwound;
     /* A counter may have overflowed: look before anything else runs. */
     bool due;
+    /* The host source wants to know whenever the main loop starts a block. */
+    bool watched;
     /* NULL without the device. */
     struct VPMUCpu *owner;
 } VPMUMeter;

@@ -23,6 +23,7 @@ OBJECT_DECLARE_SIMPLE_TYPE(VPMUState, VPMU)
 #define VPMU_MAX_COUNTERS 32
 
 typedef struct VPMUCpu VPMUCpu;
+typedef struct VPMUKvmTarget VPMUKvmTarget;
 typedef struct VPMUSession VPMUSession;
 
 /* What the guest's PMU looks like; the same on all vCPUs. */
@@ -80,26 +81,51 @@ typedef struct VPMUTarget {
      * an exception, and the PC has not moved on.  Did it retire all the same?
      */
     bool (*trap_retires)(CPUState *cs, unsigned context);
+    /* Whether the host's CPU is of the same model as @cs. */
+    bool (*is_host_model)(CPUState *cs);
+    /* NULL in a build without KVM. */
+    const VPMUKvmTarget *kvm;
 } VPMUTarget;
 
 extern const VPMUTarget vpmu_target;
 
+/* The operations from @init on are optional. */
 typedef struct VPMUSource {
     VpmuSource id;
-    VpmuQuality quality;
+    /* The name of the accelerator that it works under. */
+    const char *accel;
     /* Of VPMUCpu.source_state. */
     size_t cpu_size;
+    /* Optional: for that state. */
+    const VMStateDescription *vmsd;
+    /* The counters are only a copy, which sync() makes. */
+    bool copies;
 
-    /* Fails if the source cannot work on this machine. */
-    bool (*check)(Error **errp);
+    VpmuQuality (*quality)(const VPMUState *s, const VPMUSelector *selector);
     void (*attach)(VPMUCpu *vc);
     /* Brings the counters' values up to date. */
     void (*sync)(VPMUCpu *vc);
     /* The counters were changed, perhaps @by_insn that has yet to retire. */
     void (*commit)(VPMUCpu *vc, bool by_insn);
+
+    /* Fails if it cannot work here.  It may cut the shape down. */
+    bool (*init)(VPMUState *s, Error **errp);
+    /* The device is complete. */
+    void (*start)(VPMUState *s);
+    void (*detach)(VPMUCpu *vc);
+    /* The registers have been given their reset values. */
+    void (*reset)(VPMUCpu *vc);
+    /* @policy is about to replace the device's. */
+    bool (*set_policy)(VPMUState *s, const VPMUPolicy *policy, Error **errp);
+    bool (*check_session)(VPMUSession *session, Error **errp);
+    /* Adds what it has to say to the answer of query-vpmu. */
+    void (*describe)(const VPMUState *s, VpmuInfo *info);
 } VPMUSource;
 
 extern const VPMUSource vpmu_source_tcg;
+extern const VPMUSource vpmu_source_host_tcg;
+extern const VPMUSource vpmu_source_host_kvm;
+extern const VPMUSource vpmu_source_kvm;
 
 /* How the guest has used a counter, in virtual time. */
 typedef struct VPMUUsage {
@@ -109,6 +135,8 @@ typedef struct VPMUUsage {
     int64_t until;
     uint64_t enabled_ns;
     uint64_t running_ns;
+    /* The part of its time, from 0 to 1, that it lacks a host counter. */
+    double missed;
 } VPMUUsage;
 
 /* Where an event happened. */
@@ -138,10 +166,10 @@ struct VPMUCpu {
     VPMUUsage usage[VPMU_MAX_COUNTERS];
     /* The bank of those, and the head of the list of all this vCPU's. */
     VPMUBank bank;
-    /* The classes that any live counter depends on. */
+    /* The classes that the source wants to hear of. */
     uint32_t classes;
     /* Its own copy of the device's. */
-    VPMUEventSet policy;
+    VPMUPolicy policy;
     /* Of the event that overflows a counter, while the bank is told of it. */
     VPMUOrigin origin;
     void *source_state;
@@ -161,9 +189,13 @@ struct VPMUState {
 
     const VPMUFrontEnd *front_end;
     const VPMUSource *source;
+    /* NULL unless the source uses the host's perf events. */
+    struct VPMUHost *host;
+    /* NULL unless the source is KVM. */
+    struct VPMUWatch *watch;
     VPMUShape shape;
     VPMUPolicyLists policy_lists;
-    VPMUEventSet policy;
+    VPMUPolicy policy;
     QTAILQ_HEAD(, VPMUSession) sessions;
     DeviceListener cpu_listener;
     Notifier exit_notifier;
@@ -185,6 +217,20 @@ static inline const VPMUShape *vpmu_shape(const VPMUCpu *vc)
 static inline unsigned vpmu_counter_count(const VPMUCpu *vc)
 {
     return vpmu_shape(vc)->general + vpmu_shape(vc)->fixed;
+}
+
+static inline VpmuQuality vpmu_quality(const VPMUState *s,
+                                       const VPMUSelector *selector)
+{
+    return s->source->quality(s, selector);
+}
+
+/* Whether the guest's raw event @code would count. */
+static inline bool vpmu_supplies(const VPMUState *s, uint64_t code)
+{
+    VPMUSelector selector = vpmu_event_decode(s->shape.events, code);
+
+    return vpmu_quality(s, &selector) != VPMU_QUALITY_UNSUPPORTED;
 }
 
 /* From VPMU_USER and VPMU_KERNEL to a set of contexts. */
@@ -210,11 +256,18 @@ VPMUState *vpmu_find(Error **errp);
 bool vpmu_set_policy(VPMUState *s, const char *allow, const char *deny,
                      Error **errp);
 
+/* visit.c */
+
 /*
  * Calls @fn for each vCPU in turn, with the BQL, at a point where that vCPU is
  * between instructions.  The BQL is dropped in between.
  */
 void vpmu_on_each_cpu(void (*fn)(VPMUCpu *vc, void *opaque), void *opaque);
+
+/* degraded.c */
+
+/* Emits VPMU_DEGRADED, unless it just has for @reason.  Any thread may call. */
+void vpmu_degraded(VpmuDegradedReason reason, int cpu_index);
 
 /* cpu.c */
 
@@ -255,8 +308,8 @@ void vpmu_cpu_apply_policy(VPMUCpu *vc);
 void vpmu_cpu_add_bank(VPMUCpu *vc, VPMUBank *bank);
 void vpmu_cpu_remove_bank(VPMUCpu *vc, VPMUBank *bank);
 
-/* Brings the sums up to now. */
-void vpmu_usage_advance(VPMUUsage *usage);
+/* Brings the sums up to @now, on the virtual clock. */
+void vpmu_usage_advance(VPMUUsage *usage, int64_t now);
 
 /* stats.c */
 void vpmu_stats_register(void);

@@ -29,4 +29,19 @@ void vpmu_x86_delivered(CPUState *cs, vaddr old_pc, uint32_t old_hflags,
 
 void vpmu_x86_lvtpc_written(CPUState *cs);
 
+/* Under KVM */
+
+struct kvm_cpuid2;
+struct kvm_msr_filter;
+struct kvm_run;
+
+/* Amends a vCPU's table, which has @room for so many entries. */
+void vpmu_x86_kvm_cpuid(CPUState *cs, struct kvm_cpuid2 *table, unsigned room);
+
+/* Adds the device's ranges to @filter, which has @used of its own. */
+void vpmu_x86_kvm_filter(struct kvm_msr_filter *filter, unsigned used);
+
+/* Returns whether it has handled the exit. */
+bool vpmu_x86_kvm_exit(CPUState *cs, struct kvm_run *run);
+
 #endif

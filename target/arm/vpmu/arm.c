@@ -43,6 +43,16 @@ static bool arm_trap_retires(CPUState *cs, unsigned context)
            (syndrome & ARM_EL_ISV);
 }
 
+static bool arm_is_host_model(CPUState *cs)
+{
+    uint64_t model = R_MIDR_EL1_IMPLEMENTER_MASK | R_MIDR_EL1_PARTNUM_MASK;
+    g_autofree char *midr = NULL;
+
+    return g_file_get_contents("/sys/devices/system/cpu/cpu0/regs/"
+                               "identification/midr_el1", &midr, NULL, NULL) &&
+           !((g_ascii_strtoull(midr, NULL, 16) ^ ARM_CPU(cs)->midr) & model);
+}
+
 const VPMUTarget vpmu_target = {
     .arch = SYS_EMU_TARGET_AARCH64,
     .front_ends = (const VPMUFrontEnd *const[]) { &vpmu_pmuv3, NULL },
@@ -53,4 +63,8 @@ const VPMUTarget vpmu_target = {
     .page_table = arm_page_table,
     .classifies = arm_classifies,
     .trap_retires = arm_trap_retires,
+    .is_host_model = arm_is_host_model,
+#ifdef CONFIG_KVM
+    .kvm = &vpmu_arm_kvm,
+#endif
 };

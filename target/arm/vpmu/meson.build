@@ -6,3 +6,4 @@ arm_ss.add(when: 'CONFIG_VPMU', if_true: files(
   'pmuv3.c',
   'sysregs.c',
 ))
+arm_ss.add(when: ['CONFIG_VPMU', 'CONFIG_KVM'], if_true: files('kvm.c'))

@@ -13,12 +13,15 @@
 #include "cpu.h"
 #include "cpu-features.h"
 #include "internals.h"
+#include "kvm_arm.h"
 #include "pmuv3.h"
 #include "hw/irq.h"
 #include "hw/vpmu/core/event-tables.h"
 #include "migration/vmstate.h"
 #include "qapi/error.h"
 #include "qemu/main-loop.h"
+#include "system/kvm.h"
+#include "system/tcg.h"
 
 #define MAX_EVENT_COUNTERS 31
 #define CPU_CYCLES 0x11
@@ -337,14 +340,14 @@ void pmuv3_write(VPMUCpu *vc, PMUv3Reg reg, unsigned n, uint64_t value)
     }
 }
 
-uint64_t pmuv3_common_events(const VPMUShape *shape, unsigned n)
+uint64_t pmuv3_common_events(const VPMUState *s, unsigned n)
 {
     uint64_t events = 0;
 
     for (unsigned bit = 0; bit < 64; bit++) {
         unsigned code = (bit < 32 ? 0 : 0x4000) + 32 * n + bit % 32;
 
-        if (vpmu_event_find(shape->events, code)) {
+        if (vpmu_supplies(s, code)) {
             events |= BIT_ULL(bit);
         }
     }
@@ -361,6 +364,11 @@ static bool pmuv3_describe(CPUState *cs, VPMUShape *shape, Error **errp)
     ARMCPU *cpu = ARM_CPU(cs);
     unsigned version = FIELD_EX64(cpu->isar.id_aa64dfr0, ID_AA64DFR0, PMUVER);
 
+    if (kvm_enabled() && !kvm_arm_pmu_supported()) {
+        error_setg(errp, "KVM has no PMU for guests, since the host has none; "
+                   "use -accel tcg");
+        return false;
+    }
     if (!arm_feature(&cpu->env, ARM_FEATURE_PMU)) {
         error_setg(errp, "vpmu needs the CPU's pmu=on, which is what tells "
                    "the guest of a PMU");
@@ -398,8 +406,10 @@ static void before_el_change(ARMCPU *cpu, void *opaque)
 
 static void pmuv3_attach(VPMUCpu *vc)
 {
-    pmuv3_attach_sysregs(vc);
-    arm_register_pre_el_change_hook(ARM_CPU(vc->cs), before_el_change, vc);
+    if (tcg_enabled()) {
+        pmuv3_attach_sysregs(vc);
+        arm_register_pre_el_change_hook(ARM_CPU(vc->cs), before_el_change, vc);
+    }
 }
 
 static void pmuv3_reset(VPMUCpu *vc)

@@ -27,12 +27,13 @@ typedef enum PMUv3Reg {
 } PMUv3Reg;
 
 extern const VPMUFrontEnd vpmu_pmuv3;
+extern const VPMUKvmTarget vpmu_arm_kvm;
 
 /* The event counters that the current exception level may use. */
 unsigned pmuv3_visible_counters(VPMUCpu *vc);
 
 /* PMCEID0_EL0 or PMCEID1_EL0. */
-uint64_t pmuv3_common_events(const VPMUShape *shape, unsigned n);
+uint64_t pmuv3_common_events(const VPMUState *s, unsigned n);
 
 /* The caller has checked @n, and syncs and commits. */
 uint64_t pmuv3_read(VPMUCpu *vc, PMUv3Reg reg, unsigned n);

@@ -153,12 +153,11 @@ static void set_constants(VPMUCpu *vc, ARMCPRegInfo *ri)
     bool aa32 = is_32_bit(ri);
 
     if (ri->crm == 12 && ri->opc2 >= 6) {
-        uint64_t events = pmuv3_common_events(vpmu_shape(vc), ri->opc2 - 6);
+        uint64_t events = pmuv3_common_events(vc->vpmu, ri->opc2 - 6);
 
         ri->resetvalue = aa32 ? (uint32_t)events : events;
     } else if (ri->crm == 14 && (ri->opc2 == 4 || ri->opc2 == 5) && aa32) {
-        ri->resetvalue = pmuv3_common_events(vpmu_shape(vc),
-                                             ri->opc2 - 4) >> 32;
+        ri->resetvalue = pmuv3_common_events(vc->vpmu, ri->opc2 - 4) >> 32;
     } else if (ri->crm == 14 && ri->opc2 == 6) {
         ri->resetvalue = PMMIR_ONE_SLOT;
     }

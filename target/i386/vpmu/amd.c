@@ -217,16 +217,54 @@ static uint32_t amd_last_leaf(const VPMUShape *shape)
     return has_perfmon_v2(shape) ? CPUID_PERFMON : CPUID_EXT_FEATURES;
 }
 
-static void amd_cpuid(const VPMUShape *shape, uint32_t leaf, VPMUCpuid *regs)
+static void amd_cpuid(const VPMUState *s, uint32_t leaf, VPMUCpuid *regs)
 {
-    if (leaf == CPUID_EXT_FEATURES && has_core_extension(shape)) {
-        regs->ecx |= CPUID_EXT3_PERFCORE;
+    const VPMUShape *shape = &s->shape;
+
+    if (leaf == CPUID_EXT_FEATURES) {
+        regs->ecx &= ~CPUID_EXT3_PERFCORE;
+        regs->ecx |= has_core_extension(shape) ? CPUID_EXT3_PERFCORE : 0;
     } else if (leaf == CPUID_PERFMON && has_perfmon_v2(shape)) {
         *regs = (VPMUCpuid) {
             .eax = R_PERFMON_EAX_V2_MASK,
             .ebx = shape->general,
         };
     }
+}
+
+static const AMDModel *find_model(unsigned family, unsigned number)
+{
+    const AMDModel *model = &models[ARRAY_SIZE(models) - 1];
+
+    while ((family << 8 | number) < (model->family << 8 | model->number)) {
+        model--;
+    }
+    return model;
+}
+
+static const VPMUEventTable *amd_events(unsigned family, unsigned model)
+{
+    return find_model(family, model)->events;
+}
+
+/* KVM has the legacy registers even where it lacks the core extension. */
+static uint32_t amd_counter_msr(const VPMUShape *shape, unsigned n)
+{
+    return n < LEGACY_COUNTERS ? LEGACY_CTR0 + n : CORE_CTL0 + 2 * n + 1;
+}
+
+static unsigned amd_control_msrs(const VPMUShape *shape, uint32_t *msrs)
+{
+    unsigned n;
+
+    for (n = 0; n < shape->general; n++) {
+        msrs[n] = n < LEGACY_COUNTERS ? LEGACY_CTL0 + n : CORE_CTL0 + 2 * n;
+    }
+    if (has_perfmon_v2(shape)) {
+        msrs[n++] = GLOBAL_STATUS;
+        msrs[n++] = GLOBAL_CTL;
+    }
+    return n;
 }
 
 static bool amd_claims(CPUState *cs)
@@ -238,14 +276,8 @@ static bool amd_claims(CPUState *cs)
 
 static bool amd_describe(CPUState *cs, VPMUShape *shape, Error **errp)
 {
-    unsigned id = vpmu_x86_family(cs) << 8 | vpmu_x86_model(cs);
-    const AMDModel *model = &models[ARRAY_SIZE(models) - 1];
-    unsigned general;
-
-    while (id < (model->family << 8 | model->number)) {
-        model--;
-    }
-    general = shape->general ?: model->counters;
+    const AMDModel *model = find_model(vpmu_x86_family(cs), vpmu_x86_model(cs));
+    unsigned general = shape->general ?: model->counters;
 
     *shape = (VPMUShape) {
         .events = model->events,
@@ -309,6 +341,9 @@ const VPMUX86FrontEnd vpmu_amd = {
     },
     .last_leaf = amd_last_leaf,
     .cpuid = amd_cpuid,
+    .events = amd_events,
+    .counter_msr = amd_counter_msr,
+    .control_msrs = amd_control_msrs,
     .has_msr = amd_has_msr,
     .rdmsr = amd_rdmsr,
     .wrmsr = amd_wrmsr,

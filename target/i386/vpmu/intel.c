@@ -21,8 +21,8 @@
 enum {
     IA32_PMC0 = 0xc1,
     IA32_PERFEVTSEL0 = 0x186,
-    IA32_MISC_ENABLE = 0x1a0,
-    IA32_DEBUGCTL = 0x1d9,
+    IA32_MISC_ENABLE = VPMU_X86_MISC_ENABLE,
+    IA32_DEBUGCTL = VPMU_X86_DEBUGCTL,
     IA32_FIXED_CTR0 = 0x309,
     IA32_PERF_METRICS = 0x329,
     IA32_PERF_CAPABILITIES = 0x345,
@@ -405,8 +405,9 @@ static uint32_t intel_last_leaf(const VPMUShape *shape)
     return CPUID_PERFMON;
 }
 
-static void intel_cpuid(const VPMUShape *shape, uint32_t leaf, VPMUCpuid *regs)
+static void intel_cpuid(const VPMUState *s, uint32_t leaf, VPMUCpuid *regs)
 {
+    const VPMUShape *shape = &s->shape;
     unsigned events = ARRAY_SIZE(architectural_events) - !has_metrics(shape);
 
     if (leaf == 1) {
@@ -422,7 +423,7 @@ static void intel_cpuid(const VPMUShape *shape, uint32_t leaf, VPMUCpuid *regs)
         .edx = shape->fixed | shape->fixed_width << 5,
     };
     for (unsigned i = 0; i < events; i++) {
-        if (!vpmu_event_find(shape->events, architectural_events[i])) {
+        if (!vpmu_supplies(s, architectural_events[i])) {
             regs->ebx |= BIT(i);
         }
     }
@@ -430,6 +431,30 @@ static void intel_cpuid(const VPMUShape *shape, uint32_t leaf, VPMUCpuid *regs)
         regs->ecx = MAKE_64BIT_MASK(0, shape->fixed);
         regs->edx |= R_PERFMON_EDX_NO_ANYTHREAD_MASK;
     }
+}
+
+static const VPMUEventTable *intel_events(unsigned family, unsigned model)
+{
+    return vpmu_intel_model(family, model)->events;
+}
+
+static uint32_t intel_counter_msr(const VPMUShape *shape, unsigned index)
+{
+    return index < shape->general ? IA32_PMC0 + index
+                                  : IA32_FIXED_CTR0 + index - shape->general;
+}
+
+static unsigned intel_control_msrs(const VPMUShape *shape, uint32_t *msrs)
+{
+    unsigned count;
+
+    for (count = 0; count < shape->general; count++) {
+        msrs[count] = IA32_PERFEVTSEL0 + count;
+    }
+    msrs[count++] = IA32_FIXED_CTR_CTRL;
+    msrs[count++] = IA32_PERF_GLOBAL_STATUS;
+    msrs[count++] = IA32_PERF_GLOBAL_CTRL;
+    return count;
 }
 
 static bool intel_claims(CPUState *cs)
@@ -511,6 +536,9 @@ const VPMUX86FrontEnd vpmu_intel = {
     },
     .last_leaf = intel_last_leaf,
     .cpuid = intel_cpuid,
+    .events = intel_events,
+    .counter_msr = intel_counter_msr,
+    .control_msrs = intel_control_msrs,
     .has_msr = intel_has_msr,
     .rdmsr = intel_rdmsr,
     .wrmsr = intel_wrmsr,

@@ -6,3 +6,9 @@ i386_ss.add(when: 'CONFIG_VPMU', if_true: files(
   'intel-models.c',
   'x86.c',
 ), if_false: files('stubs.c'))
+i386_ss.add(when: ['CONFIG_VPMU', 'CONFIG_KVM'], if_true: files(
+  'kvm-filter.c',
+  'kvm-registers.c',
+  'kvm-shape.c',
+  'kvm-traps.c',
+), if_false: files('kvm-stubs.c'))

@@ -6,17 +6,20 @@
 
 #include "qemu/osdep.h"
 #include "x86.h"
+#include "kvm-glue.h"
 #include "hw/i386/apic_internal.h"
 #include "hw/vpmu/x86-hooks.h"
 #include "qemu/log.h"
 #include "qemu/main-loop.h"
+#include "system/kvm.h"
 #include "tcg/helper-tcg.h"
 
 #define CPUID_EXTENDED 0x80000000u
+#define CPUID_STEPPING 0xf
 
 static const VPMUX86FrontEnd *front_end(VPMUCpu *vc)
 {
-    return container_of(vc->vpmu->front_end, VPMUX86FrontEnd, common);
+    return vpmu_x86_front_end(vc->vpmu);
 }
 
 unsigned vpmu_x86_family(CPUState *cs)
@@ -29,42 +32,60 @@ unsigned vpmu_x86_model(CPUState *cs)
     return object_property_get_uint(OBJECT(cs), "model", NULL);
 }
 
+void vpmu_x86_amend_cpuid(const VPMUState *s, CPUState *cs, uint32_t leaf,
+                          VPMUCpuid *regs)
+{
+    CPUX86State *env = cpu_env(cs);
+    uint32_t last = vpmu_x86_front_end(s)->last_leaf(&s->shape);
+    uint32_t first = last & CPUID_EXTENDED;
+    uint32_t model_last = first ? env->cpuid_xlevel : env->cpuid_level;
+
+    if (leaf == first) {
+        regs->eax = MAX(regs->eax, last);
+    } else if (leaf > MAX(first, model_last) && leaf <= last) {
+        /* Only we have made this leaf reachable, so it describes nothing. */
+        *regs = (VPMUCpuid) {};
+    }
+    vpmu_x86_front_end(s)->cpuid(s, leaf, regs);
+}
+
 void vpmu_x86_cpuid(CPUState *cs, uint32_t *eax, uint32_t *ebx,
                     uint32_t *ecx, uint32_t *edx)
 {
     VPMUCpu *vc = vpmu_cpu(cs);
-    CPUX86State *env = cpu_env(cs);
-    uint32_t leaf = env->regs[R_EAX];
     VPMUCpuid regs = { *eax, *ebx, *ecx, *edx };
-    uint32_t last, first, model_last;
 
     if (!vc) {
         return;
     }
-
-    last = front_end(vc)->last_leaf(vpmu_shape(vc));
-    first = last & CPUID_EXTENDED;
-    model_last = first ? env->cpuid_xlevel : env->cpuid_level;
-    if (leaf == first) {
-        regs.eax = MAX(regs.eax, last);
-    } else if (leaf > MAX(first, model_last) && leaf <= last) {
-        /* Only we have made this leaf reachable, so it describes nothing. */
-        regs = (VPMUCpuid) {};
-    }
-    front_end(vc)->cpuid(vpmu_shape(vc), leaf, &regs);
-
+    vpmu_x86_amend_cpuid(vc->vpmu, cs, cpu_env(cs)->regs[R_EAX], &regs);
     *eax = regs.eax;
     *ebx = regs.ebx;
     *ecx = regs.ecx;
     *edx = regs.edx;
 }
 
-static G_NORETURN void refuse(CPUX86State *env, const char *insn,
-                              uintptr_t retaddr)
+static bool refuse(const char *insn, uint32_t ecx)
 {
     qemu_log_mask(LOG_GUEST_ERROR, "vpmu: invalid %s, ECX=0x%" PRIx32 "\n",
-                  insn, (uint32_t)env->regs[R_ECX]);
-    raise_exception_ra(env, EXCP0D_GPF, retaddr);
+                  insn, ecx);
+    return false;
+}
+
+bool vpmu_x86_read(VPMUCpu *vc, uint32_t msr, uint64_t *value)
+{
+    vpmu_cpu_sync(vc);
+    return front_end(vc)->rdmsr(vc, msr, value) || refuse("RDMSR", msr);
+}
+
+bool vpmu_x86_write(VPMUCpu *vc, uint32_t msr, uint64_t value)
+{
+    vpmu_cpu_sync(vc);
+    if (!front_end(vc)->wrmsr(vc, msr, value)) {
+        return refuse("WRMSR", msr);
+    }
+    vpmu_cpu_written(vc);
+    return true;
 }
 
 static void set_edx_eax(CPUX86State *env, uint64_t value)
@@ -82,9 +103,8 @@ bool vpmu_x86_rdmsr(CPUState *cs, uintptr_t retaddr)
     if (!vc || !front_end(vc)->has_msr(env->regs[R_ECX])) {
         return false;
     }
-    vpmu_cpu_sync(vc);
-    if (!front_end(vc)->rdmsr(vc, env->regs[R_ECX], &value)) {
-        refuse(env, "RDMSR", retaddr);
+    if (!vpmu_x86_read(vc, env->regs[R_ECX], &value)) {
+        raise_exception_ra(env, EXCP0D_GPF, retaddr);
     }
     set_edx_eax(env, value);
     return true;
@@ -99,11 +119,9 @@ bool vpmu_x86_wrmsr(CPUState *cs, uintptr_t retaddr)
     if (!vc || !front_end(vc)->has_msr(env->regs[R_ECX])) {
         return false;
     }
-    vpmu_cpu_sync(vc);
-    if (!front_end(vc)->wrmsr(vc, env->regs[R_ECX], value)) {
-        refuse(env, "WRMSR", retaddr);
+    if (!vpmu_x86_write(vc, env->regs[R_ECX], value)) {
+        raise_exception_ra(env, EXCP0D_GPF, retaddr);
     }
-    vpmu_cpu_written(vc);
     return true;
 }
 
@@ -118,7 +136,8 @@ bool vpmu_x86_rdpmc(CPUState *cs, uintptr_t retaddr)
     }
     vpmu_cpu_sync(vc);
     if (!front_end(vc)->rdpmc(vc, env->regs[R_ECX], &value)) {
-        refuse(env, "RDPMC", retaddr);
+        refuse("RDPMC", env->regs[R_ECX]);
+        raise_exception_ra(env, EXCP0D_GPF, retaddr);
     }
     set_edx_eax(env, value);
     return true;
@@ -127,6 +146,10 @@ bool vpmu_x86_rdpmc(CPUState *cs, uintptr_t retaddr)
 bool vpmu_x86_send_pmi(VPMUCpu *vc, bool mask_after)
 {
     APICCommonState *apic = APIC_COMMON(X86_CPU(vc->cs)->apic_state);
+
+    if (kvm_enabled() && kvm_irqchip_in_kernel()) {
+        return vpmu_x86_kvm_send_pmi(vc->cs);
+    }
 
     BQL_LOCK_GUARD();
     if (!apic || (apic->lvt[APIC_LVT_PERFORM] & APIC_LVT_MASKED)) {
@@ -201,6 +224,20 @@ static bool x86_trap_retires(CPUState *cs, unsigned context)
     return cs->exception_index == EXCP01_DB && !env->exception_is_int;
 }
 
+static bool x86_is_host_model(CPUState *cs)
+{
+#ifdef HOST_X86_64
+    uint32_t vendor, version;
+
+    host_cpuid(0, 0, NULL, &vendor, NULL, NULL);
+    host_cpuid(1, 0, &version, NULL, NULL, NULL);
+    return vendor == cpu_env(cs)->cpuid_vendor1 &&
+           !((version ^ cpu_env(cs)->cpuid_version) & ~CPUID_STEPPING);
+#else
+    return false;
+#endif
+}
+
 const VPMUTarget vpmu_target = {
     .arch = TARGET_LONG_BITS == 64 ? SYS_EMU_TARGET_X86_64
                                    : SYS_EMU_TARGET_I386,
@@ -215,4 +252,8 @@ const VPMUTarget vpmu_target = {
     .context = x86_context,
     .page_table = x86_page_table,
     .trap_retires = x86_trap_retires,
+    .is_host_model = x86_is_host_model,
+#ifdef CONFIG_KVM
+    .kvm = &vpmu_x86_kvm,
+#endif
 };

@@ -13,6 +13,10 @@
 
 #define VPMU_X86_COUNTER_WIDTH 48
 
+/* These hold bits of the PMU, among others. */
+#define VPMU_X86_MISC_ENABLE 0x1a0
+#define VPMU_X86_DEBUGCTL 0x1d9
+
 /* A context is a combination of these; GUEST is SVM's guest mode. */
 #define VPMU_X86_USER 1
 #define VPMU_X86_GUEST 2
@@ -39,7 +43,13 @@ typedef struct VPMUX86FrontEnd {
 
     /* The highest CPUID leaf, basic or extended, that the guest must reach. */
     uint32_t (*last_leaf)(const VPMUShape *shape);
-    void (*cpuid)(const VPMUShape *shape, uint32_t leaf, VPMUCpuid *regs);
+    void (*cpuid)(const VPMUState *s, uint32_t leaf, VPMUCpuid *regs);
+    const VPMUEventTable *(*events)(unsigned family, unsigned model);
+
+    /* The register that holds counter @index. */
+    uint32_t (*counter_msr)(const VPMUShape *shape, unsigned index);
+    /* Lists the others that hold state, and returns their number. */
+    unsigned (*control_msrs)(const VPMUShape *shape, uint32_t *msrs);
 
     bool (*has_msr)(uint32_t msr);
     bool (*rdmsr)(VPMUCpu *vc, uint32_t msr, uint64_t *value);
@@ -51,6 +61,19 @@ typedef struct VPMUX86FrontEnd {
 
 extern const VPMUX86FrontEnd vpmu_intel;
 extern const VPMUX86FrontEnd vpmu_amd;
+
+static inline const VPMUX86FrontEnd *vpmu_x86_front_end(const VPMUState *s)
+{
+    return container_of(s->front_end, VPMUX86FrontEnd, common);
+}
+
+/* Amends the CPU's own answer to @leaf. */
+void vpmu_x86_amend_cpuid(const VPMUState *s, CPUState *cs, uint32_t leaf,
+                          VPMUCpuid *regs);
+
+/* Each carries out the guest's access, or returns false for #GP. */
+bool vpmu_x86_read(VPMUCpu *vc, uint32_t msr, uint64_t *value);
+bool vpmu_x86_write(VPMUCpu *vc, uint32_t msr, uint64_t value);
 
 /* As Linux and the manuals give them, with the extended fields applied. */
 unsigned vpmu_x86_family(CPUState *cs);
@@ -79,7 +102,7 @@ static inline bool vpmu_x86_msr_in(uint32_t msr, uint32_t base, unsigned count)
 
 /*
  * Sends a PMI through LVTPC, and then masks that entry if @mask_after.
- * Returns false if it was masked already.
+ * Returns false if it was masked already.  KVM's APIC is never masked.
  */
 bool vpmu_x86_send_pmi(VPMUCpu *vc, bool mask_after);
 

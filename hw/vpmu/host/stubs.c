@@ -1,0 +1,28 @@
+/*
+ * Virtual PMU: the host source's hooks in a build without it
+ *
+ * SPDX-License-Identifier: GPL-2.0-or-later
+ */
+
+#include "qemu/osdep.h"
+#include "hw/vpmu/host-hooks.h"
+
+void vpmu_host_tcg_enter(CPUState *cs)
+{
+    g_assert_not_reached();
+}
+
+void vpmu_host_tcg_leave(CPUState *cs)
+{
+    g_assert_not_reached();
+}
+
+void vpmu_host_kvm_enter(CPUState *cs)
+{
+    g_assert_not_reached();
+}
+
+void vpmu_host_kvm_leave(CPUState *cs)
+{
+    g_assert_not_reached();
+}

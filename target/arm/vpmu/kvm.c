@@ -1,0 +1,159 @@
+/*
+ * Virtual PMU: KVM's PMU on Arm
+ *
+ * KVM keeps all system registers to itself, so there is no source=host.  QEMU
+ * resets and migrates the PMU's along with the others.
+ *
+ * SPDX-License-Identifier: GPL-2.0-or-later
+ */
+
+#include "qemu/osdep.h"
+#include <linux/kvm.h>
+#include "cpu.h"
+#include "internals.h"
+#include "kvm_arm.h"
+#include "pmuv3.h"
+#include "hw/vpmu/kvm.h"
+#include "qapi/error.h"
+#include "system/kvm.h"
+
+#define PMCR_EL0 ARM64_SYS_REG(3, 3, 9, 12, 0)
+#define PMCNTENSET_EL0 ARM64_SYS_REG(3, 3, 9, 12, 1)
+#define PMCCNTR_EL0 ARM64_SYS_REG(3, 3, 9, 13, 0)
+#define PMEVCNTR_EL0(n) ARM64_SYS_REG(3, 3, 14, (8 + (n) / 8), ((n) % 8))
+/* The last of these is PMCCFILTR_EL0. */
+#define PMEVTYPER_EL0(n) ARM64_SYS_REG(3, 3, 14, (12 + (n) / 8), ((n) % 8))
+#define TTBR0_EL1 ARM64_SYS_REG(3, 0, 2, 0, 0)
+#define CORE_REG(name) (KVM_REG_ARM64 | KVM_REG_SIZE_U64 | KVM_REG_ARM_CORE | \
+                        KVM_REG_ARM_CORE_REG(name))
+
+/* cpu_synchronize_state() would write the counters back, and so upset them. */
+static uint64_t read_reg(CPUState *cs, uint64_t id)
+{
+    uint64_t value = 0;
+
+    kvm_get_one_reg(cs, id, &value);
+    return value;
+}
+
+static unsigned kvm_counters(CPUState *cs)
+{
+    return (read_reg(cs, PMCR_EL0) & PMCRN_MASK) >> PMCRN_SHIFT;
+}
+
+static bool arm_kvm_init(VPMUState *s, Error **errp)
+{
+    VPMUShape *shape = &s->shape;
+    uint64_t pmcr = read_reg(first_cpu, PMCR_EL0) & ~PMCRN_MASK;
+    CPUState *cs;
+
+    shape->max_general = kvm_counters(first_cpu);
+    shape->general = MIN(shape->general, shape->max_general);
+
+    /* The number is the whole VM's. */
+    pmcr |= shape->general << PMCRN_SHIFT;
+    kvm_set_one_reg(first_cpu, PMCR_EL0, &pmcr);
+    if (kvm_counters(first_cpu) != shape->general) {
+        error_setg(errp, "before Linux 6.7, KVM gives a guest all the host's "
+                   "%u counters; leave out 'counters'", shape->max_general);
+        return false;
+    }
+    /* Or QEMU would write the old number back. */
+    CPU_FOREACH(cs) {
+        write_kvmstate_to_list(ARM_CPU(cs));
+        write_list_to_cpustate(ARM_CPU(cs));
+    }
+    return true;
+}
+
+static int filter_event(uint16_t code, uint8_t action)
+{
+    struct kvm_pmu_event_filter filter = {
+        .base_event = code,
+        .nevents = 1,
+        .action = action,
+    };
+    struct kvm_device_attr attr = {
+        .group = KVM_ARM_VCPU_PMU_V3_CTRL,
+        .attr = KVM_ARM_VCPU_PMU_V3_FILTER,
+        .addr = (uintptr_t)&filter,
+    };
+
+    return kvm_vcpu_ioctl(first_cpu, KVM_SET_DEVICE_ATTR, &attr);
+}
+
+static bool same_rules(const GArray *a, const GArray *b)
+{
+    for (unsigned i = 0; i < a->len && a->len == b->len; i++) {
+        if (g_array_index(a, VPMUFilterRule, i).code !=
+            g_array_index(b, VPMUFilterRule, i).code) {
+            return false;
+        }
+    }
+    return a->len == b->len;
+}
+
+static bool arm_kvm_set_filter(VPMUState *s, const VPMUPolicy *policy,
+                               const GArray *rules, Error **errp)
+{
+    /* The first rule makes its opposite the default. */
+    uint8_t action = policy->allows_all ? KVM_PMU_EVENT_DENY
+                                        : KVM_PMU_EVENT_ALLOW;
+
+    if (DEVICE(s)->realized) {
+        g_autoptr(GArray) old = vpmu_policy_rules(&s->policy, NULL);
+
+        if (policy->allows_all == s->policy.allows_all &&
+            same_rules(old, rules)) {
+            return true;
+        }
+        error_setg(errp, "on Arm, KVM fixes its event filter at start-up; "
+                   "restart with other allow-events or deny-events");
+        return false;
+    }
+
+    for (unsigned i = 0; i < rules->len; i++) {
+        uint16_t code = g_array_index(rules, VPMUFilterRule, i).code;
+        int ret = filter_event(code, action);
+
+        if (ret) {
+            error_setg_errno(errp, -ret, "KVM cannot filter event r%04x", code);
+            return false;
+        }
+    }
+    return true;
+}
+
+static void arm_kvm_fetch(VPMUCpu *vc, uint64_t registers[VPMU_KVM_REGISTERS])
+{
+    CPUState *cs = vc->cs;
+    unsigned general = vpmu_shape(vc)->general;
+
+    pmuv3_write(vc, PMUV3_CR, 0, read_reg(cs, PMCR_EL0));
+    pmuv3_write(vc, PMUV3_CNTENCLR, 0, UINT32_MAX);
+    pmuv3_write(vc, PMUV3_CNTENSET, 0, read_reg(cs, PMCNTENSET_EL0));
+    VPMU_FOREACH_BIT(n, BIT(PMUV3_CYCLE_COUNTER) | (BIT(general) - 1)) {
+        pmuv3_write(vc, PMUV3_EVTYPER, n, read_reg(cs, PMEVTYPER_EL0(n)));
+        pmuv3_write(vc, PMUV3_EVCNTR, n,
+                    read_reg(cs, n < general ? PMEVCNTR_EL0(n) : PMCCNTR_EL0));
+    }
+}
+
+static void arm_kvm_locate(CPUState *cs, VPMUOrigin *origin)
+{
+    /* The mode is 0 in EL0, or 0x10 if that runs AArch32. */
+    *origin = (VPMUOrigin) {
+        .pc = read_reg(cs, CORE_REG(regs.pc)),
+        .address_space = read_reg(cs, TTBR0_EL1),
+        .context = (read_reg(cs, CORE_REG(regs.pstate)) & PSTATE_M) != 0,
+    };
+}
+
+const VPMUKvmTarget vpmu_arm_kvm = {
+    .user_context = 0,
+    .kernel_context = 1,
+    .init = arm_kvm_init,
+    .locate = arm_kvm_locate,
+    .set_filter = arm_kvm_set_filter,
+    .fetch = arm_kvm_fetch,
+};
