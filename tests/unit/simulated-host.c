@@ -51,6 +51,7 @@ VPMUHostEvent *vpmu_host_event_open(const VPMUHostSpec *spec, uint32_t pmu,
     event = g_new(VPMUHostEvent, 1);
     *event = (VPMUHostEvent) {
         .spec = *spec, .pmu = pmu, .leader = leader,
+        .enabled = spec->kind == VPMU_HOST_LEADER,
         .period = VPMU_NO_PERIOD, .left = VPMU_NO_PERIOD,
     };
     if (leader) {

@@ -21,7 +21,7 @@ typedef enum VPMUHostKind {
     VPMU_HOST_RAW,
     /* Nanoseconds of the thread's CPU time. */
     VPMU_HOST_CLOCK,
-    /* It counts nothing and needs no counter. */
+    /* It counts nothing, needs no counter, and is enabled from the start. */
     VPMU_HOST_LEADER,
 } VPMUHostKind;
 

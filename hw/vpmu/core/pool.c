@@ -248,12 +248,9 @@ static bool form_group(VPMUPool *pool)
     VPMUHostEvent **leaders = pool->group.leaders;
 
     for (unsigned i = 0; i < pool->config.pmus.count; i++) {
+        leaders[i] = leaders[i] ?: vpmu_host_event_open(&spec, 0, NULL);
         if (!leaders[i]) {
-            leaders[i] = vpmu_host_event_open(&spec, 0, NULL);
-            if (!leaders[i]) {
-                return false;
-            }
-            vpmu_host_event_enable(leaders[i], true);
+            return false;
         }
     }
     return true;

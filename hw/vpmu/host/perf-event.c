@@ -78,6 +78,8 @@ static void describe(const VPMUHostSpec *spec, uint32_t pmu,
     case VPMU_HOST_LEADER:
         attr->type = PERF_TYPE_SOFTWARE;
         attr->config = PERF_COUNT_SW_DUMMY;
+        /* Its first member moves it to a PMU, and back to this state. */
+        attr->disabled = false;
         attr->read_format = PERF_FORMAT_GROUP | PERF_FORMAT_ID;
         break;
     }
