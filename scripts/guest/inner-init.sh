@@ -19,7 +19,7 @@ done
 exec </dev/hvc0 >/dev/hvc0
 stty raw -echo
 
-export PATH=/run/vpmu/bin HOME=/tmp
+export PATH=/run/vpmu/bin HOME=/tmp PAGER=cat
 cd /tmp || exit
 echo ready
 while read -r command; do

@@ -10,10 +10,7 @@ from pathlib import Path
 
 import pytest
 from support.qmp import QmpError, wait_until
-from support.vm import INSTRUCTIONS, LOADS, Vm, instructions
-
-# Where the guest maps its code for user mode.
-USER_OFFSET = {"x86_64": 0, "aarch64": 0x40000000}
+from support.vm import INSTRUCTIONS, LOADS, USER_OFFSET, Vm, instructions
 
 
 def perf(*arguments):

@@ -19,8 +19,8 @@ def start_up_error(arch, *arguments):
 
 
 @pytest.mark.parametrize("properties, words", [
-    ("source=magic", ["source=magic", "source=tcg"]),
-    ("source=host", ["source=host", "not available", "source=tcg"]),
+    ("source=magic", ["source=magic", "tcg, host or kvm"]),
+    ("source=kvm", ["source=kvm", "-accel kvm"]),
     ("counters=0", ["counters=0", "takes 1 to"]),
     ("counters=32", ["counters=32", "takes 1 to"]),
     ("counters=-2", ["counters=-2", "takes 1 to"]),

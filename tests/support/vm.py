@@ -16,6 +16,11 @@ LOADS = 100
 # In each run of the commands that go on until told.
 BATCH_PASSES = 2000
 
+# Where the guest's code lies, and how much higher it lies for user mode.
+_IMAGE = {"x86_64": 0x100000, "aarch64": 0x40200000}
+_IMAGE_SIZE = 0x10000
+USER_OFFSET = {"x86_64": 0, "aarch64": 0x40000000}
+
 
 def instructions(passes):
     return INSTRUCTIONS * passes + 1
@@ -70,6 +75,16 @@ class Operated:
 
 class Driven(Operated):
     """Talking to the guest, for a class that has its `_serial` port."""
+
+    @property
+    def user_loop(self):
+        start = self.loop_address + USER_OFFSET[self.arch.name]
+        return range(start, start + 4 * INSTRUCTIONS + 8)
+
+    @property
+    def code_addresses(self):
+        start = _IMAGE[self.arch.name]
+        return {*range(start, start + _IMAGE_SIZE), *self.user_loop}
 
     def answer(self):
         line = self._serial.readline()
@@ -136,6 +151,11 @@ class Vm(Driven):
 
     def wait_for_exit(self):
         return self.process.wait(PATIENCE)
+
+
+def sampled_addresses(file):
+    return [int(word, 16) for word in subprocess.check_output(
+        ["perf", "script", "-i", file, "-F", "ip"], text=True).split()]
 
 
 def totals(session):

@@ -31,13 +31,15 @@ def build() -> None:
             f"{_DEVICES_NAME}.mak", _DEVICES)
 
         tree = ObjectTree(qemu.source, emulator().parent, {
+            # Unoptimised, preprocessing twice would be much of the time.
+            "CCACHE_DEPEND": "1",
             "PKG_CONFIG": "pkgconf",
             "PKG_CONFIG_LIBDIR": str(libraries / "pkgconfig"),
             "PKG_CONFIG_SYSROOT_DIR": str(root)})
         tree.configure([
             *options_for(f"{AARCH64.triplet}-gcc", [AARCH64], ["tcg", "kvm"]),
             f"--cross-prefix={AARCH64.triplet}-", "--static",
-            "--without-default-devices",
+            "--disable-pie", "--without-default-devices",
             f"--with-devices-aarch64={_DEVICES_NAME}",
             # It runs only small guests, so the compiler's time matters more.
             "-Doptimization=0", "--disable-werror",

@@ -46,8 +46,7 @@ class Linux(Emulator):
     def boot(self) -> None:
         self.qmp("cont")
         try:
-            while self.shell.read_line() != "ready\n":
-                pass
+            self.shell.await_start()
         except Error as error:
             raise Error(f"the inner guest did not boot:\n"
                         f"{last_lines(self.log)}") from error

@@ -17,6 +17,7 @@ class Shell:
         connection.settimeout(PATIENCE)
         self._replies = connection.makefile("rb")
         self._command = ""
+        self._is_busy = False
 
     def close(self) -> None:
         self._replies.close()
@@ -25,6 +26,10 @@ class Shell:
     @property
     def is_open(self) -> bool:
         return not self._replies.closed
+
+    @property
+    def is_idle(self) -> bool:
+        return self.is_open and not self._is_busy
 
     def run(self, command: str) -> str:
         """Return both outputs, as one, of a command that must succeed."""
@@ -39,6 +44,7 @@ class Shell:
     def begin(self, command: str) -> None:
         """Start a command, which gets as its input what tell() sends."""
         self._command = command
+        self._is_busy = True
         self.tell(f"{{ {command}; }} 2>&1; printf '\\n{_END} %d\\n' $?")
 
     def tell(self, line: str = "") -> None:
@@ -55,6 +61,12 @@ class Shell:
             raise Error(f"the shell ended during '{self._command}'")
         return line.decode(errors="replace")
 
+    def await_start(self) -> None:
+        """Skip to the line with which a new shell announces itself."""
+        while self.read_line() != "ready\n":
+            pass
+        self._is_busy = False
+
     def finish(self) -> str:
         status, output = self._collect()
         if status:
@@ -66,4 +78,5 @@ class Shell:
         output = ""
         while not (line := self.read_line()).startswith(_END):
             output += line
+        self._is_busy = False
         return int(line.split()[1]), output[:-1]

@@ -5,11 +5,11 @@ import json
 import re
 import shlex
 from collections.abc import Iterator, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from pathlib import Path
 
 from .. import paths
-from ..arch import ARCHES, Arch
+from ..arch import AARCH64, ARCHES, Arch
 
 _GUEST_TESTS = paths.ROOT / "tests/guest"
 _GUEST_PROGRAMS = (paths.GUEST_SCRIPTS, paths.SCRIPTS / "vpmu/bench/programs",
@@ -43,6 +43,14 @@ def from_database(folder: Path, sources: Sequence[Path]) -> Iterator[Unit]:
             target = re.search(r"(\w+)-softmmu", entry["output"])
             yield Unit(source, target[1] if target else "host", folder,
                        words[first:words.index("-MD")])
+
+
+def for_arm64_hosts(folder: Path, sources: Sequence[Path]) -> Iterator[Unit]:
+    """Those that differ there, as the cross build in `folder` has them."""
+    special = [source for source in sources if "kvm" in source.name or
+               "HOST_AARCH64" in source.read_text()]
+    return (replace(unit, variant="arm64 host", triplet=AARCH64.triplet)
+            for unit in from_database(folder, special))
 
 
 def of_guests(sources: Sequence[Path]) -> Iterator[Unit]:

@@ -9,6 +9,7 @@ from dataclasses import dataclass, replace
 from pathlib import Path
 
 from .. import overlay, paths, process
+from ..nested import cross_build
 from ..qemu_build import QemuBuild
 from . import c_units
 from .tally import Tally
@@ -108,6 +109,7 @@ def _compiler_checks(sources: Sequence[Path], qemu: QemuBuild,
     compiled = {(unit.source, unit.variant): unit for unit in (
         *c_units.from_database(paths.build_dir(), c_files),
         *c_units.from_database(qemu.objects, c_files),
+        *c_units.for_arm64_hosts(cross_build.emulator().parent, c_files),
         *c_units.of_guests(c_files))}.values()
     units = list(compiled)
     for path in sorted(set(c_files) - {unit.source for unit in compiled}):

@@ -7,6 +7,7 @@ from collections.abc import Sequence
 
 from .. import build_tools, kernel, paths, project, userland
 from ..arch import ARCHES
+from ..nested import cross_build
 from . import lint
 from .tally import Tally
 
@@ -14,9 +15,10 @@ _PYTEST_FOLDERS = {
     "qtest": "tests/qtest",
     "bare": "tests/guest/bare",
     "linux": "tests/guest/linux",
+    "nested": "tests/nested",
     "scripts": "tests/scripts",
 }
-_BOOT_LINUX = ("linux", "scripts")
+_BOOT_LINUX = ("linux", "nested", "scripts")
 
 
 def available() -> list[str]:
@@ -33,6 +35,8 @@ def run(name: str, pytest_arguments: Sequence[str], tally: Tally) -> None:
         if name in _BOOT_LINUX:
             kernel.debian_kernel(arch)
             userland.debian_userland(arch)
+    if name in ("lint", "nested"):
+        cross_build.build()
     if name == "lint":
         project.build(["build.ninja"])
         lint.run(tally)

@@ -137,6 +137,8 @@ static void handle_interrupt(struct frame *frame, unsigned irq)
         sampled(frame->pc - TO_USER, (uint32_t)READ(pmevcntr0_el0));
         WRITE(pmevcntr0_el0, start_value);
         WRITE(pmovsclr_el0, 1);
+        /* KVM counts EL0 again only after this, which Linux does too. */
+        WRITE(pmcr_el0, PMCR_E);
     }
 }
 

@@ -9,6 +9,7 @@
 
 #define UART 0x3f8
 #define UART_STATUS (UART + 5)
+#define AMD_LEGACY_COUNTERS 4
 #define AMD_CORE_CTL0 0xc0010200
 
 static void (*wait_in_handler)(void);
@@ -51,10 +52,11 @@ void poke(uint64_t reg, uint64_t value)
 
 void program_counter(unsigned n, uint64_t code)
 {
-    uint32_t evtsel = is_intel ? msr_evtsel0 + n : AMD_CORE_CTL0 + 2 * n;
+    bool is_extra = !is_intel && n >= AMD_LEGACY_COUNTERS;
+    uint32_t evtsel = is_extra ? AMD_CORE_CTL0 + 2 * n : msr_evtsel0 + n;
 
     if (code) {
-        wrmsr(is_intel ? msr_counter0 + n : evtsel + 1, 0);
+        wrmsr(is_extra ? evtsel + 1 : msr_counter0 + n, 0);
     }
     wrmsr(evtsel, code ? code | EVTSEL_USR | EVTSEL_EN : 0);
 }

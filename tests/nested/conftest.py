@@ -1,0 +1,55 @@
+# SPDX-License-Identifier: GPL-2.0-or-later
+"""Gives each test a host, which stays up for all the tests of a worker."""
+
+import sys
+from contextlib import ExitStack
+
+import pytest
+from vpmu import paths
+from vpmu.arch import ARCHES
+from vpmu.nested.hosts import EmulatedHost, ThisMachine
+
+sys.path.append(str(paths.ROOT / "tests/guest/linux"))
+pytest.register_assert_rewrite("inner")
+
+
+def pytest_collection_modifyitems(items):
+    """Groups take longest, so they start first."""
+    def group(item):
+        mark = item.get_closest_marker("xdist_group")
+        return (not mark, mark.args if mark else (), item.path,
+                item.callspec.params.get("source", ""))
+
+    items.sort(key=group)
+
+
+@pytest.fixture(scope="session")
+def host_at():
+    live = {}
+
+    def host_at(place):
+        kind, _, name = place.partition("-")
+        arch = ARCHES[name]
+        emulated = kind == "emulated"
+        if reason := (EmulatedHost if emulated
+                      else ThisMachine).obstacle(arch):
+            pytest.skip(reason)
+        if place not in live or not live[place].shell.is_idle:
+            live[place] = hosts.enter_context(
+                EmulatedHost(arch) if emulated else ThisMachine())
+        return live[place]
+
+    with ExitStack() as hosts:
+        yield host_at
+
+
+@pytest.fixture
+def host(host_at, place, request):
+    host = host_at(place)
+    if request.node.get_closest_marker("needs_root") and not host.is_root:
+        pytest.skip("taking counters and tracing need root")
+    yield host
+    if host.is_emulated:
+        warnings = host.guest.console.warnings[:]
+        host.guest.console.warnings.clear()
+        assert not warnings, "the host's kernel complained"

@@ -1,0 +1,82 @@
+# SPDX-License-Identifier: GPL-2.0-or-later
+"""The bare-metal guest of support/vm.py, on a host."""
+
+import secrets
+import shutil
+
+from support import bare, vm
+from support.qmp import wait_until
+from vpmu.nested.emulator import CHANNEL, Emulator
+
+_TIMER_HZ = 250
+
+# From each vendor's manual.
+CODES = {
+    "intel": {"instructions": 0xc0, "cycles": 0x3c, "branches": 0xc4,
+              "loads": 0x81d0},
+    "amd": {"instructions": 0xc0, "cycles": 0x76, "branches": 0xc2,
+            "loads": 0x0529},
+    "arm": {"instructions": 0x08, "cycles": 0x11, "branches": 0x21,
+            "loads": 0x06},
+}
+
+
+def branches(host, passes):
+    """On x86, the INT that ends a run is one too."""
+    return passes + (host.vendor != "arm")
+
+
+class Vm(vm.Driven, Emulator):
+    """With `boot`, the guest is running and ready when this returns."""
+
+    def __init__(self, host, properties, *arguments, accel="kvm", cpu=None,
+                 bios=None, boot=True, wrapper=()):
+        self.arch = host.arch
+        self.codes = CODES[host.vendor]
+        image = bios or vm.program(host.arch, _TIMER_HZ)
+        # An emulated host does not see files that change after it has looked.
+        image = shutil.copy(image, host.folder / secrets.token_hex(8))
+        super().__init__(host, [
+            *bare.MACHINES[host.arch.name], "-accel", accel,
+            "-cpu", cpu or host.guest_cpu, "-bios" if bios else "-kernel",
+            image, "-device", f"vpmu,{properties}",
+            "-serial", f"chardev:{CHANNEL}", *arguments], wrapper)
+        self._serial = self._resources.enter_context(
+            self.channel.makefile("rw"))
+        self._resources.callback(lambda: print(self.log))
+        if boot:
+            try:
+                self("cont")
+                self.loop_address = self.answer()
+            except BaseException:
+                self.close()
+                raise
+
+    def count(self, event, passes):
+        return self.guest("c", self.codes[event], passes)
+
+    def start_counters(self, codes):
+        for index, code in enumerate(codes):
+            self.guest("p", index, code)
+
+    def stop_counters(self, number):
+        """Stop the first counters, and return their values."""
+        for index in range(number):
+            self.guest("p", index, 0)
+        return [self.guest("v", index) for index in range(number)]
+
+
+def migration_uri():
+    return f"unix:/tmp/vpmu-{secrets.token_hex(8)}"
+
+
+def migrate(source, target):
+    """`target` was started with -incoming defer."""
+    uri = migration_uri()
+    target("migrate-incoming", uri=uri)
+    source.migrate(uri)
+    assert source("query-migrate")["status"] == "completed"
+    wait_until(lambda: target("query-migrate").get("status") == "completed",
+               "the state")
+    assert target("query-vpmu-counters") == source("query-vpmu-counters")
+    target("cont")

@@ -1,0 +1,57 @@
+# SPDX-License-Identifier: GPL-2.0-or-later
+"""Where a test runs, and what it may expect there."""
+
+from contextlib import contextmanager
+
+import pytest
+
+EMULATED_X86 = ["emulated-x86_64"]
+EMULATED_ARM = ["emulated-aarch64"]
+X86 = [*EMULATED_X86, "direct-x86_64"]
+ARM = [*EMULATED_ARM, "direct-aarch64"]
+
+needs_root = pytest.mark.needs_root
+
+
+def _marks(place, group=None):
+    """Any worker may boot an x86 host, but only one boots the Arm host.
+
+    On this machine the tests share the counters, so they run one at a time.
+    """
+    if place not in EMULATED_X86:
+        group = place
+    return [pytest.mark.xdist_group(group)] if group else []
+
+
+def on(places):
+    """Run a test with a `host` in each place."""
+    return pytest.mark.parametrize("place", [
+        pytest.param(place, marks=_marks(place)) for place in places])
+
+
+def under_kvm(places, together=False):
+    """The same, with each `source` that the place's KVM allows.
+
+    With `together`, one worker runs all of a source's tests.
+    """
+    return pytest.mark.parametrize("place, source", [
+        pytest.param(place, source, marks=_marks(place, together and source))
+        for place in places for source in ("host", "kvm")
+        if source == "kvm" or place in X86])
+
+
+def counted(host, expected):
+    """Real counters add a little for each interrupt. Zero stays zero."""
+    return expected if host.is_emulated else pytest.approx(expected, rel=0.02)
+
+
+@contextmanager
+def setting(host, path, value):
+    """Change one of an emulated host's kernel settings for a while."""
+    assert host.is_emulated
+    old = host.shell.run(f"cat {path}").strip()
+    host.shell.run(f"echo {value} >{path}")
+    try:
+        yield
+    finally:
+        host.shell.run(f"echo {old} >{path}")

@@ -1,0 +1,105 @@
+# SPDX-License-Identifier: GPL-2.0-or-later
+"""Hosts on which a source cannot work, and those on which it just can."""
+
+from contextlib import contextmanager
+
+import pytest
+from inner import Vm
+from places import ARM, EMULATED_X86, X86, on, setting, under_kvm
+from support.qmp import QmpError
+from support.vm import instructions
+from vpmu.nested.emulator import Refusal
+
+PARANOIA = "/proc/sys/kernel/perf_event_paranoid"
+# Still the owner of /dev/kvm, but with no capability.
+UNPRIVILEGED = ("setpriv", "--bounding-set=-all", "--inh-caps=-all")
+
+
+def refusal(host, properties, **options):
+    with pytest.raises(Refusal) as raised:
+        Vm(host, properties, boot=False, **options).close()
+    return str(raised.value)
+
+
+@contextmanager
+def altered(host, change, undo):
+    assert host.is_emulated
+    host.shell.run(change)
+    try:
+        yield
+    finally:
+        host.shell.run(undo)
+
+
+@on(EMULATED_X86)
+def test_kvm_with_no_pmu(host):
+    unload = "rmmod kvm_amd kvm"
+    with altered(host,
+                 f"{unload} && modprobe kvm enable_pmu=0 && modprobe kvm_amd",
+                 f"{unload} && modprobe kvm_amd"):
+        for source in ("host", "kvm", "auto"):
+            message = refusal(host, f"source={source}")
+            assert "no PMU" in message and "enable_pmu" in message
+
+
+@on(EMULATED_X86)
+def test_mediated_pmu(host):
+    # This kernel is too old to have one, so only the parameter is mocked.
+    folder = "/sys/module/kvm_amd/parameters"
+    with altered(host, f"mount -t tmpfs mock {folder} && "
+                 f"echo Y >{folder}/enable_mediated_pmu", f"umount {folder}"):
+        message = refusal(host, "source=host")
+        assert "mediated" in message and "source=kvm" in message
+        with Vm(host, "source=kvm") as vm:
+            assert vm.count("instructions", 1000) == instructions(1000)
+
+
+@on(EMULATED_X86)
+@pytest.mark.parametrize("accel, most", [("kvm", 1), ("tcg", 2)])
+def test_paranoid_host(host, accel, most):
+    options = {"accel": accel, "wrapper": UNPRIVILEGED}
+    with setting(host, PARANOIA, most + 1):
+        message = refusal(host, "source=host", **options)
+        assert "perf_event_paranoid" in message and f"to {most}" in message
+    with (setting(host, PARANOIA, most),
+          Vm(host, "source=host", **options) as vm):
+        assert vm.count("instructions", 1000) >= 100 * 1000
+
+
+@on(EMULATED_X86)
+def test_kvm_source_needs_no_privilege_but_says_what_it_lacks(host):
+    with (setting(host, PARANOIA, 3),
+          Vm(host, "source=kvm", wrapper=UNPRIVILEGED) as vm):
+        assert vm.count("instructions", 1000) == instructions(1000)
+        watch = vm("query-vpmu")["watch"]
+        assert not watch["enabled"] and "free-counters" not in watch
+        assert "perf_event_paranoid" in watch["reason"]
+        with pytest.raises(QmpError, match="perf_event_paranoid"):
+            vm.start_session("instructions")
+
+
+@on(EMULATED_X86)
+def test_event_that_fails_to_open_later(host):
+    with (setting(host, PARANOIA, 1),
+          Vm(host, "source=host", wrapper=UNPRIVILEGED) as vm):
+        with setting(host, PARANOIA, 3):
+            assert vm.count("branches", 1000) == 0
+            vm.wait_for_degradation("unavailable")
+
+
+@on(ARM)
+def test_host_source_under_arm_kvm(host):
+    assert "source=kvm" in refusal(host, "source=host")
+
+
+@on(X86 + ARM)
+def test_tcg_source_under_kvm(host):
+    assert "-accel tcg" in refusal(host, "source=tcg")
+
+
+@under_kvm(X86)
+def test_other_vendor(host, source):
+    other = {"intel": "EPYC-Rome", "amd": "Skylake-Server"}[host.vendor]
+    vendor = {"intel": "AuthenticAMD", "amd": "GenuineIntel"}[host.vendor]
+    assert "vendor" in refusal(host, f"source={source}",
+                               cpu=f"{other},vendor={vendor}")
