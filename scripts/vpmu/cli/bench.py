@@ -9,8 +9,8 @@ from itertools import chain
 from pathlib import Path
 
 from .. import host, project
-from ..arch import ARCHES, Arch
-from ..bench import workloads
+from ..arch import ARCHES, X86_64, Arch
+from ..bench import kvm, workloads
 from ..bench.cases import CASES
 from ..bench.compare import Comparison, compare
 from ..bench.workloads import WORKLOADS
@@ -18,14 +18,17 @@ from ..config import GuestConfig
 
 _ROW = "{:<32}  {:>5}  {:<9}  {:<9}  {:>8}  {}"
 _MIN_ROUNDS = 4
+_ACCELERATORS = ("tcg", "kvm")
 
 
 def _parse(arguments: list[str]) -> argparse.Namespace:
     parser = argparse.ArgumentParser(
         prog="scripts/bench",
-        description="Print the host CPU time that each case takes, as a "
-        "ratio to a guest with no device. --arch, --workload and --case may "
-        "be repeated; the default is all.")
+        description="Under TCG, print the host CPU time that each case "
+        "takes, as a ratio to a guest with no device. Under KVM, set "
+        "source=host beside KVM's own PMU. --accel, --arch, --workload and "
+        "--case may be repeated; the default is all.")
+    parser.add_argument("--accel", choices=_ACCELERATORS, action="append")
     parser.add_argument("--arch", choices=ARCHES, action="append")
     parser.add_argument("--workload", choices=WORKLOADS, action="append")
     parser.add_argument("--case", choices=CASES, action="append")
@@ -42,6 +45,12 @@ def _parse(arguments: list[str]) -> argparse.Namespace:
         parser.error("a case needs at least one boot")
     if options.qemu and len(options.arch or ARCHES) != 1:
         parser.error("--qemu needs the one --arch that it emulates")
+    # These options belong to the tables for TCG.
+    only_tcg = (options.qemu or options.case or options.workload or
+                X86_64.name not in (options.arch or ARCHES))
+    if only_tcg and options.accel == ["kvm"]:
+        parser.error("--accel kvm is for x86_64, and takes only --rounds")
+    options.accel = ["tcg"] if only_tcg else options.accel or _ACCELERATORS
     return options
 
 
@@ -67,8 +76,7 @@ def _print_table(arch: Arch, workload: str, results: list[Comparison]) -> None:
           flush=True)
 
 
-def main(arguments: list[str]) -> int:
-    options = _parse(arguments)
+def _print_tcg_tables(options: argparse.Namespace) -> None:
     arches = [ARCHES[name] for name in options.arch or ARCHES]
     cases = [CASES[name] for name in options.case or CASES]
     host.require("guest", *(arch.name for arch in arches))
@@ -86,4 +94,14 @@ def main(arguments: list[str]) -> int:
                     kernel_args=("nokaslr", "norandmaps"))
                 _print_table(arch, name, compare(cases, machine, options.boots,
                                                  options.rounds))
+
+
+def main(arguments: list[str]) -> int:
+    options = _parse(arguments)
+    if "tcg" in options.accel:
+        _print_tcg_tables(options)
+    if "kvm" in options.accel:
+        host.require("guest", X86_64.name)
+        project.emulator(X86_64)
+        kvm.print_tables(options.rounds)
     return 0
