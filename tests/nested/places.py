@@ -29,13 +29,14 @@ def on(places):
         pytest.param(place, marks=_marks(place)) for place in places])
 
 
-def under_kvm(places, together=False):
+def under_kvm(places, group=None):
     """The same, with each `source` that the place's KVM allows.
 
-    With `together`, one worker runs all of a source's tests.
+    One worker runs all the tests of a `group` that have the same source.
     """
     return pytest.mark.parametrize("place, source", [
-        pytest.param(place, source, marks=_marks(place, together and source))
+        pytest.param(place, source,
+                     marks=_marks(place, group and f"{group}-{source}"))
         for place in places for source in ("host", "kvm")
         if source == "kvm" or place in X86])
 

@@ -1,6 +1,8 @@
 # SPDX-License-Identifier: GPL-2.0-or-later
 """What a guest can cost its host: descriptors, interrupts, system calls."""
 
+from collections import Counter
+
 import pytest
 from inner import Vm
 from places import (EMULATED_ARM, EMULATED_X86, X86, counted, needs_root,
@@ -17,7 +19,7 @@ _USER_READS = {"x86_64": "/sys/bus/event_source/devices/cpu/rdpmc",
 def holdings(vm):
     """Its descriptors, and the pages that it has mapped from perf events."""
     maps = vm.host.shell.run(f"cat /proc/{vm.pid}/maps")
-    return sorted(vm.descriptors()), maps.count("[perf_event]")
+    return Counter(vm.descriptors()), maps.count("[perf_event]")
 
 
 def vcpu_thread(vm):
@@ -50,13 +52,13 @@ def test_a_thousand_reprogrammings_stay_within_the_limit(host):
             held.append(holdings(vm))
         # More events than that have come by, so some have been closed.
         assert limit < 256
-        assert 8 < vm.perf_events() <= len(held[-1][0]) - before <= limit
+        assert 8 < vm.perf_events() <= held[-1][0].total() - before <= limit
         assert held == [held[0]] * 4
         assert vm.count("instructions", 10_007) == counted(
             host, instructions(10_007))
 
 
-@under_kvm(X86)
+@under_kvm(X86, group="churn")
 def test_resets_and_unplugs_leak_nothing(host, source):
     def cycle():
         churn.plug_second_cpu(vm)

@@ -34,7 +34,7 @@ _FOUR = {
 }
 _LONG_ROUNDS = 7_000_003
 
-pytestmark = under_kvm(X86, together=True)
+pytestmark = under_kvm(X86, group="linux")
 
 
 class Vm(Operated, linux.Linux):

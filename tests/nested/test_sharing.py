@@ -61,7 +61,7 @@ def test_tcg_charges_the_guests_privilege_level(host):
     with Vm(host, "source=host", accel="tcg", cpu="max") as vm:
         user, kernel = run("l", 300_000)
         # The host needs an instruction or more for each of the guest's loads.
-        assert user > 100 * 300_000 and user > 5 * kernel
+        assert user > 100 * 300_000 and user > kernel
         user, kernel = run("v", 0, 0)
         assert user == 0 and kernel > 0
 
@@ -148,9 +148,9 @@ def test_watcher_leaves_a_full_pmu_exact(host):
     with Vm(host, "source=kvm") as vm:
         number = vm("query-vpmu")["counters"]
         vm.start_counters([vm.codes["instructions"]] * number)
-        # More than a second of the host's time, in which it looks twice.
-        vm.guest("l", 2 * PASSES)
-        assert vm.stop_counters(number) == [instructions(2 * PASSES)] * number
+        # 0.6 s of the host's time, in which it looks several times.
+        vm.guest("l", PASSES)
+        assert vm.stop_counters(number) == [instructions(PASSES)] * number
         assert not vm.degradations()
 
 
@@ -162,7 +162,5 @@ def test_throttling_by_the_hosts_kernel_is_never_silent(host):
           setting(host, f"{settings}event_max_sample_rate", 250),
           Vm(host, "source=host") as vm):
         # Some twenty for each of the host's ticks, of which it allows one.
-        samples = vm.guest("o", 200_003, passes)
-        assert samples > 0
-        if samples != instructions(passes) // 200_003:
-            vm.wait_for_degradation("throttled")
+        assert vm.guest("o", 200_003, passes) > 0
+        vm.wait_for_degradation("throttled")

@@ -23,11 +23,13 @@ def test_migration_in_mid_loop(host, source):
         wait_until(lambda: first.counters()[0]["value"], "a count")
         migrate(first, second)
         before = second.counters()[0]["value"]
-        wait_until(lambda: second.counters()[0]["value"] > before, "more")
+        wait_until(lambda: second.counters()[0]["value"] != before, "more")
 
         runs = second.go_on() // BATCH_PASSES
+        # Arm's 32 bits last for seconds.
+        wrap = 1 << second("query-vpmu")["counter-width"]
         assert second.stop_counters(3) == [
-            counted(host, runs * instructions(BATCH_PASSES)),
+            counted(host, runs * instructions(BATCH_PASSES) % wrap),
             counted(host, runs * branches(host, BATCH_PASSES)), 0]
 
 

@@ -2,6 +2,7 @@
 """source=host under TCG, as far as it works on a machine with no PMU."""
 
 import os
+import resource
 import subprocess
 from pathlib import Path
 
@@ -54,7 +55,7 @@ def test_query_says_what_cycles_are(arch):
 def test_cycles_are_the_threads_nanoseconds(arch):
     with Vm(arch, device=HOST) as vm:
         before = thread_nanoseconds(vm)
-        cycles = vm.guest("c", CYCLES[arch.name], PASSES)
+        cycles = vm.guest("c", CYCLES[arch.name], 5 * PASSES)
         spent = thread_nanoseconds(vm) - before
     # The rest went on the guest's kernel: its timer, and the serial port.
     assert 0.5 * spent < cycles < 1.2 * spent
@@ -128,6 +129,31 @@ def test_short_period_is_throttled(arch, tmp_path):
     assert session["lost"] > 0
     assert len(sampled_addresses(file)) + session["lost"] == (
         totals(session)[0] // period)
+
+
+def test_full_ring(arch, tmp_path):
+    events = [{"name": "cycles", "period": 100_003}] * 64
+    with Vm(arch, device=HOST) as vm:
+        # Three interrupts make more samples than the ring holds.
+        vm.start_session(*events, file=str(tmp_path / "perf.data"),
+                         buffer_size=4096)
+        vm.guest("u")
+        vm.wait_for_degradation("ring-full")
+
+
+def test_full_disk(arch, tmp_path):
+    def limit_file_size():
+        resource.setrlimit(resource.RLIMIT_FSIZE, (30000, 30000))
+
+    # Python ignores SIGXFSZ; inheriting that turns it into an error.
+    with Vm(arch, device=HOST, preexec_fn=limit_file_size,
+            restore_signals=False) as vm:
+        vm.start_session({"name": "cycles", "period": 100_003},
+                         file=str(tmp_path / "perf.data"))
+        vm.guest("u")
+        vm.wait_for_degradation("write-failed")
+        with pytest.raises(QmpError, match="could not write"):
+            vm.stop_session()
 
 
 def test_migration(arch, tmp_path):
