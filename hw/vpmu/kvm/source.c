@@ -87,9 +87,7 @@ static void kvm_source_attach(VPMUCpu *vc)
     KvmCpu *k = vc->source_state;
 
     k->vc = vc;
-    if (vpmu_target.kvm->attach) {
-        vpmu_target.kvm->attach(vc);
-    }
+    vpmu_target.kvm->attach(vc);
     if (vc->vpmu->host) {
         vpmu_host_attach(vc, vpmu_host_kvm_locate);
     }
@@ -117,9 +115,7 @@ static void kvm_source_sync(VPMUCpu *vc)
 
 static void kvm_source_reset(VPMUCpu *vc)
 {
-    if (vpmu_target.kvm->reset) {
-        vpmu_target.kvm->reset(vc);
-    }
+    vpmu_target.kvm->reset(vc);
 }
 
 static bool kvm_source_set_policy(VPMUState *s, const VPMUPolicy *policy,
@@ -164,8 +160,7 @@ static int kvm_cpu_post_load(void *opaque, int version_id)
 {
     KvmCpu *k = opaque;
 
-    if (vpmu_target.kvm->store &&
-        !vpmu_target.kvm->store(k->vc, k->registers)) {
+    if (!vpmu_target.kvm->store(k->vc, k->registers)) {
         error_report("vpmu: KVM refuses the saved PMU registers of CPU %d",
                      k->vc->index);
         return -EINVAL;

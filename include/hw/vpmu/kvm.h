@@ -19,7 +19,7 @@ struct VPMUKvmTarget {
     bool (*init)(VPMUState *s, Error **errp);
     /* Optional: whether guests get the host's counters for themselves. */
     bool (*is_mediated)(void);
-    /* Optional: gives @vc's vCPU the shape, before it first runs. */
+    /* Gives @vc's vCPU the shape, before it first runs. */
     void (*attach)(VPMUCpu *vc);
     /* Where the vCPU is, just after it has left KVM_RUN. */
     void (*locate)(CPUState *cs, VPMUOrigin *origin);
@@ -31,9 +31,8 @@ struct VPMUKvmTarget {
                        const GArray *rules, Error **errp);
     /* Copies KVM's PMU into the front end, and what store() needs of it. */
     void (*fetch)(VPMUCpu *vc, uint64_t registers[VPMU_KVM_REGISTERS]);
-    /* Optional, where QEMU resets and migrates KVM's PMU by itself. */
     bool (*store)(VPMUCpu *vc, const uint64_t registers[VPMU_KVM_REGISTERS]);
-    /* The same: copies the front end's reset state into KVM. */
+    /* Gives KVM's PMU the reset state that the front end has. */
     void (*reset)(VPMUCpu *vc);
 
     /* For source=host; NULL where KVM cannot hand over the registers. */

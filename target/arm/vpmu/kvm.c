@@ -2,7 +2,7 @@
  * Virtual PMU: KVM's PMU on Arm
  *
  * KVM keeps all system registers to itself, so there is no source=host.  QEMU
- * resets and migrates the PMU's along with the others.
+ * resets and migrates the PMU's along with the others, but for the counters.
  *
  * SPDX-License-Identifier: GPL-2.0-or-later
  */
@@ -19,6 +19,8 @@
 
 #define PMCR_EL0 ARM64_SYS_REG(3, 3, 9, 12, 0)
 #define PMCNTENSET_EL0 ARM64_SYS_REG(3, 3, 9, 12, 1)
+#define PMCNTENCLR_EL0 ARM64_SYS_REG(3, 3, 9, 12, 2)
+#define PMINTENCLR_EL1 ARM64_SYS_REG(3, 0, 9, 14, 2)
 #define PMCCNTR_EL0 ARM64_SYS_REG(3, 3, 9, 13, 0)
 #define PMEVCNTR_EL0(n) ARM64_SYS_REG(3, 3, 14, (8 + (n) / 8), ((n) % 8))
 /* The last of these is PMCCFILTR_EL0. */
@@ -27,13 +29,45 @@
 #define CORE_REG(name) (KVM_REG_ARM64 | KVM_REG_SIZE_U64 | KVM_REG_ARM_CORE | \
                         KVM_REG_ARM_CORE_REG(name))
 
-/* cpu_synchronize_state() would write the counters back, and so upset them. */
 static uint64_t read_reg(CPUState *cs, uint64_t id)
 {
     uint64_t value = 0;
 
     kvm_get_one_reg(cs, id, &value);
     return value;
+}
+
+static uint64_t counter_reg(const VPMUShape *shape, unsigned index)
+{
+    return index < shape->general ? PMEVCNTR_EL0(index) : PMCCNTR_EL0;
+}
+
+/*
+ * QEMU writes back each register in its list as it has read it.  In Linux 6.12
+ * that clears what a SET register has just set, and adds a running counter's
+ * events to it a second time.
+ */
+static bool suffers_from_write_back(uint64_t id)
+{
+    return id == PMCNTENCLR_EL0 || id == PMINTENCLR_EL1 || id == PMCCNTR_EL0 ||
+           (id >= PMEVCNTR_EL0(0) && id < PMEVTYPER_EL0(0));
+}
+
+static void arm_kvm_attach(VPMUCpu *vc)
+{
+    ARMCPU *cpu = ARM_CPU(vc->cs);
+    int kept = 0;
+
+    for (int i = 0; i < cpu->cpreg_array_len; i++) {
+        if (!suffers_from_write_back(cpu->cpreg_indexes[i])) {
+            cpu->cpreg_indexes[kept++] = cpu->cpreg_indexes[i];
+        }
+    }
+    cpu->cpreg_array_len = cpu->cpreg_vmstate_array_len = kept;
+
+    /* Also, or QEMU would write the old number of counters back. */
+    write_kvmstate_to_list(cpu);
+    write_list_to_cpustate(cpu);
 }
 
 static unsigned kvm_counters(CPUState *cs)
@@ -45,7 +79,6 @@ static bool arm_kvm_init(VPMUState *s, Error **errp)
 {
     VPMUShape *shape = &s->shape;
     uint64_t pmcr = read_reg(first_cpu, PMCR_EL0) & ~PMCRN_MASK;
-    CPUState *cs;
 
     shape->max_general = kvm_counters(first_cpu);
     shape->general = MIN(shape->general, shape->max_general);
@@ -57,11 +90,6 @@ static bool arm_kvm_init(VPMUState *s, Error **errp)
         error_setg(errp, "before Linux 6.7, KVM gives a guest all the host's "
                    "%u counters; leave out 'counters'", shape->max_general);
         return false;
-    }
-    /* Or QEMU would write the old number back. */
-    CPU_FOREACH(cs) {
-        write_kvmstate_to_list(ARM_CPU(cs));
-        write_list_to_cpustate(ARM_CPU(cs));
     }
     return true;
 }
@@ -132,11 +160,34 @@ static void arm_kvm_fetch(VPMUCpu *vc, uint64_t registers[VPMU_KVM_REGISTERS])
     pmuv3_write(vc, PMUV3_CR, 0, read_reg(cs, PMCR_EL0));
     pmuv3_write(vc, PMUV3_CNTENCLR, 0, UINT32_MAX);
     pmuv3_write(vc, PMUV3_CNTENSET, 0, read_reg(cs, PMCNTENSET_EL0));
-    VPMU_FOREACH_BIT(n, BIT(PMUV3_CYCLE_COUNTER) | (BIT(general) - 1)) {
+    for (unsigned i = 0; i <= general; i++) {
+        unsigned n = i < general ? i : PMUV3_CYCLE_COUNTER;
+
+        registers[i] = read_reg(cs, counter_reg(vpmu_shape(vc), i));
         pmuv3_write(vc, PMUV3_EVTYPER, n, read_reg(cs, PMEVTYPER_EL0(n)));
-        pmuv3_write(vc, PMUV3_EVCNTR, n,
-                    read_reg(cs, n < general ? PMEVCNTR_EL0(n) : PMCCNTR_EL0));
+        pmuv3_write(vc, PMUV3_EVCNTR, n, registers[i]);
     }
+}
+
+static bool arm_kvm_store(VPMUCpu *vc,
+                          const uint64_t registers[VPMU_KVM_REGISTERS])
+{
+    for (unsigned i = 0; i < vpmu_counter_count(vc); i++) {
+        uint64_t value = registers[i];
+
+        if (kvm_set_one_reg(vc->cs, counter_reg(vpmu_shape(vc), i), &value)) {
+            return false;
+        }
+    }
+    return true;
+}
+
+/* KVM has reset the PMU, and filled the counters with a pattern. */
+static void arm_kvm_reset(VPMUCpu *vc)
+{
+    static const uint64_t zeros[VPMU_KVM_REGISTERS];
+
+    arm_kvm_store(vc, zeros);
 }
 
 static void arm_kvm_locate(CPUState *cs, VPMUOrigin *origin)
@@ -153,7 +204,10 @@ const VPMUKvmTarget vpmu_arm_kvm = {
     .user_context = 0,
     .kernel_context = 1,
     .init = arm_kvm_init,
+    .attach = arm_kvm_attach,
     .locate = arm_kvm_locate,
     .set_filter = arm_kvm_set_filter,
     .fetch = arm_kvm_fetch,
+    .store = arm_kvm_store,
+    .reset = arm_kvm_reset,
 };
