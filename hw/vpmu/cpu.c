@@ -144,17 +144,11 @@ static VpmuCounterState state_of(VPMUCpu *vc, const VPMUCounter *counter,
                              : VPMU_COUNTER_STATE_DENIED;
 }
 
-void vpmu_cpu_select(VPMUCpu *vc, unsigned index, uint64_t code,
-                     unsigned contexts)
+static void set_contexts(VPMUCpu *vc, unsigned index, unsigned contexts)
 {
-    const VPMUEventTable *events = vpmu_shape(vc)->events;
     VPMUCounter *counter = &vc->counters[index];
     VpmuCounterState state;
 
-    code &= vpmu_encoding_bits(events->encoding);
-    if (counter->selector.code != code) {
-        counter->selector = vpmu_event_decode(events, code);
-    }
     /* Every route to a counter passes here, fixed counters too. */
     counter->contexts = contexts & vpmu_contexts(
         vpmu_policy_levels(&vc->policy, &counter->selector));
@@ -172,8 +166,29 @@ void vpmu_cpu_select(VPMUCpu *vc, unsigned index, uint64_t code,
         vc->usage[index].state = state;
     }
     if (state == VPMU_COUNTER_STATE_UNSUPPORTED) {
-        log_unsupported(vc->vpmu, code);
+        log_unsupported(vc->vpmu, counter->selector.code);
     }
+}
+
+void vpmu_cpu_select(VPMUCpu *vc, unsigned index, uint64_t code,
+                     unsigned contexts)
+{
+    const VPMUEventTable *events = vpmu_shape(vc)->events;
+    VPMUSelector *selector = &vc->counters[index].selector;
+
+    code &= vpmu_encoding_bits(events->encoding);
+    if (selector->code != code) {
+        *selector = vpmu_event_decode(events, code);
+    }
+    set_contexts(vc, index, contexts);
+}
+
+void vpmu_cpu_select_as(VPMUCpu *vc, unsigned index, VPMUEvent event,
+                        uint64_t code, unsigned contexts)
+{
+    code &= vpmu_encoding_bits(vpmu_shape(vc)->events->encoding);
+    vc->counters[index].selector = vpmu_event_select(event, code);
+    set_contexts(vc, index, contexts);
 }
 
 void vpmu_cpu_set_origin(VPMUCpu *vc, vaddr pc, unsigned context)

@@ -95,6 +95,19 @@ static bool choose_source(VPMUState *s, Error **errp)
     return false;
 }
 
+static bool check_geometry_is_used(VPMUState *s, Error **errp)
+{
+    for (unsigned i = 0; i < VPMU_DIMENSIONS; i++) {
+        if (s->geometry.of[i] && s->source != &vpmu_source_tcg) {
+            error_setg(errp, "%s sizes a model, and source=%s has none; use "
+                       "source=tcg", vpmu_dimension_name(i),
+                       VpmuSource_str(s->source->id));
+            return false;
+        }
+    }
+    return true;
+}
+
 static bool choose_front_end(VPMUState *s, Error **errp)
 {
     CPUState *cs;
@@ -169,8 +182,8 @@ static void vpmu_realize(DeviceState *dev, Error **errp)
         error_setg(errp, "a machine takes only one vpmu device");
         return;
     }
-    if (!choose_source(s, errp) || !choose_front_end(s, errp) ||
-        !choose_shape(s, errp) ||
+    if (!choose_source(s, errp) || !check_geometry_is_used(s, errp) ||
+        !choose_front_end(s, errp) || !choose_shape(s, errp) ||
         !vpmu_set_policy(s, s->start_lists.allow, s->start_lists.deny, errp)) {
         return;
     }
@@ -203,11 +216,30 @@ static void vpmu_reset_hold(Object *obj, ResetType type)
     }
 }
 
+/* For each, 0 stands for what the CPU tells the guest. */
+#define DEFINE_CACHE(name, level)                                           \
+    DEFINE_PROP_SIZE(name "-size", VPMUState,                               \
+                     geometry.of[VPMU_SIZE_OF(level)], 0),                  \
+    DEFINE_PROP_UINT64(name "-ways", VPMUState,                             \
+                       geometry.of[VPMU_WAYS_OF(level)], 0)
+#define DEFINE_DIMENSION(name, dimension) \
+    DEFINE_PROP_UINT64(name, VPMUState, geometry.of[dimension], 0)
+
 static const Property vpmu_properties[] = {
     DEFINE_PROP_STRING("source", VPMUState, source_name),
     DEFINE_PROP_INT64("counters", VPMUState, counters, COUNTERS_OF_MODEL),
     DEFINE_PROP_STRING("allow-events", VPMUState, start_lists.allow),
     DEFINE_PROP_STRING("deny-events", VPMUState, start_lists.deny),
+    DEFINE_CACHE("l1i", VPMU_L1I),
+    DEFINE_CACHE("l1d", VPMU_L1D),
+    DEFINE_CACHE("l2", VPMU_L2),
+    DEFINE_CACHE("llc", VPMU_LLC),
+    DEFINE_DIMENSION("cache-line", VPMU_CACHE_LINE),
+    DEFINE_DIMENSION("itlb-entries", VPMU_ITLB_ENTRIES),
+    DEFINE_DIMENSION("dtlb-entries", VPMU_DTLB_ENTRIES),
+    DEFINE_DIMENSION("predictor-entries", VPMU_PREDICTOR_ENTRIES),
+    DEFINE_DIMENSION("indirect-entries", VPMU_INDIRECT_ENTRIES),
+    DEFINE_DIMENSION("return-stack", VPMU_RETURN_STACK),
 };
 
 static void vpmu_class_init(ObjectClass *klass, void *data)
@@ -231,6 +263,10 @@ static void vpmu_class_init(ObjectClass *klass, void *data)
         "The only events that the guest may count, joined by '+'");
     object_class_property_set_description(klass, "deny-events",
         "Events that the guest may not count, joined by '+'");
+    for (unsigned i = 0; i < VPMU_DIMENSIONS; i++) {
+        object_class_property_set_description(klass, vpmu_dimension_name(i),
+            "For the models of source=tcg; 0 means as the CPU has it");
+    }
 }
 
 static const TypeInfo vpmu_types[] = {

@@ -2,16 +2,22 @@
 
 system_ss.add(files('hmp.c'))
 system_ss.add(when: 'CONFIG_VPMU', if_true: files(
+  'core/backlog.c',
+  'core/cache.c',
   'core/counter.c',
   'core/event.c',
   'core/event-name.c',
   'core/events-amd.c',
   'core/events-arm.c',
   'core/events-intel.c',
+  'core/geometry.c',
   'core/ledger.c',
+  'core/models.c',
   'core/perf-data.c',
   'core/policy.c',
+  'core/predictor.c',
   'core/sample-ring.c',
+  'core/tlb.c',
   'cpu.c',
   'degraded.c',
   'device.c',
@@ -25,6 +31,8 @@ system_ss.add(when: 'CONFIG_VPMU', if_true: files(
   'visit.c',
 ), if_false: files('qmp-stubs.c'))
 specific_ss.add(when: 'CONFIG_VPMU', if_true: files(
+  'tcg/instrument.c',
+  'tcg/models.c',
   'tcg/source.c',
   'tcg/translate.c',
 ), if_false: files('tcg/stubs.c'))

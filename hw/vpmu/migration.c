@@ -36,6 +36,7 @@ typedef struct Description {
     SavedList start_deny;
     SavedList allow;
     SavedList deny;
+    VPMUGeometry geometry;
 } Description;
 
 static void save_list(SavedList *saved, const char *list)
@@ -60,6 +61,7 @@ static int description_pre_save(void *opaque)
     d->version = s->shape.version;
     d->general = s->shape.general;
     d->fixed = s->shape.fixed;
+    d->geometry = s->geometry;
     save_list(&d->start_allow, s->start_lists.allow);
     save_list(&d->start_deny, s->start_lists.deny);
     save_list(&d->allow, s->policy_lists.allow);
@@ -91,6 +93,21 @@ static bool check_shape(VPMUState *s, Description *d, Error **errp)
     return false;
 }
 
+static bool check_geometry(VPMUState *s, Description *d, Error **errp)
+{
+    for (unsigned i = 0; i < VPMU_DIMENSIONS; i++) {
+        const char *name = vpmu_dimension_name(i);
+
+        if (d->geometry.of[i] != s->geometry.of[i]) {
+            error_setg(errp, "it was saved with %s=%" PRIu64 ", but this "
+                       "device has %s=%" PRIu64, name, d->geometry.of[i], name,
+                       s->geometry.of[i]);
+            return false;
+        }
+    }
+    return true;
+}
+
 /*
  * The stream's policy replaces ours, which must not silently loosen it.  So
  * ours must be what the source was started with, or what it has now.
@@ -114,7 +131,7 @@ static int description_post_load(void *opaque, int version_id)
     VPMUState *s = d->parent;
     Error *err = NULL;
 
-    if (!check_shape(s, d, &err) ||
+    if (!check_shape(s, d, &err) || !check_geometry(s, d, &err) ||
         !check_list("allow-events", s->start_lists.allow, &d->start_allow,
                     &d->allow, &err) ||
         !check_list("deny-events", s->start_lists.deny, &d->start_deny,
@@ -149,6 +166,7 @@ static const VMStateDescription vmstate_description = {
         VMSTATE_STRUCT(start_deny, Description, 0, vmstate_list, SavedList),
         VMSTATE_STRUCT(allow, Description, 0, vmstate_list, SavedList),
         VMSTATE_STRUCT(deny, Description, 0, vmstate_list, SavedList),
+        VMSTATE_UINT64_ARRAY(geometry.of, Description, VPMU_DIMENSIONS),
         VMSTATE_END_OF_LIST()
     },
 };
@@ -187,10 +205,16 @@ static const VMStateDescription vmstate_usage = {
     },
 };
 
-/* Also before a load, or what ran earlier would land on the new values. */
-static int cpu_sync(void *opaque)
+static int cpu_pre_save(void *opaque)
 {
     vpmu_cpu_sync(opaque);
+    return 0;
+}
+
+/* Nothing of what ran earlier may land on the new values, or linger. */
+static int cpu_pre_load(void *opaque)
+{
+    vpmu_cpu_reset(opaque);
     return 0;
 }
 
@@ -226,8 +250,8 @@ static const VMStateDescription *cpu_vmsd(const VPMUFrontEnd *front_end)
         .name = "vpmu-cpu",
         .version_id = 1,
         .minimum_version_id = 1,
-        .pre_save = cpu_sync,
-        .pre_load = cpu_sync,
+        .pre_save = cpu_pre_save,
+        .pre_load = cpu_pre_load,
         .post_load = cpu_post_load,
         .fields = fields,
     };

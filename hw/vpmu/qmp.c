@@ -45,6 +45,29 @@ static VpmuFeatureInfoList *feature_list(VpmuKind kind)
     return list;
 }
 
+static VpmuModelsInfo *models_info(const VPMUGeometry *geometry)
+{
+    const uint64_t *of = geometry->of;
+    VpmuModelsInfo info = {
+        .l1i_size = of[VPMU_SIZE_OF(VPMU_L1I)],
+        .l1i_ways = of[VPMU_WAYS_OF(VPMU_L1I)],
+        .l1d_size = of[VPMU_SIZE_OF(VPMU_L1D)],
+        .l1d_ways = of[VPMU_WAYS_OF(VPMU_L1D)],
+        .l2_size = of[VPMU_SIZE_OF(VPMU_L2)],
+        .l2_ways = of[VPMU_WAYS_OF(VPMU_L2)],
+        .llc_size = of[VPMU_SIZE_OF(VPMU_LLC)],
+        .llc_ways = of[VPMU_WAYS_OF(VPMU_LLC)],
+        .cache_line = of[VPMU_CACHE_LINE],
+        .itlb_entries = of[VPMU_ITLB_ENTRIES],
+        .dtlb_entries = of[VPMU_DTLB_ENTRIES],
+        .predictor_entries = of[VPMU_PREDICTOR_ENTRIES],
+        .indirect_entries = of[VPMU_INDIRECT_ENTRIES],
+        .return_stack = of[VPMU_RETURN_STACK],
+    };
+
+    return info.cache_line ? g_memdup2(&info, sizeof(info)) : NULL;
+}
+
 VpmuInfo *qmp_query_vpmu(Error **errp)
 {
     VPMUState *s = vpmu_find(errp);
@@ -68,6 +91,7 @@ VpmuInfo *qmp_query_vpmu(Error **errp)
         .fixed_counters = s->shape.fixed,
         .fixed_counter_width = s->shape.fixed_width,
         .features = feature_list(s->front_end->kind),
+        .models = models_info(&s->geometry),
     };
     if (s->source->describe) {
         s->source->describe(s, info);
@@ -151,12 +175,17 @@ static void add_cpu_counters(VPMUCpu *vc, void *opaque)
     VpmuCpuCountersList ***cpus = opaque;
     VpmuCpuCounters *cpu = g_new0(VpmuCpuCounters, 1);
     VpmuCounterInfoList **tail = &cpu->counters;
+    VpmuModelKindList **models = &cpu->models;
 
     vpmu_cpu_sync(vc);
     cpu->cpu_index = vc->index;
     for (unsigned i = 0; i < vpmu_counter_count(vc); i++) {
         QAPI_LIST_APPEND(tail, counter_info(vc, i));
     }
+    VPMU_FOREACH_BIT(model, vc->models) {
+        QAPI_LIST_APPEND(models, model);
+    }
+    cpu->has_models = vc->models;
     QAPI_LIST_APPEND(*cpus, cpu);
 }
 

@@ -81,7 +81,8 @@ def test_events(arch, cpu, name, encoding):
     assert events[name] == {"name": name, "encoding": encoding,
                             "allowed": True, "quality": "exact"}
     assert not events["cpu-cycles"]["allowed"]
-    assert events["cache-misses"]["quality"] == "unsupported"
+    assert events["cache-misses"]["quality"] == "modelled"
+    assert events["node-stores"]["quality"] == "unsupported"
 
 
 def test_counters(arch):

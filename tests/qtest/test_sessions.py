@@ -116,7 +116,7 @@ def test_refusals_change_nothing(arch, tmp_path):
         ({"events": [{"name": "instrucions"}]}, "nearest is 'instructions'"),
         ({"events": [{"name": "x" * 256}]}, "at most 255"),
         ({"events": [{"name": "cycles:pp"}]}, "not a modifier"),
-        ({"events": [{"name": "cache-misses"}]}, "not supported"),
+        ({"events": [{"name": "node-stores"}]}, "not supported"),
         ({"events": [{"name": "cycles", "period": 0}]}, "period of zero"),
         ({"events": [{"name": "cycles", "time-base": True}]},
          "needs a period"),

@@ -3,6 +3,8 @@
 unit_includes = include_directories('include', '../..', '../../include')
 
 core = static_library('vpmu-core', files(
+  '../../hw/vpmu/core/backlog.c',
+  '../../hw/vpmu/core/cache.c',
   '../../hw/vpmu/core/counter.c',
   '../../hw/vpmu/core/estimate.c',
   '../../hw/vpmu/core/event.c',
@@ -11,11 +13,15 @@ core = static_library('vpmu-core', files(
   '../../hw/vpmu/core/events-arm.c',
   '../../hw/vpmu/core/events-intel.c',
   '../../hw/vpmu/core/feed.c',
+  '../../hw/vpmu/core/geometry.c',
   '../../hw/vpmu/core/ledger.c',
+  '../../hw/vpmu/core/models.c',
   '../../hw/vpmu/core/perf-data.c',
   '../../hw/vpmu/core/policy.c',
   '../../hw/vpmu/core/pool.c',
+  '../../hw/vpmu/core/predictor.c',
   '../../hw/vpmu/core/sample-ring.c',
+  '../../hw/vpmu/core/tlb.c',
   '../../target/arm/vpmu/a64-classes.c',
   'simulated-host.c',
 ), include_directories: unit_includes, dependencies: glib_dep,

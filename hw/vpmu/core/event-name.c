@@ -30,7 +30,7 @@ const VPMUEventRow vpmu_generic_events[] = {
     GENERIC("L1-dcache-loads", LOADS),
     GENERIC("L1-dcache-load-misses", L1D_MISSES),
     GENERIC("L1-dcache-stores", STORES),
-    GENERIC("L1-dcache-store-misses", UNSUPPORTED),
+    GENERIC("L1-dcache-store-misses", L1D_STORE_MISSES),
     GENERIC("L1-dcache-prefetches", UNSUPPORTED),
     GENERIC("L1-dcache-prefetch-misses", UNSUPPORTED),
     GENERIC("dTLB-loads", LOADS),
@@ -96,8 +96,8 @@ static G_GNUC_PRINTF(2, 3) bool fail(Parser *p, const char *format, ...)
     return false;
 }
 
-const VPMUEventRow *vpmu_event_encoding(const VPMUEventTable *table,
-                                        VPMUEvent event)
+static const VPMUEventRow *find_plain_row(const VPMUEventTable *table,
+                                          VPMUEvent event)
 {
     VPMU_FOREACH_ROW(row, table) {
         if (row->event == event &&
@@ -106,6 +106,13 @@ const VPMUEventRow *vpmu_event_encoding(const VPMUEventTable *table,
         }
     }
     return NULL;
+}
+
+const VPMUEventRow *vpmu_event_encoding(const VPMUEventTable *table,
+                                        VPMUEvent event)
+{
+    return find_plain_row(table, event) ?:
+           find_plain_row(table, vpmu_event_stand_in(table->encoding, event));
 }
 
 /* Levenshtein's, ignoring case. */

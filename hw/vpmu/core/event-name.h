@@ -27,7 +27,7 @@ typedef struct VPMUEventSpec {
 /* perf's generic names, whose codes are unused.  The last row has no name. */
 extern const VPMUEventRow vpmu_generic_events[];
 
-/* The row by which @table encodes @event with no qualifier, or NULL. */
+/* The row by which @table encodes @event, or else its stand-in; or NULL. */
 const VPMUEventRow *vpmu_event_encoding(const VPMUEventTable *table,
                                         VPMUEvent event);
 

@@ -16,6 +16,8 @@
 #define NEAR_TAKEN \
     (VPMU_IS(COND_TAKEN) | VPMU_IS(JUMP) | CALLS | INDIRECT | VPMU_IS(RETURN))
 #define TAKEN (NEAR_TAKEN | VPMU_IS(FAR))
+#define ACCESSES (VPMU_IS(LOAD) | VPMU_IS(STORE) | VPMU_IS(LOAD_STORE))
+#define L1D_MISSES (VPMU_IS(L1D_LOAD_MISS) | VPMU_IS(L1D_STORE_MISS))
 
 /* An event that is left out, such as a stall, never occurs. */
 static const uint32_t event_classes[VPMU_EVENTS] = {
@@ -43,14 +45,40 @@ static const uint32_t event_classes[VPMU_EVENTS] = {
 
     [VPMU_EVENT_LOADS] = VPMU_IS(LOAD) | VPMU_IS(LOAD_STORE),
     [VPMU_EVENT_STORES] = VPMU_IS(STORE) | VPMU_IS(LOAD_STORE),
-    [VPMU_EVENT_ACCESSES] = VPMU_IS(LOAD) | VPMU_IS(STORE) |
-                            VPMU_IS(LOAD_STORE),
+    [VPMU_EVENT_ACCESSES] = ACCESSES,
     [VPMU_EVENT_PURE_LOADS] = VPMU_IS(LOAD),
     [VPMU_EVENT_PURE_STORES] = VPMU_IS(STORE),
     [VPMU_EVENT_LOAD_STORES] = VPMU_IS(LOAD_STORE),
 
     [VPMU_EVENT_INTERRUPTS] = VPMU_IS(INTERRUPT),
     [VPMU_EVENT_EXCEPTIONS] = VPMU_IS(EXCEPTION),
+
+    [VPMU_EVENT_BRANCH_MISSES] = VPMU_IS(COND_MISS) | VPMU_IS(INDIRECT_MISS) |
+                                 VPMU_IS(RETURN_MISS),
+    [VPMU_EVENT_COND_MISSES] = VPMU_IS(COND_MISS),
+    [VPMU_EVENT_INDIRECT_MISSES] = VPMU_IS(INDIRECT_MISS),
+    [VPMU_EVENT_RETURN_MISSES] = VPMU_IS(RETURN_MISS),
+    [VPMU_EVENT_L1D_ACCESSES] = ACCESSES,
+    [VPMU_EVENT_L1D_MISSES] = L1D_MISSES,
+    [VPMU_EVENT_L1D_LOAD_MISSES] = VPMU_IS(L1D_LOAD_MISS),
+    [VPMU_EVENT_L1D_STORE_MISSES] = VPMU_IS(L1D_STORE_MISS),
+    [VPMU_EVENT_L1I_ACCESSES] = VPMU_IS(INSN),
+    [VPMU_EVENT_L1I_MISSES] = VPMU_IS(L1I_MISS),
+    [VPMU_EVENT_L2_ACCESSES] = L1D_MISSES,
+    [VPMU_EVENT_L2_MISSES] = VPMU_IS(L2_LOAD_MISS) | VPMU_IS(L2_STORE_MISS),
+    [VPMU_EVENT_DTLB_MISSES] = VPMU_IS(DTLB_LOAD_MISS) |
+                               VPMU_IS(DTLB_STORE_MISS),
+    [VPMU_EVENT_DTLB_LOAD_MISSES] = VPMU_IS(DTLB_LOAD_MISS),
+    [VPMU_EVENT_DTLB_STORE_MISSES] = VPMU_IS(DTLB_STORE_MISS),
+    [VPMU_EVENT_ITLB_MISSES] = VPMU_IS(ITLB_MISS),
+
+    [VPMU_EVENT_CACHE_REFERENCES] = VPMU_IS(LLC_LOAD) | VPMU_IS(LLC_STORE),
+    [VPMU_EVENT_CACHE_MISSES] = VPMU_IS(LLC_LOAD_MISS) |
+                                VPMU_IS(LLC_STORE_MISS),
+    [VPMU_EVENT_LLC_LOADS] = VPMU_IS(LLC_LOAD),
+    [VPMU_EVENT_LLC_LOAD_MISSES] = VPMU_IS(LLC_LOAD_MISS),
+    [VPMU_EVENT_LLC_STORES] = VPMU_IS(LLC_STORE),
+    [VPMU_EVENT_LLC_STORE_MISSES] = VPMU_IS(LLC_STORE_MISS),
 };
 
 uint64_t vpmu_encoding_event_bits(VPMUEncoding encoding)
@@ -89,6 +117,30 @@ const VPMUEventRow *vpmu_event_find(const VPMUEventTable *table, uint64_t code)
     return NULL;
 }
 
+VPMUEvent vpmu_event_stand_in(VPMUEncoding encoding, VPMUEvent event)
+{
+    static const uint8_t stand_ins[][VPMU_EVENTS] = {
+        [VPMU_ENCODING_INTEL] = {
+            [VPMU_EVENT_L1D_MISSES] = VPMU_EVENT_L1D_LOAD_MISSES,
+        },
+        [VPMU_ENCODING_AMD] = {
+            [VPMU_EVENT_LOADS] = VPMU_EVENT_L1D_ACCESSES,
+            [VPMU_EVENT_DTLB_LOAD_MISSES] = VPMU_EVENT_DTLB_MISSES,
+            [VPMU_EVENT_CACHE_REFERENCES] = VPMU_EVENT_L2_ACCESSES,
+            [VPMU_EVENT_CACHE_MISSES] = VPMU_EVENT_L2_MISSES,
+        },
+        [VPMU_ENCODING_ARM] = {
+            [VPMU_EVENT_LOADS] = VPMU_EVENT_L1D_ACCESSES,
+            [VPMU_EVENT_L1D_MISSES] = VPMU_EVENT_L1D_LOAD_MISSES,
+            [VPMU_EVENT_DTLB_LOAD_MISSES] = VPMU_EVENT_DTLB_MISSES,
+            [VPMU_EVENT_CACHE_REFERENCES] = VPMU_EVENT_L1D_ACCESSES,
+            [VPMU_EVENT_CACHE_MISSES] = VPMU_EVENT_L1D_MISSES,
+        },
+    };
+
+    return stand_ins[encoding][event] ?: event;
+}
+
 static void apply_qualifiers(VPMUSelector *sel)
 {
     uint64_t cmask = (sel->code & VPMU_X86_CMASK) >> 24;
@@ -119,7 +171,7 @@ VPMUSelector vpmu_event_select(VPMUEvent event, uint64_t code)
         .classes = event_classes[event],
     };
 
-    if (event != VPMU_EVENT_UNSUPPORTED && event < VPMU_FIRST_HARDWARE_EVENT) {
+    if (event != VPMU_EVENT_UNSUPPORTED && !(sel.classes & VPMU_MODEL_CLASS_MASK)) {
         apply_qualifiers(&sel);
     }
     return sel;

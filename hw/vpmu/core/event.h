@@ -33,6 +33,23 @@ typedef enum VPMUClass {
     VPMU_CLASS_INTERRUPT = VPMU_INSN_CLASSES,
     VPMU_CLASS_EXCEPTION,
 
+    /* These come from the models. */
+    VPMU_CLASS_COND_MISS,
+    VPMU_CLASS_INDIRECT_MISS,
+    VPMU_CLASS_RETURN_MISS,
+    VPMU_CLASS_L1I_MISS,
+    VPMU_CLASS_ITLB_MISS,
+    VPMU_CLASS_DTLB_LOAD_MISS,
+    VPMU_CLASS_DTLB_STORE_MISS,
+    VPMU_CLASS_L1D_LOAD_MISS,
+    VPMU_CLASS_L1D_STORE_MISS,
+    VPMU_CLASS_L2_LOAD_MISS,
+    VPMU_CLASS_L2_STORE_MISS,
+    VPMU_CLASS_LLC_LOAD,
+    VPMU_CLASS_LLC_STORE,
+    VPMU_CLASS_LLC_LOAD_MISS,
+    VPMU_CLASS_LLC_STORE_MISS,
+
     VPMU_CLASSES
 } VPMUClass;
 
@@ -40,6 +57,7 @@ typedef enum VPMUClass {
 #define VPMU_IS(name) (1u << VPMU_CLASS_##name)
 #define VPMU_IS_COND (VPMU_IS(COND_NOT_TAKEN) | VPMU_IS(COND_TAKEN))
 #define VPMU_INSN_CLASS_MASK ((1u << VPMU_INSN_CLASSES) - 1)
+#define VPMU_MODEL_CLASS_MASK ((1u << VPMU_CLASSES) - VPMU_IS(COND_MISS))
 
 /* Visit each bit that is set in @mask, lowest first. */
 #define VPMU_FOREACH_BIT(bit, mask)                                         \
@@ -94,13 +112,23 @@ typedef enum VPMUEvent {
 
     /* From here on, the instructions that ran do not settle the count. */
     VPMU_EVENT_BRANCH_MISSES,
+    VPMU_EVENT_COND_MISSES,
+    VPMU_EVENT_INDIRECT_MISSES,
+    VPMU_EVENT_RETURN_MISSES,
     VPMU_EVENT_L1D_ACCESSES,
     VPMU_EVENT_L1D_MISSES,
+    VPMU_EVENT_L1D_LOAD_MISSES,
+    VPMU_EVENT_L1D_STORE_MISSES,
     VPMU_EVENT_L1I_ACCESSES,
     VPMU_EVENT_L1I_MISSES,
+    VPMU_EVENT_L2_ACCESSES,
+    VPMU_EVENT_L2_MISSES,
+    VPMU_EVENT_DTLB_MISSES,
     VPMU_EVENT_DTLB_LOAD_MISSES,
     VPMU_EVENT_DTLB_STORE_MISSES,
     VPMU_EVENT_ITLB_MISSES,
+    /* Of what the models lack: prefetchers, a second TLB, other nodes. */
+    VPMU_EVENT_LACKED,
 
     /* From here on, it may depend on what other cores do. */
     VPMU_EVENT_CACHE_REFERENCES,
@@ -193,6 +221,9 @@ static inline uint64_t vpmu_encoding_bits(VPMUEncoding encoding)
 
 /* The first row for the event in @code, or NULL. */
 const VPMUEventRow *vpmu_event_find(const VPMUEventTable *table, uint64_t code);
+
+/* The event that Linux programs in the place of @event, or else @event. */
+VPMUEvent vpmu_event_stand_in(VPMUEncoding encoding, VPMUEvent event);
 
 /* @event, under the qualifiers in @code. */
 VPMUSelector vpmu_event_select(VPMUEvent event, uint64_t code);

@@ -24,12 +24,14 @@ static const VPMUEventRow k8[] = {
     VPMU_ROW("data_cache_misses", 0x0141, L1D_MISSES),
     VPMU_ROW("instruction_cache_fetches", 0x0080, L1I_ACCESSES),
     VPMU_ROW("instruction_cache_misses", 0x0081, L1I_MISSES),
-    VPMU_ROW("l1_dtlb_and_l2_dtlb_miss", 0x0746, DTLB_LOAD_MISSES),
+    VPMU_ROW("l1_dtlb_and_l2_dtlb_miss", 0x0746, DTLB_MISSES),
     VPMU_ROW("l1_itlb_miss_and_l2_itlb_miss", 0x0385, ITLB_MISSES),
-    VPMU_ROW("requests_to_l2", 0x077d, CACHE_REFERENCES),
-    VPMU_ROW("l2_cache_miss", 0x077e, CACHE_MISSES),
-    VPMU_ROW("requests_to_l2.fills", 0x037d, LLC_LOADS),
-    VPMU_ROW("l2_cache_miss.fills", 0x037e, LLC_LOAD_MISSES),
+    VPMU_ROW("requests_to_l2", 0x077d, L2_ACCESSES),
+    VPMU_ROW("l2_cache_miss", 0x077e, L2_MISSES),
+    VPMU_ROW("requests_to_l2.fills", 0x037d, L2_ACCESSES),
+    VPMU_ROW("l2_cache_miss.fills", 0x037e, L2_MISSES),
+    VPMU_ROW("retired_near_returns_mispredicted", 0x00c9, RETURN_MISSES),
+    VPMU_ROW("data_prefetcher.attempts", 0x0267, LACKED),
     {}
 };
 
@@ -53,10 +55,15 @@ static const VPMUEventRow since_zen[] = {
     VPMU_ROW("l2_request_g1.dc_misses", 0xc860, L1D_MISSES),
     VPMU_ROW("ic_fw32", 0x0080, L1I_ACCESSES),
     VPMU_ROW("ic_fw32_miss", 0x0081, L1I_MISSES),
-    VPMU_ROW("l2_dtlb_misses", 0xf045, DTLB_LOAD_MISSES),
+    VPMU_ROW("l2_dtlb_misses", 0xf045, DTLB_MISSES),
     VPMU_ROW("bp_l1_tlb_miss_l2_tlb_miss", 0xff85, ITLB_MISSES),
-    VPMU_ROW("l2_request_g1.all", 0xff60, CACHE_REFERENCES),
-    VPMU_ROW("l2_cache_req_stat.ic_dc_miss_in_l2", 0x0964, CACHE_MISSES),
+    VPMU_ROW("l2_request_g1.all", 0xff60, L2_ACCESSES),
+    VPMU_ROW("l2_cache_req_stat.ic_dc_miss_in_l2", 0x0964, L2_MISSES),
+    VPMU_ROW("ex_ret_near_ret_mispred", 0x00c9, RETURN_MISSES),
+    VPMU_ROW("ex_ret_brn_ind_misp", 0x00ca, INDIRECT_MISSES),
+    VPMU_LIKE("ls_l1_d_tlb_miss.all", 0xff45, DTLB_MISSES),
+    VPMU_ROW("bp_l1_tlb_miss_l2_hit", 0x0084, LACKED),
+    VPMU_ROW("ls_hw_pf_dc_fill.all", 0xff5a, LACKED),
     {}
 };
 

@@ -49,6 +49,8 @@ static const VPMUEventRow since_sandybridge[] = {
     VPMU_ROW("br_inst_retired.near_taken", 0x20c4, NEAR_TAKEN),
     VPMU_ROW("br_inst_retired.far_branch", 0x40c4, FAR),
     VPMU_LIKE("idq_uops_not_delivered.core", 0x019c, FRONTEND_STALLS),
+    VPMU_ROW("mem_load_retired.l1_miss", 0x08d1, L1D_LOAD_MISSES),
+    VPMU_ROW("mem_load_retired.l3_miss", 0x20d1, LLC_LOAD_MISSES),
      {}
 };
 
@@ -65,6 +67,10 @@ static const VPMUEventRow sandybridge[] = {
     VPMU_ROW("dtlb_load_misses.miss_causes_a_walk", 0x0108, DTLB_LOAD_MISSES),
     VPMU_ROW("dtlb_store_misses.miss_causes_a_walk", 0x0149, DTLB_STORE_MISSES),
     VPMU_ROW("itlb_misses.miss_causes_a_walk", 0x0185, ITLB_MISSES),
+    VPMU_ROW("br_misp_retired.conditional", 0x01c5, COND_MISSES),
+    /* Linux's codes for Sandy Bridge's loads and stores */
+    VPMU_ROW("mem_uop_retired.loads", 0xf1d0, LOADS),
+    VPMU_ROW("mem_uop_retired.stores", 0xf2d0, STORES),
     VPMU_LIKE("resource_stalls.any", 0x01a2, BACKEND_STALLS),
      VPMU_LIKE("int_misc.recovery_cycles", 0x0100030d, BAD_SPECULATION),
      {}
@@ -84,6 +90,7 @@ static const VPMUEventRow skylake_to_icelake[] = {
     VPMU_ROW("dtlb_load_misses.walk_completed", 0x0e08, DTLB_LOAD_MISSES),
     VPMU_ROW("dtlb_store_misses.walk_completed", 0x0e49, DTLB_STORE_MISSES),
     VPMU_ROW("itlb_misses.walk_completed", 0x0e85, ITLB_MISSES),
+    VPMU_ROW("itlb_misses.stlb_hit", 0x2085, LACKED),
     {}
 };
 
@@ -91,6 +98,7 @@ static const VPMUEventRow skylake[] = {
     VPMU_ROW("inst_retired.prec_dist", 0x01c0, INSTRUCTIONS),
     VPMU_ROW("br_inst_retired.conditional", 0x01c4, COND),
     VPMU_ROW("br_inst_retired.cond", 0x01c4, COND),
+    VPMU_ROW("br_misp_retired.conditional", 0x01c5, COND_MISSES),
     VPMU_ROW("br_inst_retired.not_taken", 0x10c4, COND_NOT_TAKEN),
     VPMU_ROW("br_inst_retired.all_branches_pebs", 0x04c4, BRANCHES),
     VPMU_ROW("cpu_clk_unhalted.ring0_trans", 0x0104003c, CYCLES),
@@ -107,6 +115,8 @@ static const VPMUEventRow since_icelake[] = {
     VPMU_ROW("br_inst_retired.cond", 0x11c4, COND),
     VPMU_ROW("br_inst_retired.cond_taken", 0x01c4, COND_TAKEN),
     VPMU_ROW("br_inst_retired.indirect", 0x80c4, INDIRECT),
+    VPMU_ROW("br_misp_retired.cond", 0x11c5, COND_MISSES),
+    VPMU_ROW("br_misp_retired.indirect", 0x80c5, INDIRECT_MISSES),
     VPMU_LIKE("uops_retired.slots", 0x02c2, OPS),
      VPMU_ROW("uops_retired.stall_cycles", 0x018002c2, OPS),
     VPMU_LIKE("topdown.slots", 0x0400, SLOTS),
@@ -127,12 +137,14 @@ static const VPMUEventRow sapphirerapids[] = {
     VPMU_LIKE("uops_issued.any", 0x01ae, OPS),
      VPMU_ROW("cpu_clk_unhalted.ref_tsc_p", 0x013c, REF_CYCLES),
     VPMU_LIKE("topdown.bad_spec_slots", 0x04a4, BAD_SPECULATION),
+    VPMU_ROW("br_inst_retired.all_branches_pebs", 0x04c4, BRANCHES),
+    VPMU_ROW("br_misp_retired.all_branches_pebs", 0x04c5, BRANCH_MISSES),
      VPMU_LIKE("topdown.br_mispredict_slots", 0x08a4, BAD_SPECULATION),
      VPMU_LIKE("topdown.memory_bound_slots", 0x10a4, BACKEND_STALLS),
      VPMU_LIKE("int_misc.recovery_cycles", 0x01ad, BAD_SPECULATION),
      VPMU_LIKE("int_misc.clears_count", 0x010401ad, BAD_SPECULATION),
      VPMU_LIKE("int_misc.uop_dropping", 0x10ad, BAD_SPECULATION),
-    VPMU_ROW("l2_rqsts.all_demand_data_rd", 0xe124, L1D_MISSES),
+    VPMU_ROW("l2_rqsts.all_demand_data_rd", 0xe124, L1D_LOAD_MISSES),
     VPMU_ROW("l2_rqsts.all_code_rd", 0xe424, L1I_MISSES),
     VPMU_ROW("dtlb_load_misses.walk_completed", 0x0e12, DTLB_LOAD_MISSES),
     VPMU_ROW("dtlb_store_misses.walk_completed", 0x0e13, DTLB_STORE_MISSES),
@@ -163,6 +175,9 @@ static const VPMUEventRow tremont[] = {
     VPMU_ROW("dtlb_load_misses.walk_completed", 0x0e08, DTLB_LOAD_MISSES),
     VPMU_ROW("dtlb_store_misses.walk_completed", 0x0e49, DTLB_STORE_MISSES),
     VPMU_ROW("itlb.fills", 0x0481, ITLB_MISSES),
+    VPMU_ROW("br_misp_retired.jcc", 0x7ec5, COND_MISSES),
+    VPMU_ROW("br_misp_retired.non_return_ind", 0xebc5, INDIRECT_MISSES),
+    VPMU_ROW("br_misp_retired.return", 0xf7c5, RETURN_MISSES),
      {}
 };
 

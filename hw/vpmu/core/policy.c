@@ -13,31 +13,15 @@ static const VPMUEvent architectural[] = {
     VPMU_EVENT_CACHE_REFERENCES, VPMU_EVENT_CACHE_MISSES,
 };
 
-/* What Linux programs when perf names @event, if it is another. */
-static const struct {
-    VPMUEncoding encoding;
-    VPMUEvent event;
-    VPMUEvent stand_in;
-} stand_ins[] = {
-    { VPMU_ENCODING_AMD, VPMU_EVENT_LOADS, VPMU_EVENT_L1D_ACCESSES },
-    { VPMU_ENCODING_ARM, VPMU_EVENT_LOADS, VPMU_EVENT_L1D_ACCESSES },
-    { VPMU_ENCODING_ARM, VPMU_EVENT_CACHE_REFERENCES, VPMU_EVENT_L1D_ACCESSES },
-    { VPMU_ENCODING_ARM, VPMU_EVENT_CACHE_MISSES, VPMU_EVENT_L1D_MISSES },
-};
-
 /* Returns whether it has a stand-in. */
 static bool add_event(const VPMUEventTable *table, VPMUEventSet *set,
                       VPMUEvent event, unsigned levels)
 {
+    VPMUEvent stand_in = vpmu_event_stand_in(table->encoding, event);
+
     set->levels[event] |= levels;
-    for (unsigned i = 0; i < G_N_ELEMENTS(stand_ins); i++) {
-        if (stand_ins[i].encoding == table->encoding &&
-            stand_ins[i].event == event) {
-            set->levels[stand_ins[i].stand_in] |= levels;
-            return true;
-        }
-    }
-    return false;
+    set->levels[stand_in] |= levels;
+    return stand_in != event;
 }
 
 static bool add_named_set(const VPMUEventTable *table, VPMUEventSet *set,

@@ -9,38 +9,42 @@
 #include "qemu/osdep.h"
 #include "cpu.h"
 #include "exec/cpu-common.h"
-#include "hw/vpmu/core/ledger.h"
 #include "hw/vpmu/tcg-hooks.h"
+#include "hw/vpmu/tcg/source.h"
 #include "hw/vpmu/trace.h"
-#include "hw/vpmu/vpmu.h"
+#include "qapi/error.h"
 #include "qemu/host-utils.h"
+#include "vpmu/pc.h"
 
 /*
- * Guests stop and start their counters at every context switch, and each
- * change of mode empties the jump cache in effect.  So a mode outlives its
- * use by this many instructions.
+ * Guests stop and start their counters at every context switch.  Each change
+ * of mode empties the jump cache in effect, and a model starts cold.  So a
+ * feature outlives its use by this many instructions.
  */
-#define MODE_LINGER (VPMU_MAX_BUDGET / 2)
+#define LINGER (VPMU_MAX_BUDGET / 2)
 
-typedef struct TCGSourceCpu {
-    VPMULedger ledger;
-    /* The CF_VPMU_* bits that the counters need. */
-    uint32_t needed_mode;
-    /* The value of ledger.retired when they last needed all that are set. */
-    uint64_t needed_until;
-    /* An overflow has raised an interrupt, which is perhaps not yet taken. */
-    bool interrupt_raised;
-
-    /* What is left of the lead, after the piece that is running. */
-    unsigned lead;
-    uint32_t lead_cflags;
-    /* The value of ledger.retired once that piece has run in full. */
-    uint64_t piece_end;
-} TCGSourceCpu;
-
-static uint32_t current_mode(CPUState *cs)
+static unsigned features_for(uint32_t classes)
 {
-    return cs->tcg_cflags & CF_VPMU_MASK;
+    unsigned features = vpmu_models_for(classes);
+
+    /* The predictor learns the kind of a branch from its class. */
+    if ((classes & VPMU_INSN_CLASS_MASK & ~VPMU_IS(INSN)) ||
+        (features & VPMU_RUNS(PREDICTOR))) {
+        features |= BIT(VPMU_FEATURE_CLASSES);
+    }
+    if (features || (classes & VPMU_IS(INSN))) {
+        features |= BIT(VPMU_FEATURE_INSNS);
+    }
+    return features;
+}
+
+static uint32_t mode_for(unsigned features)
+{
+    return (features & BIT(VPMU_FEATURE_INSNS) ? CF_VPMU_INSNS : 0) |
+           (features & BIT(VPMU_FEATURE_CLASSES) ? CF_VPMU_CLASSES : 0) |
+           (features & (VPMU_RUNS(PREDICTOR) | VPMU_RUNS_FETCH) ? CF_VPMU_FLOW
+                                                                : 0) |
+           (features & VPMU_RUNS_DATA ? CF_VPMU_DATA : 0);
 }
 
 /*
@@ -48,30 +52,59 @@ static uint32_t current_mode(CPUState *cs)
  * next block cannot be chained to the last: outside translated code, or in an
  * instruction that leaves by exit_tb(NULL, 0).
  */
-static void set_mode(CPUState *cs, uint32_t mode)
+static void set_features(VPMUCpu *vc, unsigned features)
 {
+    TCGSourceCpu *t = vc->source_state;
+    uint32_t mode = mode_for(features);
+    CPUState *cs = vc->cs;
+
     trace_vpmu_tcg_mode(cs->cpu_index, mode);
+    t->features = features;
+    vc->models = features & (BIT(VPMU_MODELS) - 1);
+    vpmu_models_run(&t->m.models, vc->models);
     cs->tcg_cflags = (cs->tcg_cflags & ~CF_VPMU_MASK) | mode;
     if (cs->cflags_next_tb != -1) {
         cs->cflags_next_tb = (cs->cflags_next_tb & ~CF_VPMU_MASK) | mode;
     }
 }
 
-static uint32_t mode_for_classes(uint32_t classes)
+static unsigned expired_features(const TCGSourceCpu *t)
 {
-    classes &= VPMU_INSN_CLASS_MASK;
-    if (classes & ~VPMU_IS(INSN)) {
-        return CF_VPMU_INSNS | CF_VPMU_CLASSES;
+    unsigned expired = 0;
+
+    VPMU_FOREACH_BIT(i, t->features & ~t->needed) {
+        expired |= (t->ledger.retired - t->needed_until[i] > LINGER) << i;
     }
-    return classes ? CF_VPMU_INSNS : 0;
+    return expired;
 }
 
 static VpmuQuality tcg_source_quality(const VPMUState *s,
                                       const VPMUSelector *selector)
 {
-    return selector->event == VPMU_EVENT_UNSUPPORTED ||
-           selector->event >= VPMU_FIRST_HARDWARE_EVENT
-           ? VPMU_QUALITY_UNSUPPORTED : VPMU_QUALITY_EXACT;
+    /* A miss belongs to no cycle, so only a mask of 1 has a meaning. */
+    uint64_t by_cycle = VPMU_X86_EDGE | (VPMU_X86_CMASK & VPMU_X86_CMASK << 1) |
+                        (selector->code & VPMU_X86_CMASK ? VPMU_X86_INV : 0);
+
+    if (selector->event == VPMU_EVENT_UNSUPPORTED ||
+        ((selector->classes & VPMU_MODEL_CLASS_MASK) &&
+         (selector->code & by_cycle))) {
+        return VPMU_QUALITY_UNSUPPORTED;
+    }
+    return selector->event < VPMU_FIRST_HARDWARE_EVENT ? VPMU_QUALITY_EXACT
+                                                       : VPMU_QUALITY_MODELLED;
+}
+
+static bool tcg_source_init(VPMUState *s, Error **errp)
+{
+    g_autoptr(GError) error = NULL;
+    VPMUGeometry of_cpu = {};
+
+    vpmu_target.describe_caches(first_cpu, &of_cpu);
+    if (!vpmu_geometry_complete(&s->geometry, &of_cpu, &error)) {
+        error_setg(errp, "%s", error->message);
+        return false;
+    }
+    return true;
 }
 
 static void tcg_source_attach(VPMUCpu *vc)
@@ -79,35 +112,56 @@ static void tcg_source_attach(VPMUCpu *vc)
     TCGSourceCpu *t = vc->source_state;
 
     t->ledger.meter = &vc->cs->vpmu;
+    vpmu_tcg_models_attach(vc);
 }
 
+static void settle_model_overflow(VPMUCpu *vc, TCGSourceCpu *t)
+{
+    bool could_do_io = vc->cs->neg.can_do_io;
+
+    /* A register read can bring us here in mid-block, which -icount forbids. */
+    vc->cs->neg.can_do_io = true;
+    vc->origin = t->m.origin;
+    t->interrupt_raised |= vpmu_backlog_settle(&t->m.backlog, &vc->bank);
+    vc->cs->neg.can_do_io = could_do_io;
+    vpmu_ledger_revoke(&t->ledger);
+}
+
+/* What overflows goes last, so that its sample reads the others up to date. */
 static void tcg_source_sync(VPMUCpu *vc)
 {
     TCGSourceCpu *t = vc->source_state;
 
+    if (!t->m.backlog.overflows) {
+        vpmu_backlog_settle(&t->m.backlog, &vc->bank);
+    }
     t->interrupt_raised |= vpmu_ledger_settle(&t->ledger, &vc->bank);
+    if (t->m.backlog.overflows) {
+        settle_model_overflow(vc, t);
+    }
 }
 
 static void tcg_source_commit(VPMUCpu *vc, bool by_insn)
 {
     TCGSourceCpu *t = vc->source_state;
     CPUState *cs = vc->cs;
-    uint32_t mode = current_mode(cs);
+    unsigned features = t->features;
 
-    if (t->needed_mode == mode) {
-        t->needed_until = t->ledger.retired;
+    VPMU_FOREACH_BIT(i, t->needed) {
+        t->needed_until[i] = t->ledger.retired;
     }
     vc->classes = vpmu_banks_classes(&vc->bank);
-    t->needed_mode = mode_for_classes(vc->classes);
-    if (t->needed_mode & ~mode) {
-        set_mode(cs, t->needed_mode);
+    t->needed = features_for(vc->classes);
+    if (t->needed & ~features) {
+        set_features(vc, features | t->needed);
     }
-    if (!current_mode(cs)) {
+    if (!t->features) {
         return;
     }
 
+    vpmu_backlog_revoke(&t->m.backlog);
     vpmu_ledger_revoke(&t->ledger);
-    if (by_insn && !mode) {
+    if (by_insn && !features) {
         /* The write that starts the counting was not translated to pay. */
         cs->vpmu.budget[vpmu_target.context(cs)][VPMU_CLASS_INSN]--;
     }
@@ -164,12 +218,7 @@ void vpmu_tcg_unwound(CPUState *cs, const TranslationBlock *tb, int insns_left)
 
 static vaddr current_pc(CPUState *cs)
 {
-    uint64_t cs_base;
-    uint32_t flags;
-    vaddr pc;
-
-    cpu_get_tb_cpu_state(cpu_env(cs), &pc, &cs_base, &flags);
-    return pc;
+    return vpmu_target_pc(cpu_env(cs));
 }
 
 static bool insn_retired(CPUState *cs, const VPMUInsn *insn)
@@ -186,8 +235,10 @@ void vpmu_tcg_abandoned(CPUState *cs)
 
     if (!insn_retired(cs, insn)) {
         vpmu_ledger_refund(&t->ledger, insn);
+        t->m.block = 0;
     } else if (insn->left > 1) {
         vpmu_ledger_refund(&t->ledger, insn + 1);
+        t->m.block = 0;
     }
     cs->vpmu.insn = NULL;
     cs->vpmu.unwound = false;
@@ -215,9 +266,8 @@ bool vpmu_tcg_refused(CPUState *cs, const TranslationBlock *tb)
         return true;
     }
 
-    if (t->needed_mode != current_mode(cs) &&
-        t->ledger.retired - t->needed_until > MODE_LINGER) {
-        set_mode(cs, t->needed_mode);
+    if (expired_features(t)) {
+        set_features(vc, t->features & ~expired_features(t));
         vpmu_ledger_revoke(&t->ledger);
         cs->vpmu.due = false;
         return true;
@@ -244,4 +294,7 @@ const VPMUSource vpmu_source_tcg = {
     .attach = tcg_source_attach,
     .sync = tcg_source_sync,
     .commit = tcg_source_commit,
+    .init = tcg_source_init,
+    .detach = vpmu_tcg_models_detach,
+    .reset = vpmu_tcg_models_reset,
 };

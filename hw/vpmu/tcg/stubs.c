@@ -49,3 +49,21 @@ bool vpmu_tcg_refused(CPUState *cs, const TranslationBlock *tb)
 {
     return false;
 }
+
+void vpmu_tcg_gen_flush(VPMUFlush what, struct TCGv_i64_d *address,
+                        unsigned mmu_idx)
+{
+}
+
+void vpmu_tcg_left_blocks(CPUState *cs)
+{
+}
+
+void vpmu_tcg_accessed(CPUState *cs, vaddr address, vaddr size,
+                       unsigned mmu_idx, bool is_store)
+{
+}
+
+void vpmu_tcg_tlb_flushed(CPUState *cs, vaddr address, vaddr length)
+{
+}

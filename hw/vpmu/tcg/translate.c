@@ -12,9 +12,8 @@
 
 #include "qemu/osdep.h"
 #include "cpu.h"
-#include "hw/vpmu/core/ledger.h"
 #include "hw/vpmu/tcg-hooks.h"
-#include "hw/vpmu/vpmu.h"
+#include "hw/vpmu/tcg/source.h"
 #include "qemu/error-report.h"
 #include "qemu/queue.h"
 #include "tcg/tcg-op-common.h"
@@ -170,6 +169,7 @@ void vpmu_tcg_gen_tb_end(DisasContextBase *db)
 
     gen_prologue(block->insns);
     gen_notes(block->insns);
+    vpmu_tcg_gen_model_calls(db, block->insns);
     tcg_ctx->emit_before_op = NULL;
 }
 

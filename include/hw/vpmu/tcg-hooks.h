@@ -13,6 +13,18 @@
 #include "exec/translator.h"
 #include "hw/core/cpu.h"
 
+/* The rest of CF_VPMU_MASK: show the models each block, and each access. */
+#define CF_VPMU_FLOW 0x00400000
+#define CF_VPMU_DATA 0x00800000
+
+typedef enum VPMUFlush {
+    VPMU_FLUSH_CODE = 1,
+    VPMU_FLUSH_DATA = 2,
+    VPMU_FLUSH_BOTH = VPMU_FLUSH_CODE | VPMU_FLUSH_DATA,
+} VPMUFlush;
+
+struct TCGv_i64_d;
+
 void vpmu_tcg_gen_insn_start(CPUState *cs, DisasContextBase *db);
 void vpmu_tcg_gen_branch_taken(void);
 void vpmu_tcg_gen_restart(DisasContextBase *db);
@@ -21,6 +33,10 @@ void vpmu_tcg_unwound(CPUState *cs, const TranslationBlock *tb, int insns_left);
 void vpmu_tcg_abandoned(CPUState *cs);
 void vpmu_tcg_settle(CPUState *cs);
 bool vpmu_tcg_refused(CPUState *cs, const TranslationBlock *tb);
+void vpmu_tcg_left_blocks(CPUState *cs);
+void vpmu_tcg_accessed(CPUState *cs, vaddr address, vaddr size,
+                       unsigned mmu_idx, bool is_store);
+void vpmu_tcg_tlb_flushed(CPUState *cs, vaddr address, vaddr length);
 
 static inline bool vpmu_tb_is_metered(const TranslationBlock *tb)
 {
@@ -43,6 +59,15 @@ static inline bool vpmu_gen_wants_classes(const DisasContextBase *db)
 
 /* Names the VPMU_IS() classes of the current instruction, if wanted. */
 void vpmu_gen_classes(DisasContextBase *db, uint32_t classes);
+
+static inline bool vpmu_gen_wants_flushes(const DisasContextBase *db)
+{
+    return unlikely(tb_cflags(db->tb) & (CF_VPMU_FLOW | CF_VPMU_DATA));
+}
+
+/* If wanted: takes a line out of the caches, or all with no @address. */
+void vpmu_tcg_gen_flush(VPMUFlush what, struct TCGv_i64_d *address,
+                        unsigned mmu_idx);
 
 /* Call on the taken path of a conditional branch. */
 static inline void vpmu_gen_branch_taken(DisasContextBase *db)
@@ -83,6 +108,9 @@ static inline void vpmu_tb_unwound(CPUState *cs, const TranslationBlock *tb,
 /* A chain of blocks ended normally. */
 static inline void vpmu_tb_returned(CPUState *cs)
 {
+    if (unlikely(cs->tcg_cflags & CF_VPMU_FLOW)) {
+        vpmu_tcg_left_blocks(cs);
+    }
     if (unlikely(cs->vpmu.due)) {
         vpmu_tcg_settle(cs);
     }
@@ -101,6 +129,28 @@ static inline void vpmu_tb_abandoned(CPUState *cs)
 static inline bool vpmu_tb_refused(CPUState *cs, const TranslationBlock *tb)
 {
     return vpmu_tb_is_metered(tb) && vpmu_tcg_refused(cs, tb);
+}
+
+static inline bool vpmu_wants_accesses(const CPUState *cs)
+{
+    return unlikely(cs->tcg_cflags & CF_VPMU_DATA);
+}
+
+/* A helper accesses guest memory.  This may refill QEMU's TLB. */
+static inline void vpmu_accessed(CPUState *cs, vaddr address, vaddr size,
+                                 unsigned mmu_idx, bool is_store)
+{
+    if (vpmu_wants_accesses(cs)) {
+        vpmu_tcg_accessed(cs, address, size, mmu_idx, is_store);
+    }
+}
+
+/* A @length of 0 stands for all addresses. */
+static inline void vpmu_tlb_flushed(CPUState *cs, vaddr address, vaddr length)
+{
+    if (unlikely(cs->tcg_cflags & (CF_VPMU_FLOW | CF_VPMU_DATA))) {
+        vpmu_tcg_tlb_flushed(cs, address, length);
+    }
 }
 
 #endif

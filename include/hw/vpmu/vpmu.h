@@ -13,6 +13,7 @@
 #include "hw/core/cpu.h"
 #include "hw/qdev-core.h"
 #include "hw/vpmu/core/counter.h"
+#include "hw/vpmu/core/geometry.h"
 #include "hw/vpmu/core/policy.h"
 #include "qapi/qapi-types-vpmu.h"
 #include "qemu/notify.h"
@@ -81,6 +82,8 @@ typedef struct VPMUTarget {
      * an exception, and the PC has not moved on.  Did it retire all the same?
      */
     bool (*trap_retires)(CPUState *cs, unsigned context);
+    /* Fills in what @cs tells the guest of its caches and TLBs. */
+    void (*describe_caches)(CPUState *cs, VPMUGeometry *geometry);
     /* Whether the host's CPU is of the same model as @cs. */
     bool (*is_host_model)(CPUState *cs);
     /* NULL in a build without KVM. */
@@ -168,6 +171,8 @@ struct VPMUCpu {
     VPMUBank bank;
     /* The classes that the source wants to hear of. */
     uint32_t classes;
+    /* The VPMUModel that run, as a bit mask. */
+    unsigned models;
     /* Its own copy of the device's. */
     VPMUPolicy policy;
     /* Of the event that overflows a counter, while the bank is told of it. */
@@ -186,6 +191,8 @@ struct VPMUState {
     char *source_name;
     int64_t counters;
     VPMUPolicyLists start_lists;
+    /* All 0 unless the source has models. */
+    VPMUGeometry geometry;
 
     const VPMUFrontEnd *front_end;
     const VPMUSource *source;
@@ -296,6 +303,10 @@ void vpmu_cpu_commit(VPMUCpu *vc);
 /* For program(): counter @index counts the raw event @code in @contexts. */
 void vpmu_cpu_select(VPMUCpu *vc, unsigned index, uint64_t code,
                      unsigned contexts);
+
+/* The same, for a @code whose meaning another register gives. */
+void vpmu_cpu_select_as(VPMUCpu *vc, unsigned index, VPMUEvent event,
+                        uint64_t code, unsigned contexts);
 
 /* Counts one observation of each of @classes that no TB was charged for. */
 void vpmu_cpu_observe(VPMUCpu *vc, vaddr pc, unsigned context,

@@ -6,6 +6,7 @@
 
 #include "qemu/osdep.h"
 #include "cpu.h"
+#include "cpu-features.h"
 #include "internals.h"
 #include "pmuv3.h"
 #include "syndrome.h"
@@ -43,6 +44,34 @@ static bool arm_trap_retires(CPUState *cs, unsigned context)
            (syndrome & ARM_EL_ISV);
 }
 
+static void describe_cache(ARMCPU *cpu, unsigned csselr, VPMULevel level,
+                           VPMUGeometry *geometry)
+{
+    uint64_t ccsidr = cpu->ccsidr[csselr];
+    bool wide = cpu_isar_feature(aa64_ccidx, cpu);
+    uint64_t line = 16 << extract64(ccsidr, 0, 3);
+    uint64_t ways = extract64(ccsidr, 3, wide ? 21 : 10) + 1;
+    uint64_t sets = (wide ? extract64(ccsidr, 32, 24)
+                          : extract64(ccsidr, 13, 15)) + 1;
+
+    if (ccsidr) {
+        geometry->of[VPMU_SIZE_OF(level)] = line * ways * sets;
+        geometry->of[VPMU_WAYS_OF(level)] = ways;
+        geometry->of[VPMU_CACHE_LINE] = line;
+    }
+}
+
+static void arm_describe_caches(CPUState *cs, VPMUGeometry *geometry)
+{
+    static const unsigned csselr[VPMU_LEVELS] = {
+        [VPMU_L1D] = 0, [VPMU_L1I] = 1, [VPMU_L2] = 2, [VPMU_LLC] = 4,
+    };
+
+    for (VPMULevel level = 0; level < VPMU_LEVELS; level++) {
+        describe_cache(ARM_CPU(cs), csselr[level], level, geometry);
+    }
+}
+
 static bool arm_is_host_model(CPUState *cs)
 {
     uint64_t model = R_MIDR_EL1_IMPLEMENTER_MASK | R_MIDR_EL1_PARTNUM_MASK;
@@ -63,6 +92,7 @@ const VPMUTarget vpmu_target = {
     .page_table = arm_page_table,
     .classifies = arm_classifies,
     .trap_retires = arm_trap_retires,
+    .describe_caches = arm_describe_caches,
     .is_host_model = arm_is_host_model,
 #ifdef CONFIG_KVM
     .kvm = &vpmu_arm_kvm,

@@ -105,10 +105,33 @@ static uint32_t vpmu_operand_access(DisasContext *s, X86DecodedInsn *decode)
     return (reads ? VPMU_READS : 0) | (writes ? VPMU_WRITES : 0);
 }
 
+/* CLWB leaves its line in the cache, and prefetches do nothing. */
+static void vpmu_gen_cache_flush(DisasContext *s, X86DecodedInsn *decode)
+{
+    if (decode->e.gen != gen_NOP) {
+        return;
+    }
+    if (decode->e.cpuid == X86_FEAT_CLFLUSH ||
+        decode->e.cpuid == X86_FEAT_CLFLUSHOPT) {
+        TCGv_i64 address = tcg_temp_new_i64();
+
+        gen_lea_modrm(s, decode);
+        tcg_gen_extu_tl_i64(address, s->A0);
+        vpmu_tcg_gen_flush(VPMU_FLUSH_BOTH, address, s->mem_index);
+    } else if (decode->e.has_intercept && !CPL(s) &&
+               (decode->e.intercept == SVM_EXIT_INVD ||
+                decode->e.intercept == SVM_EXIT_WBINVD)) {
+        vpmu_tcg_gen_flush(VPMU_FLUSH_BOTH, NULL, 0);
+    }
+}
+
 static void vpmu_x86_classify(DisasContext *s, X86DecodedInsn *decode)
 {
     uint32_t classes;
 
+    if (vpmu_gen_wants_flushes(&s->base)) {
+        vpmu_gen_cache_flush(s, decode);
+    }
     if (!vpmu_gen_wants_classes(&s->base)) {
         return;
     }

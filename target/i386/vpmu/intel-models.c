@@ -9,25 +9,49 @@
 #include "qemu/osdep.h"
 #include "intel-models.h"
 #include "hw/vpmu/core/event-tables.h"
+#include "qemu/bitops.h"
+
+#define DEMAND_LOAD BIT_ULL(0)
+#define DEMAND_STORE BIT_ULL(1)
+#define ANY_RESPONSE BIT_ULL(16)
+#define HITS (ANY_RESPONSE | MAKE_64BIT_MASK(18, 4))
+
+/* The models have no other node, so each miss is one in local memory. */
+static const VPMUOffcore nehalem = { { 0x01b7, 0x01bb }, 0x700, BIT(14) };
+static const VPMUOffcore sandybridge = {
+    { 0x01b7, 0x01bb }, HITS, ANY_RESPONSE | BIT(22)
+};
+static const VPMUOffcore broadwell = {
+    { 0x01b7, 0x01bb }, HITS, ANY_RESPONSE | BIT(26)
+};
+static const VPMUOffcore sapphirerapids = {
+    { 0x012a, 0x012b }, HITS, ANY_RESPONSE | BIT(26)
+};
+static const VPMUOffcore tremont = {
+    { 0x01b7, 0x02b7 }, HITS, ANY_RESPONSE | BIT(26)
+};
 
 static const VPMUIntelModel models[] = {
     /* Core 2, Bonnell, Knights Landing and Mill */
     { { 0x0f, 0x17 }, 2, 2, 3, &vpmu_events_intel_architectural },
     { { 0x1c, 0x57, 0x85 }, 3, 2, 3, &vpmu_events_intel_architectural },
     /* Nehalem, Westmere */
-    { { 0x1a, 0x1e, 0x25, 0x2c }, 3, 4, 3, &vpmu_events_nehalem },
-    /* Sandy Bridge to Broadwell */
-    { { 0x2a, 0x2d, 0x3a, 0x3e, 0x3c, 0x3f, 0x3d, 0x4f }, 3, 4, 3,
-      &vpmu_events_sandybridge },
+    { { 0x1a, 0x1e, 0x25, 0x2c }, 3, 4, 3, &vpmu_events_nehalem, &nehalem },
+    /* Sandy Bridge to Haswell; Broadwell */
+    { { 0x2a, 0x2d, 0x3a, 0x3e, 0x3c, 0x3f }, 3, 4, 3,
+      &vpmu_events_sandybridge, &sandybridge },
+    { { 0x3d, 0x4f }, 3, 4, 3, &vpmu_events_sandybridge, &broadwell },
     /* Skylake to Cooper Lake */
-    { { 0x4e, 0x5e, 0x55, 0x8e, 0x9e }, 4, 4, 3, &vpmu_events_skylake },
-    { { 0x6a, 0x6c, 0x7d, 0x7e }, 5, 8, 4, &vpmu_events_icelake },
+    { { 0x4e, 0x5e, 0x55, 0x8e, 0x9e }, 4, 4, 3, &vpmu_events_skylake,
+      &broadwell },
+    { { 0x6a, 0x6c, 0x7d, 0x7e }, 5, 8, 4, &vpmu_events_icelake, &broadwell },
     /* Sapphire, Emerald and Granite Rapids */
-    { { 0x8f, 0xcf, 0xad }, 5, 8, 4, &vpmu_events_sapphirerapids },
+    { { 0x8f, 0xcf, 0xad }, 5, 8, 4, &vpmu_events_sapphirerapids,
+      &sapphirerapids },
     /* Goldmont */
     { { 0x5f }, 4, 4, 3, &vpmu_events_intel_architectural },
     /* Snow Ridge, whose number Icelake-Server has before its version 4 */
-    { { 0x86 }, 5, 4, 3, &vpmu_events_tremont },
+    { { 0x86 }, 5, 4, 3, &vpmu_events_tremont, &tremont },
     /* Sierra and Clearwater Forest */
     { { 0xaf, 0xdd }, 5, 8, 3, &vpmu_events_intel_architectural },
 };
@@ -45,4 +69,22 @@ const VPMUIntelModel *vpmu_intel_model(unsigned family, unsigned number)
         }
     }
     return &unknown;
+}
+
+VPMUEvent vpmu_offcore_event(const VPMUOffcore *offcore, uint64_t response)
+{
+    static const VPMUEvent events[][2] = {
+        [0] = { VPMU_EVENT_LACKED, VPMU_EVENT_LACKED },
+        [DEMAND_LOAD] = { VPMU_EVENT_LLC_LOAD_MISSES, VPMU_EVENT_LLC_LOADS },
+        [DEMAND_STORE] = { VPMU_EVENT_LLC_STORE_MISSES, VPMU_EVENT_LLC_STORES },
+        [DEMAND_LOAD | DEMAND_STORE] = {
+            VPMU_EVENT_CACHE_MISSES, VPMU_EVENT_CACHE_REFERENCES
+        },
+    };
+    bool hits = response & offcore->hits;
+
+    if (!(response & offcore->misses)) {
+        return hits ? VPMU_EVENT_UNSUPPORTED : VPMU_EVENT_LACKED;
+    }
+    return events[response & (DEMAND_LOAD | DEMAND_STORE)][hits];
 }

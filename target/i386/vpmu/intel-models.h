@@ -9,6 +9,14 @@
 
 #include "hw/vpmu/core/event.h"
 
+/* The events that take their meaning from the two OFFCORE_RSP registers. */
+typedef struct VPMUOffcore {
+    uint16_t codes[2];
+    /* Any of these bits asks for hits in the last level, or for its misses. */
+    uint64_t hits;
+    uint64_t misses;
+} VPMUOffcore;
+
 typedef struct VPMUIntelModel {
     /* Model numbers in family 6, up to the first zero. */
     uint8_t numbers[8];
@@ -17,9 +25,12 @@ typedef struct VPMUIntelModel {
     /* A fourth fixed counter brings IA32_PERF_METRICS with it. */
     uint8_t fixed;
     const VPMUEventTable *events;
+    const VPMUOffcore *offcore;
 } VPMUIntelModel;
 
 /* A model that is not known gets the architectural events alone. */
 const VPMUIntelModel *vpmu_intel_model(unsigned family, unsigned number);
+
+VPMUEvent vpmu_offcore_event(const VPMUOffcore *offcore, uint64_t response);
 
 #endif

@@ -2,9 +2,9 @@
  * Virtual PMU: Intel architectural performance monitoring, versions 2 to 5
  *
  * Modelled: general and fixed counters, global control and status, full-width
- * writes, top-down metrics, freezing on a PMI, RDPMC and CPUID leaf 0xA.
- * Not modelled, and not advertised: the debug store (PEBS, BTS), LBR, TSX
- * filters and off-core response.  AnyThread is accepted; a vCPU counts itself.
+ * writes, top-down metrics, off-core response, freezing on a PMI, RDPMC and
+ * CPUID leaf 0xA.  Not modelled, and not advertised: the debug store (PEBS,
+ * BTS), LBR and TSX filters.  AnyThread is accepted; a vCPU counts itself.
  *
  * SPDX-License-Identifier: GPL-2.0-or-later
  */
@@ -16,12 +16,14 @@
 
 #define MAX_GENERAL 8
 #define MAX_FIXED 4
+#define OFFCORE_REGISTERS 2
 #define FIXED_SLOTS 3
 
 enum {
     IA32_PMC0 = 0xc1,
     IA32_PERFEVTSEL0 = 0x186,
     IA32_MISC_ENABLE = VPMU_X86_MISC_ENABLE,
+    OFFCORE_RSP0 = 0x1a6,
     IA32_DEBUGCTL = VPMU_X86_DEBUGCTL,
     IA32_FIXED_CTR0 = 0x309,
     IA32_PERF_METRICS = 0x329,
@@ -83,6 +85,9 @@ static const uint16_t fixed_events[MAX_FIXED] = {
 
 typedef struct IntelCpu {
     VPMUCpu common;
+    /* NULL if the model has none. */
+    const VPMUOffcore *offcore;
+    uint64_t offcore_rsp[OFFCORE_REGISTERS];
     uint64_t evtsel[MAX_GENERAL];
     uint64_t fixed_ctrl;
     uint64_t global_ctrl;
@@ -181,6 +186,22 @@ static uint64_t metrics(VPMUCpu *vc)
            ? R_METRICS_RETIRING_MASK : 0;
 }
 
+static void select_general(IntelCpu *s, unsigned n, unsigned contexts)
+{
+    uint64_t code = s->evtsel[n] & (VPMU_X86_EVENT | VPMU_X86_UMASK);
+
+    for (unsigned i = 0; s->offcore && i < OFFCORE_REGISTERS; i++) {
+        if (code == s->offcore->codes[i]) {
+            vpmu_cpu_select_as(&s->common, n,
+                               vpmu_offcore_event(s->offcore,
+                                                  s->offcore_rsp[i]),
+                               s->evtsel[n], contexts);
+            return;
+        }
+    }
+    vpmu_cpu_select(&s->common, n, s->evtsel[n], contexts);
+}
+
 static void intel_program(VPMUCpu *vc)
 {
     const VPMUShape *shape = vpmu_shape(vc);
@@ -190,7 +211,7 @@ static void intel_program(VPMUCpu *vc)
     for (unsigned n = 0; n < shape->general; n++) {
         unsigned contexts = vpmu_x86_evtsel_contexts(s->evtsel[n]);
 
-        vpmu_cpu_select(vc, n, s->evtsel[n], on & BIT_ULL(n) ? contexts : 0);
+        select_general(s, n, on & BIT_ULL(n) ? contexts : 0);
     }
     on >>= R_GLOBAL_FIXED_SHIFT;
     for (unsigned n = 0; n < shape->fixed; n++) {
@@ -248,6 +269,7 @@ static bool intel_has_msr(uint32_t msr)
     case IA32_PERFEVTSEL0 ... IA32_PERFEVTSEL0 + MAX_GENERAL - 1:
     case IA32_FIXED_CTR0 ... IA32_FIXED_CTR0 + MAX_FIXED - 1:
     case IA32_FIXED_CTR_CTRL ... IA32_PERF_GLOBAL_INUSE:
+    case OFFCORE_RSP0 ... OFFCORE_RSP0 + OFFCORE_REGISTERS - 1:
     case IA32_MISC_ENABLE:
     case IA32_DEBUGCTL:
     case IA32_PERF_METRICS:
@@ -295,6 +317,9 @@ static bool intel_rdmsr(VPMUCpu *vc, uint32_t msr, uint64_t *value)
                  R_MISC_ENABLE_PERFMON_MASK | R_MISC_ENABLE_NO_BTS_MASK |
                  R_MISC_ENABLE_NO_PEBS_MASK;
         return true;
+    case OFFCORE_RSP0 ... OFFCORE_RSP0 + OFFCORE_REGISTERS - 1:
+        *value = s->offcore_rsp[msr - OFFCORE_RSP0];
+        return s->offcore;
     case IA32_DEBUGCTL:
         *value = s->debugctl;
         return true;
@@ -360,6 +385,10 @@ static bool intel_wrmsr(VPMUCpu *vc, uint32_t msr, uint64_t value)
     case IA32_MISC_ENABLE:
         cpu_env(vc->cs)->msr_ia32_misc_enable = value;
         return true;
+    case OFFCORE_RSP0 ... OFFCORE_RSP0 + OFFCORE_REGISTERS - 1:
+        return s->offcore &&
+               write_checked(&s->offcore_rsp[msr - OFFCORE_RSP0], value,
+                             UINT64_MAX);
     case IA32_DEBUGCTL:
         /* The other bits are not the PMU's, and TCG ignores them. */
         s->debugctl = value & R_DEBUGCTL_FREEZE_PERFMON_ON_PMI_MASK;
@@ -462,10 +491,14 @@ static bool intel_claims(CPUState *cs)
     return IS_INTEL_CPU(cpu_env(cs));
 }
 
+static const VPMUIntelModel *model_of(CPUState *cs)
+{
+    return vpmu_intel_model(vpmu_x86_family(cs), vpmu_x86_model(cs));
+}
+
 static bool intel_describe(CPUState *cs, VPMUShape *shape, Error **errp)
 {
-    const VPMUIntelModel *model = vpmu_intel_model(vpmu_x86_family(cs),
-                                                   vpmu_x86_model(cs));
+    const VPMUIntelModel *model = model_of(cs);
 
     *shape = (VPMUShape) {
         .events = model->events,
@@ -486,6 +519,7 @@ static void intel_reset(VPMUCpu *vc)
     /* Software for version 1 knows no global control. */
     *s = (IntelCpu) {
         .common = *vc,
+        .offcore = model_of(vc->cs)->offcore,
         .global_ctrl = MAKE_64BIT_MASK(0, vpmu_shape(vc)->general),
     };
 }
@@ -518,6 +552,7 @@ static const VMStateDescription vmstate_intel = {
         VMSTATE_UINT64(debugctl, IntelCpu),
         VMSTATE_BOOL(in_handler, IntelCpu),
         VMSTATE_UINT64(held, IntelCpu),
+        VMSTATE_UINT64_ARRAY(offcore_rsp, IntelCpu, OFFCORE_REGISTERS),
         VMSTATE_VALIDATE("no reserved bit is set", intel_state_is_valid),
         VMSTATE_END_OF_LIST()
     },

@@ -15,6 +15,7 @@
 #include "tcg/helper-tcg.h"
 
 #define CPUID_EXTENDED 0x80000000u
+#define CPUID_L2 0x80000006u
 #define CPUID_STEPPING 0xf
 
 static const VPMUX86FrontEnd *front_end(VPMUCpu *vc)
@@ -224,6 +225,35 @@ static bool x86_trap_retires(CPUState *cs, unsigned context)
     return cs->exception_index == EXCP01_DB && !env->exception_is_int;
 }
 
+static void x86_describe_caches(CPUState *cs, VPMUGeometry *geometry)
+{
+    CPUX86State *env = cpu_env(cs);
+    const CPUCaches *caches = IS_INTEL_CPU(env) ? &env->cache_info_cpuid4
+                                                : &env->cache_info_amd;
+    const CPUCacheInfo *levels[VPMU_LEVELS] = {
+        [VPMU_L1I] = caches->l1i_cache,
+        [VPMU_L1D] = caches->l1d_cache,
+        [VPMU_L2] = caches->l2_cache,
+        [VPMU_LLC] = X86_CPU(cs)->enable_l3_cache ? caches->l3_cache : NULL,
+    };
+    uint32_t eax, ebx, ecx, edx;
+
+    for (VPMULevel level = 0; level < VPMU_LEVELS; level++) {
+        if (levels[level]) {
+            geometry->of[VPMU_SIZE_OF(level)] = levels[level]->size;
+            geometry->of[VPMU_WAYS_OF(level)] = levels[level]->associativity;
+        }
+    }
+    geometry->of[VPMU_CACHE_LINE] = caches->l1d_cache->line_size;
+
+    /* The second level, for 4 KiB pages: its misses are the ones that walk. */
+    if (env->cpuid_xlevel >= CPUID_L2) {
+        cpu_x86_cpuid(env, CPUID_L2, 0, &eax, &ebx, &ecx, &edx);
+        geometry->of[VPMU_ITLB_ENTRIES] = extract32(ebx, 0, 12);
+        geometry->of[VPMU_DTLB_ENTRIES] = extract32(ebx, 16, 12);
+    }
+}
+
 static bool x86_is_host_model(CPUState *cs)
 {
 #ifdef HOST_X86_64
@@ -252,6 +282,7 @@ const VPMUTarget vpmu_target = {
     .context = x86_context,
     .page_table = x86_page_table,
     .trap_retires = x86_trap_retires,
+    .describe_caches = x86_describe_caches,
     .is_host_model = x86_is_host_model,
 #ifdef CONFIG_KVM
     .kvm = &vpmu_x86_kvm,

@@ -38,8 +38,8 @@ static void test_enumeration(void)
     fixed = leaf.edx & 0x1f;
     EXPECT(leaf.eax >> 16 & 0xff, 48);
     EXPECT(leaf.edx >> 5 & 0xff, 48);
-    /* Absent: last-level references and misses, and mispredictions */
-    EXPECT(leaf.ebx, BIT(3) | BIT(4) | BIT(6));
+    /* No architectural event is absent. */
+    EXPECT(leaf.ebx, 0);
     EXPECT(leaf.ecx, version >= 5 ? BIT(fixed) - 1 : 0);
     EXPECT(cpuid(1).ecx & BIT(15), BIT(15));
     EXPECT(rdmsr(CAPABILITIES), BIT(13) | (fixed == 4 ? BIT(15) : 0));

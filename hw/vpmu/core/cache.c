@@ -1,0 +1,72 @@
+/*
+ * Virtual PMU: a set-associative cache that evicts the least recently used line
+ *
+ * SPDX-License-Identifier: GPL-2.0-or-later
+ */
+
+#include "qemu/osdep.h"
+#include "hw/vpmu/core/cache.h"
+
+void vpmu_cache_init(VPMUCache *cache, uint64_t lines, unsigned ways)
+{
+    *cache = (VPMUCache) { .sets = lines / ways, .ways = ways };
+}
+
+void vpmu_cache_destroy(VPMUCache *cache)
+{
+    g_free(cache->tags);
+}
+
+void vpmu_cache_start(VPMUCache *cache)
+{
+    size_t size = sizeof(uint64_t) * cache->sets * cache->ways;
+
+    if (!cache->tags) {
+        cache->tags = g_malloc0(size);
+    } else if (cache->used) {
+        memset(cache->tags, 0, size);
+    }
+    cache->used = false;
+}
+
+static uint64_t *find_set(const VPMUCache *cache, uint64_t index)
+{
+    uint32_t mask = cache->sets - 1;
+
+    /* A division costs more than all the rest. */
+    return cache->tags +
+           (cache->sets & mask ? index % cache->sets : index & mask) *
+           cache->ways;
+}
+
+bool vpmu_cache_access(VPMUCache *cache, uint64_t index, uint64_t line)
+{
+    uint64_t *set = find_set(cache, index);
+    uint64_t moving = line + 1;
+
+    for (unsigned way = 0, ways = cache->ways; way < ways; way++) {
+        uint64_t old = set[way];
+
+        set[way] = moving;
+        if (old == line + 1) {
+            return true;
+        }
+        moving = old;
+    }
+    cache->used = true;
+    return false;
+}
+
+void vpmu_cache_evict(VPMUCache *cache, uint64_t index, uint64_t line)
+{
+    uint64_t *set = find_set(cache, index);
+
+    for (unsigned way = 0; way < cache->ways; way++) {
+        if (set[way] == line + 1) {
+            memmove(set + way, set + way + 1,
+                    (cache->ways - way - 1) * sizeof(*set));
+            set[cache->ways - 1] = 0;
+            return;
+        }
+    }
+}

@@ -1,0 +1,130 @@
+/*
+ * Virtual PMU: one vCPU's caches, TLBs and predictor
+ *
+ * Each L1 is virtually indexed and physically tagged; the levels behind are
+ * physical, and shared by code and data.  A miss fills every level, for a store
+ * too.  Nothing is prefetched, written back or kept coherent with other vCPUs.
+ *
+ * SPDX-License-Identifier: GPL-2.0-or-later
+ */
+
+#ifndef HW_VPMU_CORE_MODELS_H
+#define HW_VPMU_CORE_MODELS_H
+
+#include "hw/vpmu/core/cache.h"
+#include "hw/vpmu/core/predictor.h"
+#include "hw/vpmu/core/tlb.h"
+
+/* In the order of VpmuModelKind. */
+typedef enum VPMUModel {
+    VPMU_MODEL_PREDICTOR,
+    VPMU_MODEL_L1I,
+    VPMU_MODEL_ITLB,
+    VPMU_MODEL_L1D,
+    VPMU_MODEL_DTLB,
+    /* The L2 and the LLC */
+    VPMU_MODEL_OUTER,
+    VPMU_MODELS
+} VPMUModel;
+
+/* Sets of models */
+#define VPMU_RUNS(name) (1u << VPMU_MODEL_##name)
+#define VPMU_RUNS_FETCH (VPMU_RUNS(L1I) | VPMU_RUNS(ITLB))
+#define VPMU_RUNS_DATA (VPMU_RUNS(L1D) | VPMU_RUNS(DTLB))
+
+typedef enum VPMUAccess {
+    VPMU_ACCESS_LOAD,
+    VPMU_ACCESS_STORE,
+    VPMU_ACCESS_FETCH,
+} VPMUAccess;
+
+#define VPMU_PAGE_BITS 12
+#define VPMU_PAGE_OFFSET ((1ull << VPMU_PAGE_BITS) - 1)
+#define VPMU_KNOWN_PAGES 512
+
+typedef struct VPMUMapping {
+    uint64_t physical;
+    /* Of the page that it is in. */
+    unsigned page_bits;
+    /* It is memory, not a device. */
+    bool cached;
+} VPMUMapping;
+
+/*
+ * Returns false if the access would fault.  A space is a small number for the
+ * way in which an address is translated.
+ */
+typedef bool VPMUTranslate(void *opaque, uint64_t address, unsigned space,
+                           VPMUAccess access, VPMUMapping *mapping);
+
+/* A page that the TLB holds, and where it leads. */
+typedef struct VPMUKnownPage {
+    uint64_t key;
+    /* From virtual to physical; odd if it is not cached. */
+    uint64_t offset;
+} VPMUKnownPage;
+
+/* What serves code, or what serves data. */
+typedef struct VPMUSide {
+    VPMUCache l1;
+    unsigned line_bits;
+    bool knows_pages;
+    VPMUTlb tlb;
+    VPMUKnownPage pages[VPMU_KNOWN_PAGES];
+} VPMUSide;
+
+typedef struct VPMUModels {
+    unsigned running;
+    VPMUPredictor predictor;
+    VPMUCache l2;
+    VPMUCache llc;
+    VPMUTranslate *translate;
+    void *opaque;
+    VPMUSide data;
+    VPMUSide code;
+} VPMUModels;
+
+void vpmu_models_init(VPMUModels *m, const VPMUGeometry *geometry,
+                      VPMUTranslate *translate, void *opaque);
+void vpmu_models_destroy(VPMUModels *m);
+
+/* The models that must run for any of @classes to be observed. */
+unsigned vpmu_models_for(uint32_t classes);
+
+/* Runs the set @models and no others.  One that starts is cold. */
+void vpmu_models_run(VPMUModels *m, unsigned models);
+
+static inline uint64_t vpmu_page_key(uint64_t address, unsigned space)
+{
+    return (address & ~VPMU_PAGE_OFFSET) + space + 1;
+}
+
+static inline VPMUKnownPage *vpmu_known_page(VPMUSide *side, uint64_t address)
+{
+    return &side->pages[(address >> VPMU_PAGE_BITS) % VPMU_KNOWN_PAGES];
+}
+
+/* The usual case: an access to this line would hit, and change nothing. */
+static inline bool vpmu_side_is_unmoved(VPMUSide *side, uint64_t address,
+                                        unsigned space)
+{
+    const VPMUKnownPage *page = vpmu_known_page(side, address);
+
+    return page->key == vpmu_page_key(address, space) &&
+           vpmu_cache_is_newest(&side->l1, address >> side->line_bits,
+                                (address + page->offset) >> side->line_bits);
+}
+
+/* Accesses the line of @address, and returns the classes that that causes. */
+uint32_t vpmu_models_access(VPMUModels *m, uint64_t address, unsigned space,
+                            VPMUAccess access);
+
+/* A @length of 0 stands for all addresses. */
+void vpmu_models_flush_tlbs(VPMUModels *m, uint64_t address, uint64_t length);
+
+/* Of @models, a set: empties the caches, or takes one line out of them. */
+void vpmu_models_flush_caches(VPMUModels *m, unsigned models);
+void vpmu_models_flush_line(VPMUModels *m, unsigned models, uint64_t address,
+                            unsigned space);
+
+#endif

@@ -1,0 +1,83 @@
+/*
+ * Virtual PMU, tcg source: what its parts share
+ *
+ * SPDX-License-Identifier: GPL-2.0-or-later
+ */
+
+#ifndef HW_VPMU_TCG_SOURCE_H
+#define HW_VPMU_TCG_SOURCE_H
+
+#include "hw/registerfields.h"
+#include "hw/vpmu/core/backlog.h"
+#include "hw/vpmu/core/ledger.h"
+#include "hw/vpmu/core/models.h"
+#include "hw/vpmu/vpmu.h"
+
+/* What costs time while it is on: each VPMUModel, and then these. */
+enum {
+    VPMU_FEATURE_INSNS = VPMU_MODELS,
+    VPMU_FEATURE_CLASSES,
+    VPMU_TCG_FEATURES
+};
+
+/* What translated code tells the models of a block */
+FIELD(BLOCK, SIZE, 0, 16)
+FIELD(BLOCK, LAST_SIZE, 16, 8)
+/* The class of the branch that ends it, if the predictor cares; else 0. */
+FIELD(BLOCK, BRANCH, 24, 4)
+FIELD(BLOCK, CONTEXT, 28, 2)
+
+/* and of an access. */
+FIELD(ACCESS, MMU_IDX, 0, 8)
+FIELD(ACCESS, SIZE_LESS_1, 8, 8)
+FIELD(ACCESS, IS_STORE, 16, 1)
+/* Its instruction has made none before. */
+FIELD(ACCESS, IS_FIRST, 17, 1)
+FIELD(ACCESS, CONTEXT, 18, 2)
+
+typedef struct TCGModelsCpu {
+    /* The block that is running, if it ends in a branch, and its end. */
+    uint32_t block;
+    vaddr block_end;
+    /* What was counted already, and has been unwound for its interrupt. */
+    vaddr repeated_access[VPMU_CONTEXTS];
+    vaddr repeated_fetch[VPMU_CONTEXTS];
+    /* Of the observation that overflows a counter. */
+    VPMUOrigin origin;
+    bool translating;
+    VPMUBacklog backlog;
+    VPMUModels models;
+} TCGModelsCpu;
+
+typedef struct TCGSourceCpu {
+    VPMULedger ledger;
+    /* Sets of features: those that are on, and those that counters need. */
+    unsigned features;
+    unsigned needed;
+    /* The value of ledger.retired when each was last needed. */
+    uint64_t needed_until[VPMU_TCG_FEATURES];
+    /* An overflow has raised an interrupt, which is perhaps not yet taken. */
+    bool interrupt_raised;
+
+    /* What is left of the lead, after the piece that is running. */
+    unsigned lead;
+    uint32_t lead_cflags;
+    /* The value of ledger.retired once that piece has run in full. */
+    uint64_t piece_end;
+
+    TCGModelsCpu m;
+} TCGSourceCpu;
+
+/* models.c */
+
+void vpmu_tcg_models_attach(VPMUCpu *vc);
+void vpmu_tcg_models_detach(VPMUCpu *vc);
+void vpmu_tcg_models_reset(VPMUCpu *vc);
+
+/* instrument.c */
+
+/* Adds the calls to the models, for the block that has been translated. */
+void vpmu_tcg_gen_model_calls(const struct DisasContextBase *db,
+                              const VPMUInsn *block);
+
+#endif

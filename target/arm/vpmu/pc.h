@@ -1,0 +1,15 @@
+/*
+ * Virtual PMU: an Arm CPU's PC, for code that cannot afford a call
+ *
+ * SPDX-License-Identifier: GPL-2.0-or-later
+ */
+
+#ifndef TARGET_ARM_VPMU_PC_H
+#define TARGET_ARM_VPMU_PC_H
+
+static inline vaddr vpmu_target_pc(const CPUARMState *env)
+{
+    return env->aarch64 ? env->pc : env->regs[15];
+}
+
+#endif

@@ -1,0 +1,16 @@
+/*
+ * Virtual PMU: an x86 CPU's PC, for code that cannot afford a call
+ *
+ * SPDX-License-Identifier: GPL-2.0-or-later
+ */
+
+#ifndef TARGET_I386_VPMU_PC_H
+#define TARGET_I386_VPMU_PC_H
+
+static inline vaddr vpmu_target_pc(const CPUX86State *env)
+{
+    return env->hflags & HF_CS64_MASK
+           ? env->eip : (uint32_t)(env->segs[R_CS].base + env->eip);
+}
+
+#endif
