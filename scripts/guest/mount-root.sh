@@ -27,11 +27,25 @@ share() {
     mount_9p "$1" "/root$2" "$3"
 }
 
-mount -t squashfs -o ro /dev/vda /image
+# mount_disk NAME DEVICE
+mount_disk() {
+    if ${deterministic:?}; then
+        mount -t squashfs -o ro,loop "/payload/$1" "/$1"
+    else
+        mount -t squashfs -o ro "$2" "/$1"
+    fi
+}
+
+mount_disk image /dev/vda
+debian=/image/debian
+if ${has_packages:?}; then
+    mount_disk packages /dev/vdb
+    debian=$debian:/packages
+fi
 case ${host_files:?} in
     all) layers=/image/over-host:/host:/image/debian ;;
-    data) layers=/image/debian:/image/mask-host:/host ;;
-    none) layers=/image/debian ;;
+    data) layers=$debian:/image/mask-host:/host ;;
+    none) layers=$debian ;;
 esac
 [ "$host_files" = none ] || mount_9p host /host ro,cache=loose,noxattr
 
@@ -44,6 +58,11 @@ mount -o bind /scratch/run /root/run
 mount -o bind /image /root/run/vpmu
 mount -t sysfs sys /root/sys
 mount_shares
+if $deterministic; then
+    mount -o remount,size=100% /scratch
+    mv /payload/cwd /payload/input /root/run
+    [ ! -e /payload/sysroot ] || mv /payload/sysroot /root
+fi
 
 mount -o move /dev /root/dev
 cp /job /root/run/job

@@ -10,6 +10,9 @@
 #
 # Nothing tells a writer that a port's data has left the guest. So the answer
 # to "finish" is MARK at the end of both outputs.
+#
+# A deterministic guest hears nothing from the host. After "exited" it sends
+# the current folder as a tar archive, then "end of files", and powers off.
 
 # shellcheck source=/dev/null
 . /run/job
@@ -36,7 +39,11 @@ exec 3<>"${ports}1" 4<>"${ports}2" 5>"${ports}3" 6>"${ports}4"
 # whereas a write waits for that.
 mkfifo /run/stdin /run/stdout /run/stderr
 echo >&4
-cat <&4 >/run/stdin &
+if ${deterministic:?}; then
+    cat /run/input >/run/stdin &
+else
+    cat <&4 >/run/stdin &
+fi
 cat </run/stdout >&5 &
 stdout_relay=$!
 cat </run/stderr >&6 &
@@ -81,4 +88,11 @@ kill $! 2>/dev/null
 
 sync
 echo "exited $status" >&3
+if $deterministic; then
+    /run/vpmu/debian/usr/bin/tar --create --blocking-factor=64 \
+        --directory=/run/cwd . >&3
+    # 1 means that a file changed meanwhile.
+    [ $? -gt 1 ] || echo "end of files" >&3
+    poweroff -f
+fi
 wait "$listener"

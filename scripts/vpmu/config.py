@@ -25,7 +25,9 @@ class GuestConfig:
     timeout: float | None = None
     # Rows and columns of a terminal for the command, in place of pipes.
     terminal: tuple[int, int] | None = None
+    deterministic: bool = False
 
+    packages: Sequence[str] = ()
     host_files: str | None = None
     shares: Sequence[Path] = ()
     sysroot: Path | None = None
@@ -48,8 +50,16 @@ class GuestConfig:
 
     @property
     def visible_host_files(self) -> str:
-        native = self.arch.is_native and not self.sysroot
-        return self.host_files or ("all" if native else "data")
+        if self.host_files or self.deterministic:
+            return self.host_files or "none"
+        native = self.arch.is_native and not (self.sysroot or self.packages)
+        return "all" if native else "data"
+
+    @property
+    def memory_bytes(self) -> int:
+        number = self.memory.upper().rstrip("MGT")
+        unit = self.memory.upper().removeprefix(number) or "M"
+        return int(float(number) * (1 << 20 + 10 * "MGT".index(unit)))
 
     def check(self) -> None:
         """Refuse what cannot work, before any slow set-up."""
@@ -71,8 +81,37 @@ class GuestConfig:
             raise Error(f"the emulator {self.qemu} is not an executable file")
         if self.accel == "kvm" and not self.arch.is_native:
             raise Error(f"KVM cannot run {self.arch.name} on this host")
+        for name in self.packages:
+            if not re.fullmatch(r"[a-z0-9][a-z0-9+.-]+(/[a-z-]+)?", name):
+                raise Error(f"'{name}' cannot name a Debian package")
+        if self.deterministic:
+            self._check_determinism()
         self._check_files()
         self._check_program()
+
+    def _check_determinism(self) -> None:
+        sources = {setting for text in self.device or ()
+                   for setting in text.split(",")
+                   if setting.startswith("source=")}
+        obstacles = {
+            "--accel kvm: the host's CPU sets the pace": self.accel != "tcg",
+            "the host's counters: they measure a real CPU":
+                sources - {"source=auto", "source=tcg"},
+            "--vcpus above 1: the host decides when they take turns":
+                self.vcpus > 1,
+            "--shell: keys arrive at any time": self.terminal,
+            "--gdb: it stops the guest at any time": self.gdb,
+            "--share: only the current folder is copied into the guest":
+                self.shares,
+            "--host-files: only the current folder is copied into the guest":
+                self.visible_host_files != "none",
+        }
+        for option in ("-icount", "-rtc", "-seed", "-smp", "-accel"):
+            obstacles[f"{option} in --qemu-args: it sets that itself"] = (
+                {option, f"-{option}"} & set(self.qemu_args))
+        for obstacle, is_present in obstacles.items():
+            if is_present:
+                raise Error(f"--deterministic cannot work with {obstacle}")
 
     def _check_files(self) -> None:
         for folder in (self.cwd, *self.shares, self.sysroot, self.modules):
@@ -87,6 +126,9 @@ class GuestConfig:
             if self.sysroot:
                 raise Error("--sysroot and --host-files all both supply the "
                             "libraries; choose one")
+            if self.packages:
+                raise Error("--package needs the guest's own /usr, which "
+                            "--host-files all covers; choose one")
 
     def _check_program(self) -> None:
         # A shell would take a foreign program for a script.

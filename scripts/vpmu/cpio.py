@@ -1,6 +1,7 @@
 # SPDX-License-Identifier: GPL-2.0-or-later
 """Writing the "newc" cpio archives that Linux takes as an initramfs."""
 
+import os
 import stat
 
 
@@ -9,23 +10,23 @@ class Archive:
         self._data = bytearray()
 
     def add_folder(self, name: str) -> None:
-        self._add(name, stat.S_IFDIR | 0o755)
+        self.add(name, stat.S_IFDIR | 0o755)
 
     def add_file(self, name: str, content: bytes) -> None:
-        self._add(name, stat.S_IFREG | 0o755, content)
+        self.add(name, stat.S_IFREG | 0o755, content)
 
     def add_char_device(self, name: str, major: int, minor: int) -> None:
-        self._add(name, stat.S_IFCHR | 0o600, device=(major, minor))
+        self.add(name, stat.S_IFCHR | 0o600, device=(major, minor))
 
     def finish(self) -> bytes:
-        self._add("TRAILER!!!", 0)
+        self.add("TRAILER!!!", 0)
         return bytes(self._data)
 
-    def _add(self, name: str, mode: int, content: bytes = b"",
-             device: tuple[int, int] = (0, 0)) -> None:
+    def add(self, name: str, mode: int, content: bytes = b"",
+            device: tuple[int, int] = (0, 0)) -> None:
         inode = uid = gid = mtime = checksum = 0
         links = 1
-        path = name.encode() + b"\0"
+        path = os.fsencode(name) + b"\0"
         fields = (inode, mode, uid, gid, links, mtime, len(content), 0, 0,
                   *device, len(path), checksum)
         header = b"070701" + b"".join(b"%08x" % field for field in fields)

@@ -43,6 +43,7 @@ class Guest:
     `stdin`, `stdout` and `stderr` are descriptors for the command. In place
     of one that is None there is a pipe, in the attribute of the same name.
     QEMU's messages and the kernel's warnings go to the command's stderr.
+    A deterministic guest reads all of `stdin` first; its pipe leads nowhere.
     """
 
     stdin: BinaryIO
@@ -53,7 +54,7 @@ class Guest:
                  stdout: int | None = None, stderr: int | None = 2) -> None:
         self.config = config
         self.console = Console()
-        self._launcher = Launcher(config)
+        self._launcher = Launcher(config, stdin)
         self._log = (open(config.console_log, "wb", buffering=0)
                      if config.console_log else None)
 
@@ -146,9 +147,10 @@ class Guest:
         outputs = [_in_thread(self._copy_output, name)
                    for name in ("stdout", "stderr")]
         others = [_in_thread(self._watch_console),
-                  _in_thread(self._watch_qemu),
-                  _in_thread(relay.copy_input, self._streams["stdin"],
-                             self._ours["stdin"])]
+                  _in_thread(self._watch_qemu)]
+        if not self.config.deterministic:
+            others.append(_in_thread(relay.copy_input, self._streams["stdin"],
+                                     self._ours["stdin"]))
         timer = threading.Timer(self.config.timeout or 0, self._time_out)
         timer.daemon = True
         if self.config.timeout:
@@ -177,11 +179,19 @@ class Guest:
                         self._started = True
                     case [b"exited", status] if status.isdigit():
                         self._status = int(status)
+                        self._take_files(messages)
                         return
         # QEMU is on its way out; let it give its own exit status.
         with suppress(subprocess.TimeoutExpired):
             assert self._qemu
             self._qemu.wait(_QUIT_SECONDS)
+
+    def _take_files(self, source: BinaryIO) -> None:
+        if self._launcher.payload:
+            try:
+                self._launcher.payload.bring_back(source)
+            except Error as error:
+                self._error = self._error or error
 
     def _tell(self, message: str) -> None:
         with suppress(OSError):

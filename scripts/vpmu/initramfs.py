@@ -8,15 +8,17 @@ from collections.abc import Sequence
 from . import cpio, paths, sysroot, userland
 from .config import GuestConfig
 from .kernel import Kernel
+from .payload import Payload
 from .shares import Share, guest_cwd
 
-_FOLDERS = ("dev", "proc", "modules", "image", "host", "scratch", "root")
+_FOLDERS = ("dev", "proc", "modules", "image", "host", "scratch", "root",
+            "packages")
 _SYSTEM_PATH = "/usr/local/sbin:/usr/local/bin:/usr/sbin:/usr/bin:/sbin:/bin"
 _SHELL = f"{userland.DEBIAN}/usr/bin/dash"
 
 
 def make(config: GuestConfig, kernel: Kernel, disk: userland.Userland,
-         shares: Sequence[Share]) -> bytes:
+         shares: Sequence[Share], payload: Payload | None) -> bytes:
     archive = cpio.Archive()
     for folder in _FOLDERS:
         archive.add_folder(folder)
@@ -25,8 +27,10 @@ def make(config: GuestConfig, kernel: Kernel, disk: userland.Userland,
     archive.add_file("init",
                      (paths.GUEST_SCRIPTS / "mount-root.sh").read_bytes())
     archive.add_file("job", os.fsencode(_job(config, shares)))
-    for index, module in enumerate(kernel.boot_modules()):
+    for index, module in enumerate(kernel.boot_modules(bool(payload))):
         archive.add_file(f"modules/{index:02}.ko", module)
+    if payload:
+        payload.add_to(archive)
     return archive.finish()
 
 
@@ -41,7 +45,9 @@ def _job(config: GuestConfig, shares: Sequence[Share]) -> str:
     variables = [f"{name}={value}"
                  for name, value in _environment(config).items()]
     return (
-        f"host_files={config.visible_host_files}\n" +
+        f"host_files={config.visible_host_files}\n"
+        f"deterministic={str(config.deterministic).lower()}\n"
+        f"has_packages={str(bool(config.packages)).lower()}\n" +
         function("mount_shares", [
             # "mmap" is the least caching that allows shared mappings.
             ["share", share.tag, share.guest_path,

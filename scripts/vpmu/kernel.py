@@ -16,8 +16,9 @@ from .arch import X86_64, Arch
 from .report import Error
 
 # What mount-root.sh and run-job.sh need, unless it is built in.
-_BOOT_MODULES = ("virtio_pci", "virtio_blk", "virtio_console", "squashfs",
-                 "overlay", "9pnet_virtio", "9p")
+_BOOT_MODULES = ("virtio_pci", "virtio_console", "squashfs", "overlay")
+_FOR_FILES_ON_HOST = ("virtio_blk", "9pnet_virtio", "9p")
+_FOR_FILES_IN_RAM = ("loop",)
 
 # Raise this when _fetch() makes something else.
 _LAYOUT = 2
@@ -37,9 +38,10 @@ class Kernel:
                  re.search(rb"\0(\d+\.\d+\S*) \(\S+@", image))
         return found[1].decode(errors="replace") if found else str(self.image)
 
-    def boot_modules(self) -> list[bytes]:
+    def boot_modules(self, in_ram: bool) -> list[bytes]:
         """The modules that the root depends on."""
-        return self.load_order(_BOOT_MODULES)
+        return self.load_order(_BOOT_MODULES + (
+            _FOR_FILES_IN_RAM if in_ram else _FOR_FILES_ON_HOST))
 
     def load_order(self, names: Sequence[str]) -> list[bytes]:
         """These modules and what they need, in an order that loads."""

@@ -6,15 +6,18 @@ import socket
 import subprocess
 from collections.abc import Mapping
 
-from . import host, initramfs, kernel, project, qemu_command, userland
+from . import (host, initramfs, kernel, packages, project, qemu_command,
+               userland)
 from .config import GuestConfig
+from .payload import Payload
 from .shares import shares_of
+from .spool import Spool
 
 _AS_ROOT = ["unshare", "--map-root-user"]
 
 
 class Launcher:
-    def __init__(self, config: GuestConfig) -> None:
+    def __init__(self, config: GuestConfig, stdin: int | None = None) -> None:
         """Do all the slow set-up: downloads, the guest's disk, the build."""
         config.check()
         own = (kernel.own_kernel(config.kernel, config.modules)
@@ -26,28 +29,44 @@ class Launcher:
         self.kernel = own or kernel.debian_kernel(config.arch)
         self.userland = userland.debian_userland(config.arch)
         self._shares = shares_of(config, self.kernel)
-        self._initramfs = initramfs.make(config, self.kernel, self.userland,
-                                         self._shares)
+        disks = {"image": self.userland.disk}
+        if config.packages:
+            disks["packages"] = packages.layer(config.arch, config.packages)
+        self.payload = (Payload(config, disks, stdin) if config.deterministic
+                        else None)
+        self._disks = [] if self.payload else list(disks.values())
         self.emulator = (config.qemu.absolute() if config.qemu
                          else project.emulator(config.arch))
 
     def start(self, channels: Mapping[str, socket.socket],
               output: socket.socket) -> subprocess.Popen[bytes]:
         """Start QEMU. The kernel kills it when the calling thread ends."""
-        sockets = {name: end.fileno() for name, end in channels.items()}
+        if not self.payload:
+            return self._start(channels, output)
+        spools = {name: Spool() for name in channels}
+        qemu = self._start(spools, output)
+        for name, spool in spools.items():
+            spool.forward(qemu, channels[name].dup())
+        return qemu
+
+    def _start(self, channels: Mapping[str, socket.socket | Spool],
+               output: socket.socket) -> subprocess.Popen[bytes]:
+        descriptors = {name: end.fileno() for name, end in channels.items()}
         # A file with no name leaves nothing behind, however we die.
         with open(os.memfd_create("initramfs"), "wb") as image:
-            image.write(self._initramfs)
+            image.write(initramfs.make(self._config, self.kernel,
+                                       self.userland, self._shares,
+                                       self.payload))
             image.flush()
             command = qemu_command.build(
                 self._config, emulator=self.emulator, kernel=self.kernel.image,
                 initramfs=f"/proc/self/fd/{image.fileno()}",
-                disk=self.userland.disk, shares=self._shares, sockets=sockets)
+                disks=self._disks, shares=self._shares, channels=descriptors)
             return subprocess.Popen(
                 [*_user_mapping(), "setpriv", "--pdeathsig", "KILL", *command],
                 stdin=subprocess.DEVNULL, stdout=output.fileno(),
                 stderr=output.fileno(), start_new_session=True,
-                pass_fds=[image.fileno(), *sockets.values()])
+                pass_fds=[image.fileno(), *descriptors.values()])
 
 
 def _user_mapping() -> list[str]:

@@ -29,6 +29,20 @@ _ARCH_KERNEL_ARGS = {
     AARCH64: ["sysctl.kernel.perf_user_access=1"],
 }
 
+_DETERMINISTIC_QEMU_ARGS = [
+    # Time is the number of instructions, and jumps over the guest's idling.
+    "-icount", "shift=0,sleep=off", "-rtc", "base=2025-01-01,clock=vm",
+    "-seed", "1",
+    # The vCPU itself then does each write to a port, at once.
+    "-global", "virtio-serial-pci.ioeventfd=off",
+]
+_DETERMINISTIC_KERNEL_ARGS = [
+    # These would repeat too, but any change of input would reshuffle them.
+    "nokaslr", "norandmaps",
+    # A tmpfs would be too small for the payload.
+    "rootfstype=ramfs",
+]
+
 
 def escape(value: Path | str) -> str:
     return str(value).replace(",", ",,")
@@ -39,15 +53,18 @@ def kernel_args(arch: Arch) -> list[str]:
 
 
 def build(config: GuestConfig, *, emulator: Path, kernel: Path, initramfs: str,
-          disk: Path, shares: Sequence[Share],
-          sockets: Mapping[str, int]) -> list[str]:
-    """`sockets` has a descriptor for CONSOLE and for each of PORTS."""
+          disks: Sequence[Path], shares: Sequence[Share],
+          channels: Mapping[str, int]) -> list[str]:
+    """`channels` has a descriptor for CONSOLE and for each of PORTS.
+
+    They are sockets, or files if the guest is deterministic.
+    """
     return [
         str(emulator), "-nodefaults", "-no-user-config", "-no-reboot",
         "-display", "none", *_machine(config),
         "-kernel", str(kernel), "-initrd", initramfs,
         "-append", " ".join(_command_line(config)),
-        *_channels(sockets), *_storage(config, disk, shares),
+        *_channels(config, channels), *_storage(config, disks, shares),
         *_debugging(config), *config.qemu_args,
     ]
 
@@ -60,6 +77,8 @@ def _machine(config: GuestConfig) -> list[str]:
     if arch is X86_64 and config.accel == "tcg":
         # Every named model has features that TCG lacks; that is no news.
         words += ["-global", "x86_64-cpu.check=off"]
+    if config.deterministic:
+        words += _DETERMINISTIC_QEMU_ARGS
     if config.device is not None:
         words += ["-device", ",".join(["vpmu", *config.device])]
     return words
@@ -69,13 +88,17 @@ def _command_line(config: GuestConfig) -> list[str]:
     # The console is slow, so by default it gets only warnings and worse.
     level = 7 if config.console_log else 5
     return [f"console={config.arch.console}", f"loglevel={level}",
-            *kernel_args(config.arch), *config.kernel_args]
+            *kernel_args(config.arch),
+            *(_DETERMINISTIC_KERNEL_ARGS if config.deterministic else ()),
+            *config.kernel_args]
 
 
-def _channels(sockets: Mapping[str, int]) -> list[str]:
+def _channels(config: GuestConfig, channels: Mapping[str, int]) -> list[str]:
     words = []
-    for name, descriptor in sockets.items():
-        words += ["-chardev", f"socket,id=vpmu-{name},fd={descriptor}"]
+    for name, descriptor in channels.items():
+        backend = (f"file,path=/proc/self/fd/{descriptor}"
+                   if config.deterministic else f"socket,fd={descriptor}")
+        words += ["-chardev", f"{backend},id=vpmu-{name}"]
     words += ["-serial", f"chardev:vpmu-{CONSOLE}", "-device",
               f"virtio-serial-pci,id=vpmu-ports,max_ports={len(PORTS) + 1}"]
     for number, name in enumerate(PORTS, 1):
@@ -84,11 +107,14 @@ def _channels(sockets: Mapping[str, int]) -> list[str]:
     return words
 
 
-def _storage(config: GuestConfig, disk: Path,
+def _storage(config: GuestConfig, disks: Sequence[Path],
              shares: Sequence[Share]) -> list[str]:
-    words = ["-blockdev", "file,node-name=vpmu-disk,read-only=on,locking=off,"
-             f"filename={escape(disk)}",
-             "-device", "virtio-blk-pci,drive=vpmu-disk,num-queues=1"]
+    words = []
+    for number, disk in enumerate(disks):
+        words += ["-blockdev", f"file,node-name=vpmu-disk{number},"
+                  f"read-only=on,locking=off,filename={escape(disk)}",
+                  "-device",
+                  f"virtio-blk-pci,drive=vpmu-disk{number},num-queues=1"]
     if config.visible_host_files != "none":
         shares = [Share("host", Path("/"), "", False), *shares]
     for share in shares:

@@ -31,11 +31,15 @@ def _would_cover_guest(path: Path) -> bool:
 
 def guest_cwd(config: GuestConfig) -> str:
     path = config.cwd.resolve()
-    return _DISPLACED_CWD if _would_cover_guest(path) else str(path)
+    # Even the length of its path would show in the counts.
+    is_displaced = config.deterministic or _would_cover_guest(path)
+    return _DISPLACED_CWD if is_displaced else str(path)
 
 
 def shares_of(config: GuestConfig, kernel: Kernel) -> list[Share]:
     """In the order of mounting: a folder comes before those inside it."""
+    if config.deterministic:
+        return []
     shares = [Share("cwd", config.cwd.resolve(), guest_cwd(config), True)]
     for index, folder in enumerate(path.resolve() for path in config.shares):
         if _would_cover_guest(folder):

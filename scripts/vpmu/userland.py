@@ -24,7 +24,7 @@ MODULES = "/run/modules"
 HOME = "/run/home"
 
 _PERF = "linux-perf"
-_PACKAGES = [
+PACKAGES = [
     f"{_PERF}/{debian.BACKPORTS}", "base-files", "base-passwd", "bash", "bc",
     "binutils", "bsdutils", "coreutils", "dash", "diffutils", "findutils",
     "gawk", "grep", "gzip", "jq", "kmod", "libc-bin", "mount", "ncurses-base",
@@ -67,7 +67,7 @@ def debian_userland(arch: Arch) -> Userland:
 def _make(arch: Arch, home: Path) -> None:
     host.require("guest", arch.name)
     archive = debian.Archive()
-    packages = archive.packages(_PACKAGES, arch, with_dependencies=True)
+    packages = archive.packages(PACKAGES, arch, with_dependencies=True)
     [perf] = [path for path in packages if path.name.startswith(f"{_PERF}_")]
     (home / "perf-version").write_text(debian.field(perf, "Version"))
 
@@ -78,7 +78,7 @@ def _make(arch: Arch, home: Path) -> None:
     with files.scratch_dir(home / "image") as image:
         root = image / "debian"
         debian.unpack(packages, root)
-        _merge_usr(root)
+        merge_usr(root)
         _configure(root)
         _pin_libraries(root, arch)
         _hide_relays_from_perf(root, arch)
@@ -86,15 +86,19 @@ def _make(arch: Arch, home: Path) -> None:
         shutil.copy(home / "busybox", image)
         for name in _SCRIPTS:
             shutil.copy(paths.GUEST_SCRIPTS / name, image)
-        process.capture(["chmod", "-R", "a+rX", image], "cannot set modes")
-        # Not compressed: an emulated CPU reads far faster than it inflates.
-        process.capture(
-            ["mksquashfs", image, Userland(home).disk, "-all-root", "-noI",
-             "-noD", "-noF", "-no-fragments", "-no-xattrs", "-all-time", "0",
-             "-mkfs-time", "0", "-no-progress"], "cannot pack the guest")
+        pack(image, Userland(home).disk)
 
 
-def _merge_usr(root: Path) -> None:
+def pack(folder: Path, disk: Path) -> None:
+    process.capture(["chmod", "-R", "a+rX", folder], "cannot set modes")
+    # Not compressed: an emulated CPU reads far faster than it inflates.
+    process.capture(
+        ["mksquashfs", folder, disk, "-all-root", "-noI", "-noD", "-noF",
+         "-no-fragments", "-no-xattrs", "-all-time", "0", "-mkfs-time", "0",
+         "-no-progress"], "cannot pack the guest")
+
+
+def merge_usr(root: Path) -> None:
     for name in _MERGED_INTO_USR:
         if (root / name).exists():
             # Drop the links that only bridge the two places.

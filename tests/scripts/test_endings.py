@@ -75,6 +75,8 @@ def test_warning_is_shown_and_panic_fails(tmp_path):
     (["--sysroot", "absent"], "absent is not a folder"),
     (["--sysroot", "."], "no lib or usr/lib"),
     (["--share", "/usr"], "cannot share /usr"),
+    (["--package", "A B"], "cannot name a Debian package"),
+    (["--package", "rr", "--host-files", "all"], "choose one"),
     (["--kernel", "absent"], "absent is not a file"),
     (["--kernel", "/bin/sh", "--modules", "."], "modules.dep"),
     (["--modules", "."], "--kernel"),

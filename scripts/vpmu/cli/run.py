@@ -8,6 +8,7 @@ import shlex
 import signal
 import sys
 from contextlib import nullcontext
+from dataclasses import replace
 from pathlib import Path
 from typing import NoReturn
 
@@ -48,6 +49,11 @@ def _parser() -> argparse.ArgumentParser:
         help="give up after this long, boot included")
     add("--shell", action="store_true",
         help="run COMMAND, or bash, on an interactive terminal")
+    add("--deterministic", action="store_true",
+        help="make all counts repeat, the kernel's too; the guest works on "
+        "a copy of the current folder, and its changes come back at the end")
+    add("--package", metavar="NAME", action="append", default=[],
+        help="add a Debian package, such as rr, to the guest")
     add("--share", metavar="FOLDER", type=Path, action="append", default=[],
         help="share another folder read-write")
     add("--host-files", choices=HOST_FILES,
@@ -134,6 +140,7 @@ def _config(options: argparse.Namespace) -> GuestConfig:
         command=command or _SHELL, arch=ARCHES[options.arch],
         env=_environment(options.env), timeout=options.timeout,
         terminal=terminal.size() if options.shell else None,
+        deterministic=options.deterministic, packages=options.package,
         host_files=host_files, shares=options.share, sysroot=options.sysroot,
         accel=options.accel, cpu=options.cpu, vcpus=options.vcpus,
         memory=options.memory,
@@ -144,7 +151,7 @@ def _config(options: argparse.Namespace) -> GuestConfig:
 
 
 def _print_versions(config: GuestConfig) -> None:
-    launcher = Launcher(config)
+    launcher = Launcher(replace(config, deterministic=False))
     qemu = process.capture([launcher.emulator, "--version"],
                            "cannot run QEMU").splitlines()[0]
     own = re.search(r"\bversion: '(.*)'",

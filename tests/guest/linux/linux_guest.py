@@ -22,6 +22,7 @@ class LinuxGuest:
             ["sh"], arch=machine.arch, cwd=folder, host_files="none",
             timeout=_LIFETIME_SECONDS, cpu=machine.cpu, vcpus=machine.vcpus,
             device=machine.device, kernel_args=machine.kernel_args,
+            packages=machine.packages,
             qemu=paths.build_dir() / "bin" / machine.arch.emulator,
             qemu_args=("-device", "edu", *machine.qemu_args)))
         self._tell("cd /tmp")

@@ -20,6 +20,7 @@ class Machine:
     device: tuple = ()
     qemu_args: tuple = ()
     kernel_args: tuple = ()
+    packages: tuple = ()
 
     @property
     def arch(self):
@@ -35,12 +36,12 @@ class Machine:
 
 QEMU64 = Machine("qemu64", "amd", "qemu64", 4)
 X86_MAX = Machine("x86-max", "amd", "max", 4)
-SKYLAKE = Machine("skylake", "intel", "Skylake-Server", 4)
+SKYLAKE = Machine("skylake", "intel", "Skylake-Server", 4, packages=("rr",))
 ICELAKE = Machine("icelake", "intel", "Icelake-Server-v4", 8)
 SAPPHIRE = Machine("sapphire", "intel", "SapphireRapids", 8)
-ROME = Machine("rome", "amd", "EPYC-Rome", 6)
+ROME = Machine("rome", "amd", "EPYC-Rome", 6, packages=("rr",))
 A57 = Machine("a57", "arm", "cortex-a57", 6)
-N1 = Machine("n1", "arm", "neoverse-n1", 6)
+N1 = Machine("n1", "arm", "neoverse-n1", 6, packages=("rr",))
 V1 = Machine("v1", "arm", "neoverse-v1", 6)
 # The architected pointer authentication is very slow to emulate.
 ARM_MAX = Machine("arm-max", "arm", "max,pauth-impdef=on", 6)
@@ -53,8 +54,13 @@ ACPI = ARM_MAX.but("acpi-smp", vcpus=2, qemu_args=(
     "-bios", str(paths.build_dir() / "qemu/firmware/QEMU_EFI.fd")))
 SMP = [SAPPHIRE.but("smp", vcpus=2), ROME.but("smp", vcpus=2), ACPI]
 
-ICOUNT = [machine.but("icount", qemu_args=("-icount", "shift=0"))
+L1D = {"l1d-size": 32768, "l1d-ways": 8, "cache-line": 64}
+ICOUNT = [machine.but("icount", qemu_args=("-icount", "shift=0"),
+                      device=tuple(f"{key}={L1D[key]}" for key in L1D),
+                      packages=("valgrind",))
           for machine in VENDORS]
+# Each timer tick evicts lines, and without -icount a busy host adds ticks.
+CACHEGRIND = [machine for machine in ICOUNT if machine.vendor != "amd"]
 
 RESIZED = [machine.but(f"{counters}-counters", counters=counters,
                        device=(f"counters={counters}",))

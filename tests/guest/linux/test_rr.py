@@ -1,0 +1,18 @@
+# SPDX-License-Identifier: GPL-2.0-or-later
+"""Debian's rr, which finds each signal's place again by counting branches."""
+
+import workloads
+from machines import N1, ROME, SKYLAKE, on
+
+
+@on(SKYLAKE, ROME, N1)
+def test_replay_repeats_threads_and_signals(guest):
+    program = workloads.c_program(guest, "racing-threads")
+    recorded = guest.run(f"rr record {program}")
+    lines = recorded.splitlines()
+    # Three threads take five signals each. A warning would add lines.
+    assert [line.split()[0] for line in lines] == 15 * ["signal"] + ["shared"]
+
+    # Replay also compares the registers and the count at every event.
+    assert guest.run("rr replay --autopilot") == recorded
+    assert guest.run(program) != recorded
