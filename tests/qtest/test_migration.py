@@ -118,6 +118,7 @@ def test_other_properties_are_refused_by_name(arch, tmp_path):
 
     for properties, message in [
             ("counters=5", "counters=4, but this device has counters=5"),
+            ("counters=4,return-stack=8", "has return-stack=8"),
             ("counters=4,allow-events=@core", "has allow-events=@core"),
             ("counters=4,deny-events=cycles", "has deny-events=cycles")]:
         assert message in refusal(arch, state, device=f"vpmu,{properties}")

@@ -27,8 +27,8 @@ core = static_library('vpmu-core', files(
 ), include_directories: unit_includes, dependencies: glib_dep,
    build_by_default: false)
 
-foreach name : ['a64-classes', 'counter', 'event-name', 'ledger', 'policy',
-                'pool', 'sample-ring']
+foreach name : ['a64-classes', 'counter', 'event-name', 'ledger', 'models',
+                'policy', 'pool', 'sample-ring']
   test(name,
        executable('test-' + name, 'test-' + name + '.c', link_with: core,
                   include_directories: unit_includes, dependencies: glib_dep,

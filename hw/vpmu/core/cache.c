@@ -7,6 +7,8 @@
 #include "qemu/osdep.h"
 #include "hw/vpmu/core/cache.h"
 
+#define WRITTEN (1ull << 63)
+
 void vpmu_cache_init(VPMUCache *cache, uint64_t lines, unsigned ways)
 {
     *cache = (VPMUCache) { .sets = lines / ways, .ways = ways };
@@ -57,12 +59,36 @@ bool vpmu_cache_access(VPMUCache *cache, uint64_t index, uint64_t line)
     return false;
 }
 
+bool vpmu_cache_access_sparing(VPMUCache *cache, uint64_t line, bool written)
+{
+    uint64_t *set = find_set(cache, line);
+    uint64_t moving = (line + 1) | (written ? WRITTEN : 0);
+    uint64_t kept = 0;
+
+    for (unsigned way = 0, ways = cache->ways; way < ways; way++) {
+        uint64_t old = set[way];
+
+        set[way] = moving;
+        kept |= moving;
+        if ((old & ~WRITTEN) == line + 1) {
+            set[0] |= old & WRITTEN;
+            return true;
+        }
+        moving = old;
+    }
+    if ((moving & ~kept & WRITTEN) && cache->ways > 1) {
+        set[cache->ways - 1] = moving;
+    }
+    cache->used = true;
+    return false;
+}
+
 void vpmu_cache_evict(VPMUCache *cache, uint64_t index, uint64_t line)
 {
     uint64_t *set = find_set(cache, index);
 
     for (unsigned way = 0; way < cache->ways; way++) {
-        if (set[way] == line + 1) {
+        if ((set[way] & ~WRITTEN) == line + 1) {
             memmove(set + way, set + way + 1,
                     (cache->ways - way - 1) * sizeof(*set));
             set[cache->ways - 1] = 0;

@@ -33,6 +33,9 @@ static inline bool vpmu_cache_is_newest(const VPMUCache *cache, uint64_t index,
 /* @index picks the set.  Returns whether it hit; @line is there afterwards. */
 bool vpmu_cache_access(VPMUCache *cache, uint64_t index, uint64_t line);
 
+/* The same, but a set never gives up its only line that has been @written. */
+bool vpmu_cache_access_sparing(VPMUCache *cache, uint64_t line, bool written);
+
 void vpmu_cache_evict(VPMUCache *cache, uint64_t index, uint64_t line);
 
 #endif

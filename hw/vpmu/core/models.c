@@ -164,7 +164,9 @@ static uint32_t access_outer(VPMUModels *m, uint64_t line, VPMUAccess access)
         return classes;
     }
     classes = outcomes[access].l2_miss | outcomes[access].last_level;
-    if (m->llc.sets && vpmu_cache_access(&m->llc, line, line)) {
+    /* No real third level lets one sweep of loads take all that it has. */
+    if (m->llc.sets &&
+        vpmu_cache_access_sparing(&m->llc, line, access == VPMU_ACCESS_STORE)) {
         return classes;
     }
     return classes | outcomes[access].last_level_miss;

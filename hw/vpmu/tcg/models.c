@@ -165,7 +165,7 @@ void vpmu_tcg_accessed(CPUState *cs, vaddr address, vaddr size,
 {
     TCGModelsCpu *m = models_cpu(cs);
     unsigned bits = m->models.data.line_bits;
-    unsigned context = vpmu_target.context(cs);
+    const VPMUInsn *insn = cs->vpmu.insn;
 
     /* A table walk is no access of the instruction's. */
     if (m->translating || !size) {
@@ -173,10 +173,15 @@ void vpmu_tcg_accessed(CPUState *cs, vaddr address, vaddr size,
     }
     for (vaddr line = address >> bits; line <= (address + size - 1) >> bits;
          line++) {
-        observe(cs, context,
-                vpmu_models_access(&m->models, line << bits, mmu_idx,
-                                   is_store ? VPMU_ACCESS_STORE
-                                            : VPMU_ACCESS_LOAD));
+        uint32_t classes = vpmu_models_access(
+            &m->models, line << bits, mmu_idx,
+            is_store ? VPMU_ACCESS_STORE : VPMU_ACCESS_LOAD);
+
+        /* With no instruction, this is the delivery of an interrupt. */
+        if (insn && observe(cs, insn->context, classes)) {
+            m->origin.pc &= TARGET_PAGE_MASK;
+            m->origin.pc |= insn->page_offset;
+        }
     }
 }
 

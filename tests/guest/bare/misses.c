@@ -1,0 +1,111 @@
+/*
+ * What the models see of a guest: each kind of access, and of maintenance
+ *
+ * SPDX-License-Identifier: GPL-2.0-or-later
+ */
+
+#include "misses.h"
+
+#define PERIOD 8
+/* A routine's own branches, before they are learned */
+#define WARM_UP 24
+
+static struct miss_events events;
+static uintptr_t untouched;
+static uintptr_t expected_pc;
+static uint64_t samples;
+
+void sampled(uintptr_t pc, uint64_t value)
+{
+    samples++;
+    EXPECT(pc, expected_pc);
+    EXPECT(value, 0);
+}
+
+static uintptr_t fresh_region(void)
+{
+    untouched += REGION;
+    return untouched;
+}
+
+static uint64_t count(uint64_t event, const char *code, uintptr_t address)
+{
+    counter_start(event, 0);
+    run_loop((uintptr_t)code, address);
+    return counter_stop();
+}
+
+static void test_walk(const struct walk *walk)
+{
+    uintptr_t region = fresh_region();
+
+    about("walk", walk->name, 0);
+    EXPECT(count(events.last_level, walk->code, region), LINES);
+    EXPECT(count(events.last_level, walk->code, region), 0);
+    EXPECT(count(events.l1d, walk->code, region), 0);
+    EXPECT(count(events.l1d, walk->code, fresh_region()), LINES);
+}
+
+static void test_samples(const struct walk *walk)
+{
+    about("samples", walk->name, 0);
+    samples = 0;
+    expected_pc = (uintptr_t)walk->access;
+    counter_start(events.l1d, PERIOD);
+    run_loop((uintptr_t)walk->code, fresh_region());
+    EXPECT(counter_stop(), 0);
+    EXPECT(samples, LINES / PERIOD);
+}
+
+static void test_cache_maintenance(void)
+{
+    uintptr_t region = fresh_region();
+
+    about("maintenance", "", 0);
+    EXPECT(count(events.last_level, walks->code, region), LINES);
+    EXPECT(count(events.last_level, flush_lines, region), 0);
+    EXPECT(count(events.last_level, walks->code, region), LINES);
+    flush_all_caches();
+    EXPECT(count(events.last_level, walks->code, region), LINES);
+
+    /* The routine fits one line. */
+    count(events.l1i, walks->code, region);
+    EXPECT(count(events.l1i, walks->code, region), 0);
+    flush_all_caches();
+    EXPECT(count(events.l1i, walks->code, region), 1);
+}
+
+/* The region is in one large page. */
+static void test_tlb_maintenance(void)
+{
+    uintptr_t region = fresh_region();
+
+    about("TLB", "", 0);
+    for (unsigned round = 0; round < 3; round++) {
+        flush_page(region + LINE);
+        EXPECT(count(events.dtlb_loads, walks->code, region), 1);
+    }
+}
+
+static void test_returns(void)
+{
+    about("returns", "", 0);
+    EXPECT(count(events.branches, wrong_returns, 0) - LINES <= WARM_UP, true);
+    EXPECT(count(events.branches, right_returns, 0) <= WARM_UP, true);
+}
+
+void run_tests(void)
+{
+    untouched = prepare_walks(&events);
+    run_loop((uintptr_t)right_returns, 0);
+
+    for (const struct walk *walk = walks; walk->name; walk++) {
+        test_walk(walk);
+        if (walk->access) {
+            test_samples(walk);
+        }
+    }
+    test_cache_maintenance();
+    test_tlb_maintenance();
+    test_returns();
+}

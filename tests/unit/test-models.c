@@ -1,0 +1,270 @@
+/*
+ * The caches, TLBs and predictors
+ *
+ * SPDX-License-Identifier: GPL-2.0-or-later
+ */
+
+#include "qemu/osdep.h"
+#include "hw/vpmu/core/backlog.h"
+#include "hw/vpmu/core/models.h"
+
+#define KIB 1024ull
+#define LINE 64ull
+#define PAGE 4096ull
+#define ALL_MODELS ((1u << VPMU_MODELS) - 1)
+
+/* Two mappings of the same memory, then large pages, a device and a hole. */
+#define ALIAS (1ull << 32)
+#define LARGE (2ull << 32)
+#define DEVICE (3ull << 32)
+#define HOLE (4ull << 32)
+
+static bool translate(void *opaque, uint64_t address, unsigned space,
+                      VPMUAccess access, VPMUMapping *mapping)
+{
+    *mapping = (VPMUMapping) {
+        .physical = address >= LARGE ? address : address % ALIAS,
+        .page_bits = address >= LARGE ? 21 : 12,
+        .cached = address < DEVICE,
+    };
+    return address < HOLE;
+}
+
+/* 4 KiB of 2 ways; 16 KiB of 4; 48 KiB of 8, which is 96 sets; 16 pages. */
+static void set_up(VPMUModels *m, const void *has_llc)
+{
+    VPMUGeometry geometry = { {
+        4 * KIB, 2, 4 * KIB, 2, 16 * KIB, 4, has_llc ? 48 * KIB : 0, 8,
+        [VPMU_ITLB_ENTRIES] = 16, [VPMU_DTLB_ENTRIES] = 16,
+        [VPMU_RETURN_STACK] = 8,
+    } };
+
+    g_assert_true(vpmu_geometry_complete(&geometry, &(VPMUGeometry) {}, NULL));
+    vpmu_models_init(m, &geometry, translate, NULL);
+    vpmu_models_run(m, ALL_MODELS);
+}
+
+static void tear_down(VPMUModels *m, const void *has_llc)
+{
+    vpmu_models_destroy(m);
+}
+
+/* As translated code does it. */
+static uint32_t load(VPMUModels *m, uint64_t address)
+{
+    return vpmu_side_is_unmoved(&m->data, address, 0)
+           ? 0 : vpmu_models_access(m, address, 0, VPMU_ACCESS_LOAD);
+}
+
+static unsigned sweep(VPMUModels *m, uint64_t base, unsigned count,
+                      uint64_t step, VPMUClass cls)
+{
+    unsigned events = 0;
+
+    for (unsigned i = 0; i < count; i++) {
+        events += load(m, base + i * step) >> cls & 1;
+    }
+    return events;
+}
+
+/* Under LRU, a cycle either fits or misses every time. */
+static void test_capacities(VPMUModels *m, const void *has_llc)
+{
+    const struct {
+        unsigned lines;
+        VPMUClass cls;
+    } levels[] = {
+        { 64, VPMU_CLASS_L1D_LOAD_MISS },
+        { 256, VPMU_CLASS_L2_LOAD_MISS },
+        { has_llc ? 768 : 256, VPMU_CLASS_LLC_LOAD_MISS },
+        { has_llc ? 256 : 64, VPMU_CLASS_LLC_LOAD },
+    };
+
+    for (unsigned i = 0; i < G_N_ELEMENTS(levels); i++) {
+        unsigned lines = levels[i].lines;
+        VPMUClass cls = levels[i].cls;
+
+        vpmu_models_flush_caches(m, ALL_MODELS);
+        g_assert_cmpuint(sweep(m, 0, 8 * lines, 8, cls), ==, lines);
+        g_assert_cmpuint(sweep(m, 0, lines, LINE, cls), ==, 0);
+        sweep(m, 0, 2 * lines, LINE, cls);
+        g_assert_cmpuint(sweep(m, 0, 2 * lines, LINE, cls), ==, 2ull * lines);
+    }
+}
+
+/* A line hits unless as many others as there are ways have come since. */
+static void test_l1_against_reuse_distance(VPMUModels *m, const void *has_llc)
+{
+    g_autoptr(GRand) rand = g_rand_new_with_seed(5);
+    unsigned last_use[256] = {};
+
+    for (unsigned now = 1; now < 100000; now++) {
+        unsigned line = g_rand_int(rand) % (now % 2 ? 256 : 48);
+        uint64_t address = line * LINE + g_rand_int(rand) % LINE +
+                           (g_rand_boolean(rand) ? ALIAS : 0);
+        unsigned others = 0;
+
+        for (unsigned other = line % 32; other < 256; other += 32) {
+            others += last_use[other] > last_use[line];
+        }
+        g_assert_cmpint(!(load(m, address) & VPMU_IS(L1D_LOAD_MISS)), ==,
+                        last_use[line] && others < 2);
+        last_use[line] = now;
+    }
+}
+
+static void test_code_is_not_counted_outside(VPMUModels *m, const void *has_llc)
+{
+    g_assert_cmphex(vpmu_models_access(m, 0, 0, VPMU_ACCESS_FETCH), ==,
+                    VPMU_IS(ITLB_MISS) | VPMU_IS(L1I_MISS));
+    /* But it has brought the line into the L2. */
+    g_assert_cmphex(vpmu_models_access(m, 0, 0, VPMU_ACCESS_STORE), ==,
+                    VPMU_IS(DTLB_STORE_MISS) | VPMU_IS(L1D_STORE_MISS) |
+                    (has_llc ? 0 : VPMU_IS(LLC_STORE)));
+}
+
+static void test_sweep_spares_a_written_line(VPMUModels *m, const void *has_llc)
+{
+    uint64_t same_set = 96 * LINE;
+
+    vpmu_models_access(m, 0, 0, VPMU_ACCESS_STORE);
+    vpmu_models_access(m, same_set, 0, VPMU_ACCESS_STORE);
+    sweep(m, 1024 * KIB, 4096, LINE, VPMU_CLASS_LLC_LOAD);
+    g_assert_false(load(m, same_set) & VPMU_IS(LLC_LOAD_MISS));
+    g_assert_true(load(m, 0) & VPMU_IS(LLC_LOAD_MISS));
+}
+
+static void test_pages(VPMUModels *m, const void *has_llc)
+{
+    VPMUClass cls = VPMU_CLASS_DTLB_LOAD_MISS;
+
+    g_assert_cmpuint(sweep(m, 0, 16, PAGE, cls), ==, 16);
+    g_assert_cmpuint(sweep(m, 0, 16, PAGE, cls), ==, 0);
+    vpmu_models_flush_tlbs(m, 3 * PAGE, 2 * PAGE);
+    g_assert_cmpuint(sweep(m, 0, 16, PAGE, cls), ==, 2);
+    vpmu_models_flush_tlbs(m, 0, 0);
+    g_assert_cmpuint(sweep(m, 0, 32, PAGE, cls), ==, 32);
+    g_assert_cmpuint(sweep(m, 0, 32, PAGE, cls), ==, 32);
+
+    g_assert_cmpuint(sweep(m, LARGE, 1024, PAGE, cls), ==, 2);
+    vpmu_models_flush_tlbs(m, LARGE + 7 * PAGE, PAGE);
+    g_assert_cmpuint(sweep(m, LARGE, 1024, PAGE, cls), ==, 1);
+    sweep(m, 0, 32, PAGE, cls);
+    g_assert_cmpuint(sweep(m, LARGE + 1023 * PAGE, 1, PAGE, cls), ==, 1);
+
+    g_assert_cmphex(load(m, DEVICE), ==, VPMU_IS(DTLB_LOAD_MISS));
+    g_assert_cmphex(load(m, DEVICE + LINE), ==, 0);
+    g_assert_cmphex(load(m, HOLE), ==, 0);
+}
+
+static void test_models_start_cold(VPMUModels *m, const void *has_llc)
+{
+    load(m, 0);
+    vpmu_models_run(m, vpmu_models_for(VPMU_IS(DTLB_LOAD_MISS)));
+    g_assert_cmphex(load(m, 0) | load(m, LINE), ==, 0);
+    vpmu_models_run(m, vpmu_models_for(VPMU_IS(L1D_LOAD_MISS)));
+    g_assert_cmphex(load(m, 0), ==, VPMU_IS(L1D_LOAD_MISS));
+    g_assert_cmphex(load(m, PAGE), ==, VPMU_IS(L1D_LOAD_MISS));
+}
+
+static void test_conditional_branches(VPMUModels *m, const void *has_llc)
+{
+    g_autoptr(GRand) rand = g_rand_new_with_seed(6);
+    unsigned misses = 0;
+
+    /* A loop of ten passes fits the history. */
+    for (unsigned i = 0; i < 2000; i++) {
+        bool missed = vpmu_predict_conditional(&m->predictor, 100, i % 10);
+
+        g_assert_false(missed && i >= 1000);
+    }
+    for (unsigned i = 0; i < 100000; i++) {
+        misses += vpmu_predict_conditional(&m->predictor, 200,
+                                           g_rand_boolean(rand));
+    }
+    g_assert_cmpfloat_with_epsilon(misses, 50000, 1000);
+}
+
+static void test_other_branches(VPMUModels *m, const void *has_llc)
+{
+    VPMUPredictor *p = &m->predictor;
+
+    /* An interpreter's dispatch, going round five handlers */
+    for (unsigned i = 0; i < 200; i++) {
+        uint32_t miss = vpmu_predict_unconditional(p, VPMU_CLASS_INDIRECT_JUMP,
+                                                   100, 1000 + i % 5 * 64);
+
+        g_assert_true(i ? !miss || i < 100 : miss == VPMU_IS(INDIRECT_MISS));
+    }
+
+    for (uint64_t depth = 1; depth <= 11; depth++) {
+        g_assert_cmphex(vpmu_predict_unconditional(p, VPMU_CLASS_CALL, depth,
+                                                   500), ==, 0);
+    }
+    for (uint64_t depth = 11; depth; depth--) {
+        g_assert_cmphex(vpmu_predict_unconditional(p, VPMU_CLASS_RETURN, 600,
+                                                   depth), ==,
+                        depth > 3 ? 0 : VPMU_IS(RETURN_MISS));
+    }
+}
+
+static void reload(VPMUBank *bank, uint64_t overflowed)
+{
+    g_assert_cmpuint(bank->counters->value, ==, 0);
+    vpmu_counter_write(bank->counters, -1000);
+}
+
+static void test_backlog_stops_at_overflows(void)
+{
+    g_autoptr(GRand) rand = g_rand_new_with_seed(7);
+    VPMUCounter counter = {
+        .selector = vpmu_event_select(VPMU_EVENT_L1D_MISSES, 0),
+        .contexts = 3, .width = 32, .overflow_width = 32,
+    };
+    VPMUBank bank = { .counters = &counter, .live = 1, .overflow = reload };
+    VPMUBacklog backlog = {};
+    unsigned events = 0;
+
+    vpmu_counter_write(&counter, -1000);
+    for (unsigned i = 0; i < 100000; i++) {
+        unsigned context = g_rand_int(rand) % VPMU_CONTEXTS;
+        VPMUClass cls = VPMU_CLASS_DTLB_STORE_MISS + g_rand_int(rand) % 3;
+        bool counts = context < 2 && cls != VPMU_CLASS_DTLB_STORE_MISS;
+        bool overflow = vpmu_backlog_add(&backlog, &bank, context, 1u << cls);
+
+        events += counts;
+        g_assert_cmpint(overflow, ==, counts && events % 1000 == 0);
+        if (overflow || i % 777 == 0) {
+            g_assert_cmpint(vpmu_backlog_settle(&backlog, &bank), ==, overflow);
+        }
+    }
+    g_assert_cmpuint(counter.overflows, ==, events / 1000);
+}
+
+int main(int argc, char **argv)
+{
+    static const struct {
+        const char *path;
+        void (*test)(VPMUModels *m, const void *has_llc);
+        const char *has_llc;
+    } tests[] = {
+        { "/models/three-levels", test_capacities, "yes" },
+        { "/models/two-levels", test_capacities },
+        { "/models/reuse-distance", test_l1_against_reuse_distance },
+        { "/models/code/three-levels", test_code_is_not_counted_outside, "y" },
+        { "/models/code/two-levels", test_code_is_not_counted_outside },
+        { "/models/written-line", test_sweep_spares_a_written_line, "yes" },
+        { "/models/pages", test_pages },
+        { "/models/cold-start", test_models_start_cold },
+        { "/models/conditional", test_conditional_branches },
+        { "/models/other-branches", test_other_branches },
+    };
+
+    g_test_init(&argc, &argv, NULL);
+    for (unsigned i = 0; i < G_N_ELEMENTS(tests); i++) {
+        g_test_add(tests[i].path, VPMUModels, tests[i].has_llc, set_up,
+                   tests[i].test, tear_down);
+    }
+    g_test_add_func("/models/backlog", test_backlog_stops_at_overflows);
+    return g_test_run();
+}
