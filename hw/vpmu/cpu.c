@@ -91,6 +91,7 @@ static void commit(VPMUCpu *vc, bool by_insn)
 {
     vc->vpmu->front_end->program(vc);
     vc->vpmu->source->commit(vc, by_insn);
+    vc->selected_classes = 0;
 }
 
 void vpmu_cpu_written(VPMUCpu *vc)
@@ -179,6 +180,9 @@ void vpmu_cpu_select(VPMUCpu *vc, unsigned index, uint64_t code,
     code &= vpmu_encoding_bits(events->encoding);
     if (selector->code != code) {
         *selector = vpmu_event_decode(events, code);
+        if (vpmu_policy_levels(&vc->policy, selector)) {
+            vc->selected_classes |= selector->classes;
+        }
     }
     set_contexts(vc, index, contexts);
 }

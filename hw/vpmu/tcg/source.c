@@ -146,14 +146,18 @@ static void tcg_source_commit(VPMUCpu *vc, bool by_insn)
     TCGSourceCpu *t = vc->source_state;
     CPUState *cs = vc->cs;
     unsigned features = t->features;
+    /* A model starts when its event is selected, to be warm when it counts. */
+    unsigned wanted = features_for(vc->selected_classes &
+                                   VPMU_MODEL_CLASS_MASK);
 
-    VPMU_FOREACH_BIT(i, t->needed) {
+    VPMU_FOREACH_BIT(i, t->needed | wanted) {
         t->needed_until[i] = t->ledger.retired;
     }
     vc->classes = vpmu_banks_classes(&vc->bank);
     t->needed = features_for(vc->classes);
-    if (t->needed & ~features) {
-        set_features(vc, features | t->needed);
+    wanted |= t->needed;
+    if (wanted & ~features) {
+        set_features(vc, features | wanted);
     }
     if (!t->features) {
         return;

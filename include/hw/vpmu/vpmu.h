@@ -171,6 +171,8 @@ struct VPMUCpu {
     VPMUBank bank;
     /* The classes that the source wants to hear of. */
     uint32_t classes;
+    /* Those of the events that the guest has selected since the last commit. */
+    uint32_t selected_classes;
     /* The VPMUModel that run, as a bit mask. */
     unsigned models;
     /* Its own copy of the device's. */
