@@ -9,7 +9,7 @@
 
 #include "hw/vpmu/vpmu.h"
 
-#define VPMU_KVM_REGISTERS 32
+#define VPMU_KVM_REGISTERS 40
 
 struct VPMUKvmTarget {
     unsigned user_context;

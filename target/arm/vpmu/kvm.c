@@ -2,7 +2,7 @@
  * Virtual PMU: KVM's PMU on Arm
  *
  * KVM keeps all system registers to itself, so there is no source=host.  QEMU
- * resets and migrates the PMU's along with the others, but for the counters.
+ * resets and migrates those that only configure the PMU; the rest are ours.
  *
  * SPDX-License-Identifier: GPL-2.0-or-later
  */
@@ -18,9 +18,6 @@
 #include "system/kvm.h"
 
 #define PMCR_EL0 ARM64_SYS_REG(3, 3, 9, 12, 0)
-#define PMCNTENSET_EL0 ARM64_SYS_REG(3, 3, 9, 12, 1)
-#define PMCNTENCLR_EL0 ARM64_SYS_REG(3, 3, 9, 12, 2)
-#define PMINTENCLR_EL1 ARM64_SYS_REG(3, 0, 9, 14, 2)
 #define PMCCNTR_EL0 ARM64_SYS_REG(3, 3, 9, 13, 0)
 #define PMEVCNTR_EL0(n) ARM64_SYS_REG(3, 3, 14, (8 + (n) / 8), ((n) % 8))
 /* The last of these is PMCCFILTR_EL0. */
@@ -29,12 +26,30 @@
 #define CORE_REG(name) (KVM_REG_ARM64 | KVM_REG_SIZE_U64 | KVM_REG_ARM_CORE | \
                         KVM_REG_ARM_CORE_REG(name))
 
+/* Pairs that set and clear: enables, interrupt enables and overflows. */
+static const struct {
+    uint64_t set;
+    uint64_t clear;
+} masks[] = {
+    { ARM64_SYS_REG(3, 3, 9, 12, 1), ARM64_SYS_REG(3, 3, 9, 12, 2) },
+    { ARM64_SYS_REG(3, 0, 9, 14, 1), ARM64_SYS_REG(3, 0, 9, 14, 2) },
+    { ARM64_SYS_REG(3, 3, 9, 14, 3), ARM64_SYS_REG(3, 3, 9, 12, 3) },
+};
+
+/* Where those follow the counters, in what fetch() gives. */
+#define FIRST_MASK VPMU_MAX_COUNTERS
+
 static uint64_t read_reg(CPUState *cs, uint64_t id)
 {
     uint64_t value = 0;
 
     kvm_get_one_reg(cs, id, &value);
     return value;
+}
+
+static bool write_reg(CPUState *cs, uint64_t id, uint64_t value)
+{
+    return !kvm_set_one_reg(cs, id, &value);
 }
 
 static uint64_t counter_reg(const VPMUShape *shape, unsigned index)
@@ -49,7 +64,12 @@ static uint64_t counter_reg(const VPMUShape *shape, unsigned index)
  */
 static bool suffers_from_write_back(uint64_t id)
 {
-    return id == PMCNTENCLR_EL0 || id == PMINTENCLR_EL1 || id == PMCCNTR_EL0 ||
+    for (unsigned i = 0; i < ARRAY_SIZE(masks); i++) {
+        if (id == masks[i].set || id == masks[i].clear) {
+            return true;
+        }
+    }
+    return id == PMCCNTR_EL0 ||
            (id >= PMEVCNTR_EL0(0) && id < PMEVTYPER_EL0(0));
 }
 
@@ -84,8 +104,7 @@ static bool arm_kvm_init(VPMUState *s, Error **errp)
     shape->general = MIN(shape->general, shape->max_general);
 
     /* The number is the whole VM's. */
-    pmcr |= shape->general << PMCRN_SHIFT;
-    kvm_set_one_reg(first_cpu, PMCR_EL0, &pmcr);
+    write_reg(first_cpu, PMCR_EL0, pmcr | shape->general << PMCRN_SHIFT);
     if (kvm_counters(first_cpu) != shape->general) {
         error_setg(errp, "before Linux 6.7, KVM gives a guest all the host's "
                    "%u counters; leave out 'counters'", shape->max_general);
@@ -157,9 +176,12 @@ static void arm_kvm_fetch(VPMUCpu *vc, uint64_t registers[VPMU_KVM_REGISTERS])
     CPUState *cs = vc->cs;
     unsigned general = vpmu_shape(vc)->general;
 
+    for (unsigned i = 0; i < ARRAY_SIZE(masks); i++) {
+        registers[FIRST_MASK + i] = read_reg(cs, masks[i].set);
+    }
     pmuv3_write(vc, PMUV3_CR, 0, read_reg(cs, PMCR_EL0));
     pmuv3_write(vc, PMUV3_CNTENCLR, 0, UINT32_MAX);
-    pmuv3_write(vc, PMUV3_CNTENSET, 0, read_reg(cs, PMCNTENSET_EL0));
+    pmuv3_write(vc, PMUV3_CNTENSET, 0, registers[FIRST_MASK]);
     for (unsigned i = 0; i <= general; i++) {
         unsigned n = i < general ? i : PMUV3_CYCLE_COUNTER;
 
@@ -172,17 +194,21 @@ static void arm_kvm_fetch(VPMUCpu *vc, uint64_t registers[VPMU_KVM_REGISTERS])
 static bool arm_kvm_store(VPMUCpu *vc,
                           const uint64_t registers[VPMU_KVM_REGISTERS])
 {
-    for (unsigned i = 0; i < vpmu_counter_count(vc); i++) {
-        uint64_t value = registers[i];
+    bool stored = true;
 
-        if (kvm_set_one_reg(vc->cs, counter_reg(vpmu_shape(vc), i), &value)) {
-            return false;
-        }
+    for (unsigned i = 0; i < vpmu_counter_count(vc); i++) {
+        stored &= write_reg(vc->cs, counter_reg(vpmu_shape(vc), i),
+                            registers[i]);
     }
-    return true;
+    /* This suits both the kernels that set and clear, and those that store. */
+    for (unsigned i = 0; i < ARRAY_SIZE(masks); i++) {
+        stored &= write_reg(vc->cs, masks[i].clear, UINT32_MAX) &&
+                  write_reg(vc->cs, masks[i].set, registers[FIRST_MASK + i]);
+    }
+    return stored;
 }
 
-/* KVM has reset the PMU, and filled the counters with a pattern. */
+/* KVM has reset the PMU, and filled these registers with a pattern. */
 static void arm_kvm_reset(VPMUCpu *vc)
 {
     static const uint64_t zeros[VPMU_KVM_REGISTERS];
