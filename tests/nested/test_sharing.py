@@ -20,6 +20,8 @@ _EIGHT = {
 _TCG_CPUS = {"x86_64": "Icelake-Server-v4", "aarch64": "neoverse-n1"}
 # Its indirect branches make the emulator call and return all the time.
 _BRANCHY_LOOP = 1
+# Some 150 turns on the counters of an emulated host.
+_BRANCHY_PASSES = {"x86_64": 1_000_000, "aarch64": 300_000}
 
 
 def share(counter):
@@ -31,7 +33,7 @@ def share(counter):
 def test_eight_counters_under_tcg(host):
     def count(codes):
         vm.start_counters(codes)
-        vm.guest("n", _BRANCHY_LOOP, 1_000_000)
+        vm.guest("n", _BRANCHY_LOOP, _BRANCHY_PASSES[host.arch.name])
         return vm.stop_counters(len(codes))
 
     codes = _EIGHT[host.arch.name]

@@ -128,7 +128,7 @@ def _compiler_checks(sources: Sequence[Path], qemu: QemuBuild,
                       "-S", "-o", os.devnull, unit.source], unit.folder)
         # GCC's warning and code generation options mean little to Clang.
         flags = [flag for flag in unit.flags
-                 if not flag.startswith(("-W", "-f")) or
+                 if not flag.startswith(("-W", "-f", "-no-pie")) or
                  flag == "-ffreestanding"]
         if unit.triplet:
             flags.append(f"--target={unit.triplet}")
