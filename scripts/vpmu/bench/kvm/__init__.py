@@ -29,6 +29,6 @@ def print_tables(rounds: int) -> None:
                 f"an emulated host, not on hardware: {obstacle}" if obstacle
                 else "this machine"), end="\n\n")
             rivals = Rivals(host, kvm, ours)
-            print(*overhead.table(rivals, rounds), "", sep="\n", flush=True)
-            print(*costs.table(rivals), "", sep="\n", flush=True)
-            print(*crowding.table(rivals), "", sep="\n", flush=True)
+            for table in (overhead.table(rivals, rounds), costs.table(rivals),
+                          crowding.table(rivals)):
+                print(*table, "", sep="\n", flush=True)

@@ -17,7 +17,7 @@ _ROW = "{:<44}  {:<16}  {:<16}  {}"
 _CASES: list[tuple[str, str, Callable[[str, int], str]]] = [
     ("perf stat -e instructions,cycles,branches",
      f"perf stat -e instructions,cycles,branches ./{PROGRAM}",
-     evidence.counted_branches),
+     evidence.counted),
     ("perf record -c 1000003",
      f"{RECORD} -e cycles -c 1000003 ./{PROGRAM} && "
      "perf report --stdio --fields sample,comm", evidence.sampled),
