@@ -19,6 +19,8 @@ _KERNEL_ARGS = [
     # Emulated interrupt handlers are slow, and perf would throttle for it.
     "sysctl.kernel.perf_cpu_time_max_percent=0",
     "sysctl.kernel.kptr_restrict=0",
+    # PAPI gives up at Debian's 3, even as root.
+    "sysctl.kernel.perf_event_paranoid=2",
     # Time that a throwaway guest need not spend.
     "mitigations=off", "init_on_alloc=0", "cryptomgr.notests",
     "initcall_blacklist=jent_mod_init,crypto_kdf108_init,i8042_init",

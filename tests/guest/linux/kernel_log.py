@@ -11,12 +11,8 @@ _COMPLAINT = re.compile(
     r"clipping|software events only|permanently disabled)|"
     r"(?i:broken|fail|unable|corrupt|invalid|no irq).*(PMU|perf|PMI\b)")
 
-# The device has no model of caches or of a predictor, and says so in CPUID.
-_EXPECTED = {f"core: CPUID marked event: '{event}' unavailable" for event in
-             ("cache references", "cache misses", "branch misses")}
-
 
 def complaints(log):
     return [line for line in log.splitlines()
-            if _COMPLAINT.search(line) and line not in _EXPECTED and
+            if _COMPLAINT.search(line) and
             not re.match("(Kernel c|C)ommand line:", line)]

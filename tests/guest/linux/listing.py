@@ -6,6 +6,7 @@ A comment of the form /* = MARK... */ gives an instruction's classes, or says:
     never   it does not retire
     thrice  it retires three times as often as its neighbours
     loop    it closes the loop: taken in every round but the last
+    misses  it finds its data in no cache
 
 An instruction retires once, or as often as the last of these labels says:
 each_process, each_round, each_exit.
@@ -16,7 +17,7 @@ from dataclasses import dataclass
 
 CLASSES = {"taken", "not_taken", "jump", "indirect_jump", "call",
            "indirect_call", "return", "far", "load", "store"}
-_MARKS = CLASSES | {"never", "thrice", "loop"}
+_MARKS = CLASSES | {"never", "thrice", "loop", "misses"}
 _PARTS = ("_start", "each_process", "each_round", "each_exit")
 
 

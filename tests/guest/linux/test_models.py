@@ -7,12 +7,18 @@ import meanings
 import perf_tool
 import workloads
 from kernel_log import complaints
-from machines import (ACPI, ICELAKE, ICOUNT, MODELS, RESIZED, SAPPHIRE, SMP,
-                      V1, WATCHDOG, on)
+from machines import (ACPI, ICELAKE, ICOUNT, MODELS, RESIZED, ROME, SAPPHIRE,
+                      SMP, V1, WATCHDOG, on)
 
 _ERROR = re.compile(r"error|fail|warning|cannot|couldn't|invalid|not counted",
                     re.IGNORECASE)
-_ABSENT_EVENTS = {"branch-misses"}
+_DEFAULT_EVENTS = {*meanings.GENERIC, "branch-misses"}
+_CACHE_EVENTS = {"L1-dcache-loads", "L1-dcache-load-misses", "LLC-loads",
+                 "LLC-load-misses"}
+# Linux has no encoding for these, and never asks the PMU.
+_UNMAPPED = {
+    ROME: {"LLC-loads", "LLC-load-misses"},
+}
 
 
 @on(*MODELS, *SMP, *ICOUNT, *RESIZED, *WATCHDOG)
@@ -32,10 +38,10 @@ def test_driver_binds(guest, machine):
 
 @on(*MODELS, ACPI)
 def test_plain_perf_stat(guest, machine):
-    loop = workloads.loop(guest, "mix", 1_000_000)
+    loop = workloads.loop(guest, "mix", 300_000)
     output = guest.run(f"perf stat {loop.path}")
     assert not _ERROR.search(output)
-    assert set(re.findall(r"<not supported> +(\S+)", output)) <= _ABSENT_EVENTS
+    assert "<not supported>" not in output
     for name, event in meanings.GENERIC.items():
         count, remarks = re.search(rf"(\d+) +{name} (.*)", output).groups()
         # The kernel adds to it. A share of the time makes it an estimate.
@@ -46,9 +52,26 @@ def test_plain_perf_stat(guest, machine):
     top_down = {name: float(percent) for percent, name in re.findall(
         r"([-\d.]+) (?:%|percent) .*?(retiring|frontend_bound|backend_bound|"
         r"bad_speculation)", output)}
-    if machine in (ICELAKE, SAPPHIRE, V1):
+    if machine in (ICELAKE, SAPPHIRE):
         assert top_down == {"retiring": 100, "frontend_bound": 0,
                             "backend_bound": 0, "bad_speculation": 0}
+    elif machine == V1:
+        # Arm's formulas move four cycles for each misprediction from the
+        # front end to bad speculation, though the machine never stalls.
+        assert top_down["retiring"] == 100 and top_down["backend_bound"] == 0
+        assert top_down["frontend_bound"] <= 0 <= top_down["bad_speculation"]
+
+
+@on(*MODELS, ACPI)
+def test_detailed_perf_stat(guest, machine):
+    program, _ = workloads.build_pattern(machine.arch, guest.folder,
+                                         "heap_sort")
+    output = guest.run(f"perf stat -d {guest.install(program)}")
+    assert not _ERROR.search(output)
+    unmapped = _UNMAPPED.get(machine, set())
+    assert set(re.findall(r"<not supported> +(\S+)", output)) == unmapped
+    for name in (_DEFAULT_EVENTS | _CACHE_EVENTS) - unmapped:
+        assert re.search(rf" [1-9]\d* +{name} ", output), name
 
 
 @on(*MODELS, ACPI)

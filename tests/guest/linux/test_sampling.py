@@ -78,6 +78,18 @@ def test_samples_among_instructions_that_restart(guest, name):
     _check_samples(guest, "instructions", name, rounds=100, period=37)
 
 
+@on(*VENDORS)
+def test_cache_misses_point_at_the_load(guest):
+    loop = workloads.loop(guest, "missing-load", 100_000)
+    [load] = [loop.addresses[each.number] for each in loop.listing.instructions
+              if "misses" in each.marks]
+    perf_tool.record(guest, "-e cache-misses", loop.path)
+    samples = [int(words[0], 16) for words in perf_tool.script(guest, "ip")]
+    in_user_mode = [address for address in samples if address < _KERNEL]
+    # The other lines miss at first, and again if the kernel evicts them.
+    assert in_user_mode.count(load) > 0.9 * len(in_user_mode)
+
+
 @on(*VENDORS, QEMU64, SKYLAKE, N1)
 def test_group_is_read_at_each_sample(guest):
     period = 4999

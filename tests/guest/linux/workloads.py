@@ -47,6 +47,20 @@ def build_c_program(arch, folder, name):
                      _SOURCES / f"{name}.c")
 
 
+def build_pattern(arch, folder, name):
+    """One of access-patterns.c, and its assembly, for its line numbers."""
+    program = folder / f"{name}-{arch.name}"
+    assembly = compile_c(
+        arch, program.with_suffix(".s"), "-S", "-fno-pie", "-ffreestanding",
+        "-mgeneral-regs-only", f"-I{_FOLDERS[arch.name]}", f"-DPATTERN={name}",
+        _SOURCES / "access-patterns.c")
+    # Line markers around inline assembly would name other lines.
+    assembly.write_text(re.sub(r"(?m)^# \d+ .*", "", assembly.read_text()))
+    compile_c(arch, program, "-gdwarf-4", "-static", "-nostdlib",
+              "-Wl,--entry=main", assembly)
+    return program, assembly.read_text().splitlines()
+
+
 def loop(guest, name, rounds, processes=1):
     built = build_loop(guest.machine.arch, guest.folder, name, rounds,
                        processes)
