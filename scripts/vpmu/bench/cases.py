@@ -17,6 +17,8 @@ class Case:
     device: Sequence[str] | None = None
     qemu_args: Sequence[str] = ()
     check: Callable[[str, int], str] = evidence.none_needed
+    # With no guest, and so only for the host's own architecture.
+    on_host: bool = False
 
 
 _INSN_PLUGIN = str(paths.build_dir() / "plugins/libinsn.so").replace(",", ",,")
@@ -33,6 +35,9 @@ CASES = {case.name: case for case in (
          check=evidence.counted),
     Case("stat", "perf stat", device=(), script='perf stat "$@"',
          check=evidence.counted_branches),
+    # With fewer counters, a model would run for only part of the time.
+    Case("caches", "perf stat -d", device=("counters=8",),
+         script='perf stat -d "$@"', check=evidence.counted_misses),
     Case("record", "perf record", device=(),
          script='perf record -o /tmp/perf.data "$@" && perf report '
                 '-i /tmp/perf.data --stdio --fields sample,comm',
@@ -42,4 +47,8 @@ CASES = {case.name: case for case in (
     Case("plugin", "no device, insn plugin (inline)",
          qemu_args=("-plugin", f"{_INSN_PLUGIN},inline=on", "-d", "plugin"),
          check=evidence.plugin_counted),
+    Case("cachegrind", "Cachegrind, on the host", on_host=True,
+         script='exec valgrind --tool=cachegrind --cache-sim=yes '
+                '--branch-sim=yes --cachegrind-out-file=/dev/null "$@"',
+         check=evidence.simulated),
 )}

@@ -11,6 +11,7 @@ from ..config import GuestConfig
 from ..guest import Guest
 from ..report import Error, last_lines
 from .cases import Case
+from .host_process import HostProcess
 from .workloads import PROGRAM
 
 # The first rounds pay for translation and page faults.
@@ -30,7 +31,8 @@ class Contender:
         self._case = case
         self._steps = 0
         self._messages = tempfile.TemporaryFile("a+b")
-        self._guest = Guest(
+        self._guest: Guest | HostProcess = (
+            HostProcess if case.on_host else Guest)(
             replace(machine, device=case.device, qemu_args=case.qemu_args,
                     command=["sh", "-c", case.script, "sh", f"./{PROGRAM}"]),
             stderr=self._messages.fileno())

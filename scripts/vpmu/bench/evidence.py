@@ -41,9 +41,26 @@ def counted(output: str, steps: int) -> str:
 
 def counted_branches(output: str, steps: int) -> str:
     _count("cycles", output, steps)
+    _count("branch-misses", output, 1)
     spacing = (_count("instructions", output, steps) /
                _count("branches", output, steps))
     return f"a branch every {spacing:.1f} instructions"
+
+
+def counted_misses(output: str, steps: int) -> str:
+    counted_branches(output, steps)
+    _count("LLC-loads", output, 1)
+    share = (_count("L1-dcache-load-misses", output, 1) /
+             _count("L1-dcache-loads", output, steps))
+    return f"{share:.1%} of L1 loads miss"
+
+
+def simulated(output: str, steps: int) -> str:
+    output = output.replace(",", "")
+    _number(r"Mispredicts: +(\d+)", output, 1, "mispredictions")
+    share = (_number(r"D1  misses: +(\d+)", output, 1, "misses") /
+             _number(r"D +refs: +(\d+)", output, steps, "accesses"))
+    return f"{share:.1%} of L1 accesses miss"
 
 
 def sampled(output: str, steps: int) -> str:

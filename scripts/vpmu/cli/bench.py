@@ -80,10 +80,14 @@ def _print_tcg_tables(options: argparse.Namespace) -> None:
     arches = [ARCHES[name] for name in options.arch or ARCHES]
     cases = [CASES[name] for name in options.case or CASES]
     host.require("guest", *(arch.name for arch in arches))
+    if any(case.on_host for case in cases):
+        host.require("bench")
     emulators = {arch: options.qemu or project.emulator(arch)
                  for arch in arches}
 
     for arch in arches:
+        possible = [case for case in cases
+                    if arch.is_native or not case.on_host]
         for name in options.workload or WORKLOADS:
             with tempfile.TemporaryDirectory(prefix="vpmu-bench-") as folder:
                 workloads.build(name, arch, Path(folder))
@@ -92,8 +96,8 @@ def _print_tcg_tables(options: argparse.Namespace) -> None:
                     qemu=emulators[arch],
                     # Equal addresses give equal conflicts in QEMU's caches.
                     kernel_args=("nokaslr", "norandmaps"))
-                _print_table(arch, name, compare(cases, machine, options.boots,
-                                                 options.rounds))
+                _print_table(arch, name, compare(
+                    possible, machine, options.boots, options.rounds))
 
 
 def main(arguments: list[str]) -> int:
