@@ -17,8 +17,9 @@ def pytest_collection_modifyitems(items):
     """Groups take longest, so they start first."""
     def group(item):
         mark = item.get_closest_marker("xdist_group")
+        params = item.callspec.params if hasattr(item, "callspec") else {}
         return (not mark, mark.args if mark else (), item.path,
-                item.callspec.params.get("source", ""))
+                params.get("source", ""))
 
     items.sort(key=group)
 
