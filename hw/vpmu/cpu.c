@@ -30,7 +30,9 @@ static void guest_overflow(VPMUBank *bank, uint64_t overflowed)
 
 void vpmu_cpu_attach(VPMUState *s, CPUState *cs)
 {
-    VPMUCpu *vc = vpmu_alloc_private(s->front_end->cpu_size);
+    size_t source_size = VPMU_SOURCE_STATE_SIZE(s->source->cpu_size);
+    char *memory = vpmu_alloc_private(source_size + s->front_end->cpu_size);
+    VPMUCpu *vc = (VPMUCpu *)(memory + source_size);
 
     vc->vpmu = s;
     vc->cs = cs;
@@ -38,7 +40,7 @@ void vpmu_cpu_attach(VPMUState *s, CPUState *cs)
     vc->policy = s->policy;
     vc->bank.counters = vc->counters;
     vc->bank.overflow = guest_overflow;
-    vc->source_state = vpmu_alloc_private(s->source->cpu_size);
+    vc->source_state = memory;
     s->source->attach(vc);
     if (s->front_end->attach) {
         s->front_end->attach(vc);
@@ -56,7 +58,6 @@ void vpmu_cpu_detach(VPMUCpu *vc)
     }
     vc->cs->vpmu.owner = NULL;
     qemu_vfree(vc->source_state);
-    qemu_vfree(vc);
 }
 
 void vpmu_cpu_reset(VPMUCpu *vc)

@@ -49,11 +49,18 @@ static void tear_down(VPMUModels *m, const void *has_llc)
     vpmu_models_destroy(m);
 }
 
+static uint32_t touch(VPMUModels *m, uint64_t address, VPMUAccess access)
+{
+    return vpmu_models_access(m, address, 0, access,
+                              vpmu_line_token(&m->data, address, 0));
+}
+
 /* As translated code does it. */
 static uint32_t load(VPMUModels *m, uint64_t address)
 {
-    return vpmu_side_is_unmoved(&m->data, address, 0)
-           ? 0 : vpmu_models_access(m, address, 0, VPMU_ACCESS_LOAD);
+    return *vpmu_recent_line(&m->data, address) ==
+           vpmu_line_token(&m->data, address, 0)
+           ? 0 : touch(m, address, VPMU_ACCESS_LOAD);
 }
 
 static unsigned sweep(VPMUModels *m, uint64_t base, unsigned count,
@@ -115,10 +122,10 @@ static void test_l1_against_reuse_distance(VPMUModels *m, const void *has_llc)
 
 static void test_code_is_not_counted_outside(VPMUModels *m, const void *has_llc)
 {
-    g_assert_cmphex(vpmu_models_access(m, 0, 0, VPMU_ACCESS_FETCH), ==,
+    g_assert_cmphex(touch(m, 0, VPMU_ACCESS_FETCH), ==,
                     VPMU_IS(ITLB_MISS) | VPMU_IS(L1I_MISS));
     /* But it has brought the line into the L2. */
-    g_assert_cmphex(vpmu_models_access(m, 0, 0, VPMU_ACCESS_STORE), ==,
+    g_assert_cmphex(touch(m, 0, VPMU_ACCESS_STORE), ==,
                     VPMU_IS(DTLB_STORE_MISS) | VPMU_IS(L1D_STORE_MISS) |
                     (has_llc ? 0 : VPMU_IS(LLC_STORE)));
 }
@@ -127,8 +134,8 @@ static void test_sweep_spares_a_written_line(VPMUModels *m, const void *has_llc)
 {
     uint64_t same_set = 96 * LINE;
 
-    vpmu_models_access(m, 0, 0, VPMU_ACCESS_STORE);
-    vpmu_models_access(m, same_set, 0, VPMU_ACCESS_STORE);
+    touch(m, 0, VPMU_ACCESS_STORE);
+    touch(m, same_set, VPMU_ACCESS_STORE);
     sweep(m, 1024 * KIB, 4096, LINE, VPMU_CLASS_LLC_LOAD);
     g_assert_false(load(m, same_set) & VPMU_IS(LLC_LOAD_MISS));
     g_assert_true(load(m, 0) & VPMU_IS(LLC_LOAD_MISS));
@@ -167,25 +174,7 @@ static void test_models_start_cold(VPMUModels *m, const void *has_llc)
     g_assert_cmphex(load(m, PAGE), ==, VPMU_IS(L1D_LOAD_MISS));
 }
 
-static void test_conditional_branches(VPMUModels *m, const void *has_llc)
-{
-    g_autoptr(GRand) rand = g_rand_new_with_seed(6);
-    unsigned misses = 0;
-
-    /* A loop of ten passes fits the history. */
-    for (unsigned i = 0; i < 2000; i++) {
-        bool missed = vpmu_predict_conditional(&m->predictor, 100, i % 10);
-
-        g_assert_false(missed && i >= 1000);
-    }
-    for (unsigned i = 0; i < 100000; i++) {
-        misses += vpmu_predict_conditional(&m->predictor, 200,
-                                           g_rand_boolean(rand));
-    }
-    g_assert_cmpfloat_with_epsilon(misses, 50000, 1000);
-}
-
-static void test_other_branches(VPMUModels *m, const void *has_llc)
+static void test_branches(VPMUModels *m, const void *has_llc)
 {
     VPMUPredictor *p = &m->predictor;
 
@@ -256,8 +245,7 @@ int main(int argc, char **argv)
         { "/models/written-line", test_sweep_spares_a_written_line, "yes" },
         { "/models/pages", test_pages },
         { "/models/cold-start", test_models_start_cold },
-        { "/models/conditional", test_conditional_branches },
-        { "/models/other-branches", test_other_branches },
+        { "/models/branches", test_branches },
     };
 
     g_test_init(&argc, &argv, NULL);

@@ -31,32 +31,22 @@ void vpmu_cache_start(VPMUCache *cache)
     cache->used = false;
 }
 
-static uint64_t *find_set(const VPMUCache *cache, uint64_t index)
+static uint64_t set_of(const VPMUCache *cache, uint64_t index)
 {
     uint32_t mask = cache->sets - 1;
 
     /* A division costs more than all the rest. */
-    return cache->tags +
-           (cache->sets & mask ? index % cache->sets : index & mask) *
-           cache->ways;
+    return cache->sets & mask ? index % cache->sets : index & mask;
 }
 
-bool vpmu_cache_access(VPMUCache *cache, uint64_t index, uint64_t line)
+static uint64_t *find_set(const VPMUCache *cache, uint64_t index)
 {
-    uint64_t *set = find_set(cache, index);
-    uint64_t moving = line + 1;
+    return cache->tags + set_of(cache, index) * cache->ways;
+}
 
-    for (unsigned way = 0, ways = cache->ways; way < ways; way++) {
-        uint64_t old = set[way];
-
-        set[way] = moving;
-        if (old == line + 1) {
-            return true;
-        }
-        moving = old;
-    }
-    cache->used = true;
-    return false;
+bool vpmu_cache_access(VPMUCache *cache, uint64_t line)
+{
+    return vpmu_cache_promote(cache, set_of(cache, line), line);
 }
 
 bool vpmu_cache_access_sparing(VPMUCache *cache, uint64_t line, bool written)

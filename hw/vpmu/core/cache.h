@@ -23,15 +23,29 @@ void vpmu_cache_destroy(VPMUCache *cache);
 /* Starts it, or starts it again, empty. */
 void vpmu_cache_start(VPMUCache *cache);
 
-/* If so, an access changes nothing.  The sets must be a power of two. */
-static inline bool vpmu_cache_is_newest(const VPMUCache *cache, uint64_t index,
-                                        uint64_t line)
+/* Makes @line the newest of @set.  Returns false if it was not there. */
+static inline bool vpmu_cache_promote(VPMUCache *cache, uint64_t set,
+                                      uint64_t line)
 {
-    return cache->tags[(index & (cache->sets - 1)) * cache->ways] == line + 1;
+    uint64_t *tag = cache->tags + set * cache->ways;
+    uint64_t *end = tag + cache->ways;
+    uint64_t moving = line + 1;
+
+    do {
+        uint64_t old = *tag;
+
+        *tag = moving;
+        if (old == line + 1) {
+            return true;
+        }
+        moving = old;
+    } while (++tag < end);
+    cache->used = true;
+    return false;
 }
 
-/* @index picks the set.  Returns whether it hit; @line is there afterwards. */
-bool vpmu_cache_access(VPMUCache *cache, uint64_t index, uint64_t line);
+/* The same, in the set that @line picks. */
+bool vpmu_cache_access(VPMUCache *cache, uint64_t line);
 
 /* The same, but a set never gives up its only line that has been @written. */
 bool vpmu_cache_access_sparing(VPMUCache *cache, uint64_t line, bool written);

@@ -56,6 +56,7 @@ typedef enum VPMUClass {
 /* Sets of classes */
 #define VPMU_IS(name) (1u << VPMU_CLASS_##name)
 #define VPMU_IS_COND (VPMU_IS(COND_NOT_TAKEN) | VPMU_IS(COND_TAKEN))
+#define VPMU_IS_ACCESS (VPMU_IS(LOAD) | VPMU_IS(STORE) | VPMU_IS(LOAD_STORE))
 #define VPMU_INSN_CLASS_MASK ((1u << VPMU_INSN_CLASSES) - 1)
 #define VPMU_MODEL_CLASS_MASK ((1u << VPMU_CLASSES) - VPMU_IS(COND_MISS))
 

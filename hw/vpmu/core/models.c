@@ -7,8 +7,7 @@
 #include "qemu/osdep.h"
 #include "hw/vpmu/core/models.h"
 
-/* No line of memory is this far from its virtual address. */
-#define UNCACHED ((1ull << 63) + 1)
+#define UNCACHED 1
 
 #define MISPREDICTS \
     (VPMU_IS(COND_MISS) | VPMU_IS(INDIRECT_MISS) | VPMU_IS(RETURN_MISS))
@@ -39,16 +38,25 @@ static void init_cache(VPMUCache *cache, const VPMUGeometry *geometry,
                     geometry->of[VPMU_WAYS_OF(level)]);
 }
 
+static void init_side(VPMUSide *side, const VPMUGeometry *geometry,
+                      VPMULevel level, unsigned recent_lines)
+{
+    init_cache(&side->l1, geometry, level);
+    side->line_mask = geometry->of[VPMU_CACHE_LINE] - 1;
+    side->line_bits = __builtin_popcountll(side->line_mask);
+    side->recent_mask = MIN(side->l1.sets, recent_lines) - 1;
+}
+
 void vpmu_models_init(VPMUModels *m, const VPMUGeometry *geometry,
                       VPMUTranslate *translate, void *opaque)
 {
     memset(m, 0, sizeof(*m));
     m->translate = translate;
     m->opaque = opaque;
-    m->code.line_bits = __builtin_ctzll(geometry->of[VPMU_CACHE_LINE]);
-    m->data.line_bits = m->code.line_bits;
-    init_cache(&m->code.l1, geometry, VPMU_L1I);
-    init_cache(&m->data.l1, geometry, VPMU_L1D);
+    /* A block's code is known only by its offset in the page. */
+    init_side(&m->code, geometry, VPMU_L1I,
+              (1 << VPMU_PAGE_BITS) / geometry->of[VPMU_CACHE_LINE]);
+    init_side(&m->data, geometry, VPMU_L1D, VPMU_RECENT_LINES);
     init_cache(&m->l2, geometry, VPMU_L2);
     init_cache(&m->llc, geometry, VPMU_LLC);
     vpmu_tlb_init(&m->code.tlb, geometry->of[VPMU_ITLB_ENTRIES]);
@@ -89,9 +97,24 @@ unsigned vpmu_models_for(uint32_t classes)
     return models;
 }
 
+static void forget_lines(VPMUSide *side)
+{
+    memset(side->recent, 0, (side->recent_mask + 1) * sizeof(uint64_t));
+}
+
+static void forget_page(VPMUSide *side, uint64_t base)
+{
+    unsigned lines = MIN(1u << (VPMU_PAGE_BITS - side->line_bits),
+                         side->recent_mask + 1);
+
+    vpmu_known_page(side, base)->key = 0;
+    memset(vpmu_recent_line(side, base), 0, lines * sizeof(uint64_t));
+}
+
 static void forget_pages(VPMUSide *side)
 {
     if (side->knows_pages) {
+        forget_lines(side);
         memset(side->pages, 0, sizeof(side->pages));
         side->knows_pages = false;
     }
@@ -102,9 +125,11 @@ void vpmu_models_flush_caches(VPMUModels *m, unsigned models)
     models &= m->running;
     if (models & VPMU_RUNS(L1I)) {
         vpmu_cache_start(&m->code.l1);
+        forget_lines(&m->code);
     }
     if (models & VPMU_RUNS(L1D)) {
         vpmu_cache_start(&m->data.l1);
+        forget_lines(&m->data);
     }
     if (models & VPMU_RUNS(OUTER)) {
         vpmu_cache_start(&m->l2);
@@ -132,13 +157,6 @@ void vpmu_models_run(VPMUModels *m, unsigned models)
     if (starting & VPMU_RUNS(PREDICTOR)) {
         vpmu_predictor_start(&m->predictor);
     }
-    /* The usual case looks into an L1 even if only its TLB runs. */
-    if (models && !m->code.l1.tags) {
-        vpmu_cache_start(&m->code.l1);
-    }
-    if (models && !m->data.l1.tags) {
-        vpmu_cache_start(&m->data.l1);
-    }
 }
 
 /* Returns whether the TLB missed. */
@@ -151,7 +169,7 @@ static bool access_tlb(VPMUSide *side, uint64_t address, unsigned page_bits)
     if (evicted.bits > VPMU_PAGE_BITS) {
         forget_pages(side);
     } else if (evicted.bits) {
-        vpmu_known_page(side, evicted.base)->key = 0;
+        forget_page(side, evicted.base);
     }
     return !hit;
 }
@@ -160,7 +178,7 @@ static uint32_t access_outer(VPMUModels *m, uint64_t line, VPMUAccess access)
 {
     uint32_t classes = m->llc.sets ? 0 : outcomes[access].last_level;
 
-    if (vpmu_cache_access(&m->l2, line, line)) {
+    if (vpmu_cache_access(&m->l2, line)) {
         return classes;
     }
     classes = outcomes[access].l2_miss | outcomes[access].last_level;
@@ -172,44 +190,57 @@ static uint32_t access_outer(VPMUModels *m, uint64_t line, VPMUAccess access)
     return classes | outcomes[access].last_level_miss;
 }
 
-uint32_t vpmu_models_access(VPMUModels *m, uint64_t address, unsigned space,
-                            VPMUAccess access)
+static VPMUSide *side_for(VPMUModels *m, VPMUAccess access)
+{
+    return access == VPMU_ACCESS_FETCH ? &m->code : &m->data;
+}
+
+uint32_t vpmu_models_missed(VPMUModels *m, uint64_t address, VPMUAccess access)
+{
+    VPMUSide *side = side_for(m, access);
+    uint64_t line = (address + vpmu_known_page(side, address)->offset) >>
+                    side->line_bits;
+
+    return outcomes[access].l1_miss |
+           (m->running & VPMU_RUNS(OUTER) ? access_outer(m, line, access) : 0);
+}
+
+static bool learn_page(VPMUModels *m, uint64_t address, unsigned space,
+                       VPMUAccess access, uint32_t *classes)
 {
     bool fetch = access == VPMU_ACCESS_FETCH;
-    VPMUSide *side = fetch ? &m->code : &m->data;
+    VPMUSide *side = side_for(m, access);
     unsigned running = m->running & (fetch ? VPMU_RUNS_FETCH : VPMU_RUNS_DATA);
-    VPMUKnownPage *page = vpmu_known_page(side, address);
+    VPMUMapping mapping = {};
+
+    if (running && !m->translate(m->opaque, address, space, access, &mapping)) {
+        return false;
+    }
+    if ((running & (VPMU_RUNS(ITLB) | VPMU_RUNS(DTLB))) &&
+        access_tlb(side, address, mapping.page_bits)) {
+        *classes = outcomes[access].tlb_miss;
+    }
+    *vpmu_known_page(side, address) = (VPMUKnownPage) {
+        vpmu_page_key(address, space),
+        mapping.cached && (running & (VPMU_RUNS(L1I) | VPMU_RUNS(L1D)))
+        ? (mapping.physical - address) & ~VPMU_PAGE_OFFSET : UNCACHED
+    };
+    side->knows_pages = true;
+    return true;
+}
+
+uint32_t vpmu_models_access(VPMUModels *m, uint64_t address, unsigned space,
+                            VPMUAccess access, uint64_t token)
+{
+    VPMUSide *side = side_for(m, access);
     uint32_t classes = 0;
-    uint64_t line;
 
-    if (page->key != vpmu_page_key(address, space)) {
-        VPMUMapping mapping;
-
-        if (!m->translate(m->opaque, address, space, access, &mapping)) {
-            return 0;
-        }
-        if ((running & (VPMU_RUNS(ITLB) | VPMU_RUNS(DTLB))) &&
-            access_tlb(side, address, mapping.page_bits)) {
-            classes = outcomes[access].tlb_miss;
-        }
-        mapping.cached &= !!(running & (VPMU_RUNS(L1I) | VPMU_RUNS(L1D)));
-        page->key = vpmu_page_key(address, space);
-        page->offset = mapping.cached
-                       ? (mapping.physical - address) & ~VPMU_PAGE_OFFSET
-                       : UNCACHED - (address & ~VPMU_PAGE_OFFSET);
-        side->knows_pages = true;
+    if (!vpmu_side_knows(side, address, space) &&
+        !learn_page(m, address, space, access, &classes)) {
+        return 0;
     }
-
-    line = (address + page->offset) >> side->line_bits;
-    if ((page->offset & 1) ||
-        vpmu_cache_access(&side->l1, address >> side->line_bits, line)) {
-        return classes;
-    }
-    classes |= outcomes[access].l1_miss;
-    if (m->running & VPMU_RUNS(OUTER)) {
-        classes |= access_outer(m, line, access);
-    }
-    return classes;
+    return vpmu_side_hits(side, address, token)
+           ? classes : classes | vpmu_models_missed(m, address, access);
 }
 
 static void flush_tlb(VPMUSide *side, uint64_t address, uint64_t length)
@@ -235,6 +266,7 @@ static void evict_from_l1(VPMUSide *side, uint64_t line)
 
     for (unsigned step = 0; step < side->l1.sets; step += lines_in_page) {
         vpmu_cache_evict(&side->l1, line + step, line);
+        side->recent[(line + step) & side->recent_mask] = 0;
     }
 }
 

@@ -41,6 +41,7 @@ typedef enum VPMUAccess {
 #define VPMU_PAGE_BITS 12
 #define VPMU_PAGE_OFFSET ((1ull << VPMU_PAGE_BITS) - 1)
 #define VPMU_KNOWN_PAGES 512
+#define VPMU_RECENT_LINES 512
 
 typedef struct VPMUMapping {
     uint64_t physical;
@@ -68,8 +69,15 @@ typedef struct VPMUKnownPage {
 typedef struct VPMUSide {
     VPMUCache l1;
     unsigned line_bits;
+    unsigned recent_mask;
+    uint64_t line_mask;
     bool knows_pages;
     VPMUTlb tlb;
+    /*
+     * The caller's token for the last line at each index, or 0.  Accessing that
+     * line again would hit, and change nothing, so the caller need not.
+     */
+    uint64_t recent[VPMU_RECENT_LINES];
     VPMUKnownPage pages[VPMU_KNOWN_PAGES];
 } VPMUSide;
 
@@ -104,20 +112,45 @@ static inline VPMUKnownPage *vpmu_known_page(VPMUSide *side, uint64_t address)
     return &side->pages[(address >> VPMU_PAGE_BITS) % VPMU_KNOWN_PAGES];
 }
 
-/* The usual case: an access to this line would hit, and change nothing. */
-static inline bool vpmu_side_is_unmoved(VPMUSide *side, uint64_t address,
-                                        unsigned space)
+static inline uint64_t *vpmu_recent_line(VPMUSide *side, uint64_t address)
 {
-    const VPMUKnownPage *page = vpmu_known_page(side, address);
+    return &side->recent[(address >> side->line_bits) & side->recent_mask];
+}
 
-    return page->key == vpmu_page_key(address, space) &&
-           vpmu_cache_is_newest(&side->l1, address >> side->line_bits,
-                                (address + page->offset) >> side->line_bits);
+/* A token for data.  No line is shorter than there are spaces. */
+static inline uint64_t vpmu_line_token(const VPMUSide *side, uint64_t address,
+                                       unsigned space)
+{
+    return (address | side->line_mask) - space;
 }
 
 /* Accesses the line of @address, and returns the classes that that causes. */
 uint32_t vpmu_models_access(VPMUModels *m, uint64_t address, unsigned space,
-                            VPMUAccess access);
+                            VPMUAccess access, uint64_t token);
+
+/* Its steps, for a caller that cannot afford the call: */
+
+static inline bool vpmu_side_knows(VPMUSide *side, uint64_t address,
+                                   unsigned space)
+{
+    return vpmu_known_page(side, address)->key == vpmu_page_key(address, space);
+}
+
+/* if so, this, which returns false for a miss; */
+static inline bool vpmu_side_hits(VPMUSide *side, uint64_t address,
+                                  uint64_t token)
+{
+    uint64_t offset = vpmu_known_page(side, address)->offset;
+    uint64_t index = address >> side->line_bits;
+
+    side->recent[index & side->recent_mask] = token;
+    return (offset & 1) ||
+           vpmu_cache_promote(&side->l1, index & (side->l1.sets - 1),
+                              (address + offset) >> side->line_bits);
+}
+
+/* and after a miss, this. */
+uint32_t vpmu_models_missed(VPMUModels *m, uint64_t address, VPMUAccess access);
 
 /* A @length of 0 stands for all addresses. */
 void vpmu_models_flush_tlbs(VPMUModels *m, uint64_t address, uint64_t length);

@@ -53,8 +53,8 @@ uint32_t vpmu_predict_unconditional(VPMUPredictor *p, VPMUClass cls,
                                     uint64_t next, uint64_t target)
 {
     if (cls == VPMU_CLASS_RETURN) {
-        return p->stack[--p->top & p->stack_mask] != target
-               ? VPMU_IS(RETURN_MISS) : 0;
+        return (p->stack[--p->top & p->stack_mask] ^ target) &
+               VPMU_BRANCH_ADDRESS_MASK ? VPMU_IS(RETURN_MISS) : 0;
     }
     if (cls == VPMU_CLASS_CALL || cls == VPMU_CLASS_INDIRECT_CALL) {
         p->stack[p->top++ & p->stack_mask] = next;

@@ -1,8 +1,10 @@
 /*
  * Virtual PMU: a branch predictor
  *
- * A branch is known by the address that follows it.  Direct jumps and calls are
- * always predicted, and far branches are not looked at.
+ * A branch is known by the low bits of the address that follows it, which are
+ * the same wherever its page is mapped.  Direct jumps and calls are always
+ * predicted, and far branches are not looked at.  Conditional branches are too
+ * many for a call, so translated code looks up their counters itself.
  *
  * SPDX-License-Identifier: GPL-2.0-or-later
  */
@@ -12,6 +14,12 @@
 
 #include "hw/vpmu/core/event.h"
 #include "hw/vpmu/core/geometry.h"
+
+#define VPMU_BRANCH_ADDRESS_MASK 0xfff
+
+/* A counter is this after a prediction that was right. */
+#define VPMU_SURELY(taken) ((taken) ? 3 : 0)
+#define VPMU_SAYS_TAKEN 2
 
 typedef struct VPMUPredictor {
     /* Two-bit counters, by address and history; the upper half say taken. */
@@ -41,25 +49,16 @@ void vpmu_predictor_start(VPMUPredictor *p);
 /* Spreads branches, whatever the alignment of instructions. */
 static inline uint32_t vpmu_predictor_hash(uint64_t address)
 {
-    return address * 0x9e3779b97f4a7c15ull >> 40;
+    return (address & VPMU_BRANCH_ADDRESS_MASK) * 0x9e3779b1u >> 12;
 }
 
-/* Returns whether it was mispredicted.  The host must not branch on @taken. */
-static inline bool vpmu_predict_conditional(VPMUPredictor *p, uint64_t next,
-                                            bool taken)
+/* What a counter becomes that has predicted wrongly. */
+static inline uint8_t vpmu_predictor_corrected(uint8_t counter)
 {
-    static const uint8_t updated[] = { 0, 1, 0, 2, 1, 3, 2, 3 };
-    uint32_t history = p->history;
-    uint8_t *counter = &p->counters[(vpmu_predictor_hash(next) ^ history) &
-                                    p->counter_mask];
-    unsigned old = *counter;
-
-    p->history = history << 1 | taken;
-    *counter = updated[old << 1 | taken];
-    return old >> 1 != taken;
+    return counter >= VPMU_SAYS_TAKEN ? counter - 1 : counter + 1;
 }
 
-/* For any other class of branch.  Returns its class of miss as a set, or 0. */
+/* Returns its class of miss as a set, or 0. */
 uint32_t vpmu_predict_unconditional(VPMUPredictor *p, VPMUClass cls,
                                     uint64_t next, uint64_t target);
 

@@ -1,12 +1,14 @@
 /*
  * Virtual PMU, tcg source: what translated code calls
  *
- * The first two may unwind, so they read TCG's globals.
+ * They may read the PC, or unwind, so TCG's globals must be up to date.
  *
  * SPDX-License-Identifier: GPL-2.0-or-later
  */
 
-DEF_HELPER_FLAGS_2(vpmu_block, TCG_CALL_NO_WG, void, env, i32)
+DEF_HELPER_FLAGS_2(vpmu_branch, TCG_CALL_NO_WG, void, env, i32)
+DEF_HELPER_FLAGS_3(vpmu_mispredicted, TCG_CALL_NO_WG, void, env, ptr, i32)
+DEF_HELPER_FLAGS_3(vpmu_fetch, TCG_CALL_NO_WG, void, env, cptr, i32)
 DEF_HELPER_FLAGS_3(vpmu_access, TCG_CALL_NO_WG, void, env, i64, i32)
 DEF_HELPER_FLAGS_4(vpmu_flush_line, TCG_CALL_NO_WG, void, env, i32, i64, i32)
 DEF_HELPER_FLAGS_2(vpmu_flush_caches, TCG_CALL_NO_RWG, void, env, i32)

@@ -1,7 +1,9 @@
 /*
  * Virtual PMU, tcg source: the calls to the models in translated code
  *
- * One comes at the start of a block, and one before each load or store.
+ * A load or a store always calls, since TCG cannot branch within an
+ * instruction.  A fetch and a conditional branch deal with the usual case
+ * inline.
  *
  * SPDX-License-Identifier: GPL-2.0-or-later
  */
@@ -19,21 +21,113 @@
 #undef HELPER_H
 
 /* A direct jump is always right, and teaches the predictor nothing. */
-#define PREDICTED_CLASSES                                           \
-    (VPMU_IS_COND | VPMU_IS(INDIRECT_JUMP) | VPMU_IS(CALL) |        \
-     VPMU_IS(INDIRECT_CALL) | VPMU_IS(RETURN))
+#define UNCONDITIONAL_CLASSES \
+    (VPMU_IS(INDIRECT_JUMP) | VPMU_IS(CALL) | VPMU_IS(INDIRECT_CALL) | \
+     VPMU_IS(RETURN))
 
-static void gen_block_call(const DisasContextBase *db, const VPMUInsn *block)
+#define MODELS_OFFSET(field) VPMU_TCG_OFFSET(m.models.field)
+
+/* For its sizes, which are those of every vCPU's. */
+static const VPMUModels *any_models(void)
 {
-    const VPMUInsn *last = &block[block->left - 1];
-    uint32_t branch = last->classes & PREDICTED_CLASSES;
+    return &((TCGSourceCpu *)vpmu_cpu(tcg_ctx->cpu)->source_state)->m.models;
+}
+
+static TCGv_ptr gen_owner(void)
+{
+    TCGv_ptr owner = tcg_temp_new_ptr();
+
+    tcg_gen_ld_ptr(owner, tcg_env, offsetof(ArchCPU, parent_obj.vpmu.owner) -
+                   offsetof(ArchCPU, env));
+    return owner;
+}
+
+/* It updates the counter as if that were right, and calls if it was not. */
+void vpmu_tcg_gen_prediction(const DisasContextBase *db, bool taken)
+{
+    TCGv_ptr owner = gen_owner();
+    TCGv_ptr counter = tcg_temp_new_ptr();
+    TCGv_ptr offset = tcg_temp_new_ptr();
+    TCGv_i32 history = tcg_temp_new_i32();
+    TCGv_i32 value = tcg_temp_new_i32();
+    TCGLabel *right = gen_new_label();
+
+    tcg_gen_ld_i32(history, owner, MODELS_OFFSET(predictor.history));
+    tcg_gen_xori_i32(value, history, vpmu_predictor_hash(db->pc_next));
+    tcg_gen_andi_i32(value, value, any_models()->predictor.counter_mask);
+    tcg_gen_ext_i32_ptr(offset, value);
+    tcg_gen_ld_ptr(counter, owner, MODELS_OFFSET(predictor.counters));
+    tcg_gen_add_ptr(counter, counter, offset);
+    tcg_gen_ld8u_i32(value, counter, 0);
+    tcg_gen_st8_i32(tcg_constant_i32(VPMU_SURELY(taken)), counter, 0);
+    tcg_gen_add_i32(history, history, history);
+    tcg_gen_addi_i32(history, history, taken);
+    tcg_gen_st_i32(history, owner, MODELS_OFFSET(predictor.history));
+
+    tcg_gen_brcondi_i32(taken ? TCG_COND_GEU : TCG_COND_LTU, value,
+                        VPMU_SAYS_TAKEN, right);
+    gen_helper_vpmu_mispredicted(tcg_env, counter, value);
+    gen_set_label(right);
+}
+
+/* Where the block leaves after its last instruction, with the PC set. */
+static TCGOp *find_exit(const DisasContextBase *db)
+{
+    TCGOp *call = NULL;
+
+    for (TCGOp *op = db->insn_start; op; op = QTAILQ_NEXT(op, link)) {
+        if (op->opc == INDEX_op_goto_tb) {
+            return op;
+        } else if (op->opc == INDEX_op_goto_ptr) {
+            return call;
+        } else if (op->opc == INDEX_op_exit_tb) {
+            return (op->args[0] & TB_EXIT_MASK) == TB_EXIT_REQUESTED ? NULL
+                                                                     : op;
+        } else if (op->opc == INDEX_op_call) {
+            call = op;
+        }
+    }
+    return NULL;
+}
+
+static void gen_branch_call(const DisasContextBase *db, const VPMUInsn *last)
+{
+    uint32_t classes = last->classes & UNCONDITIONAL_CLASSES;
+    uint32_t info = db->pc_next & VPMU_BRANCH_ADDRESS_MASK;
+
+    tcg_ctx->emit_before_op = classes ? find_exit(db) : NULL;
+    if (tcg_ctx->emit_before_op) {
+        info = FIELD_DP32(info, BRANCH, CLASS, ctz32(classes));
+        info = FIELD_DP32(info, BRANCH, CONTEXT, last->context);
+        gen_helper_vpmu_branch(tcg_env, tcg_constant_i32(info));
+    }
+}
+
+static void gen_fetch(const DisasContextBase *db, unsigned context)
+{
+    const VPMUSide *side = &any_models()->code;
+    TCGLabel *done = gen_new_label();
+    TCGv_ptr owner = gen_owner();
+    TCGv_i64 stale = tcg_temp_new_i64();
+    TCGv_i64 token = tcg_temp_new_i64();
     uint32_t info = db->pc_next - db->pc_first;
 
-    info = FIELD_DP32(info, BLOCK, LAST_SIZE,
-                      (db->pc_next - last->page_offset) & ~TARGET_PAGE_MASK);
-    info = FIELD_DP32(info, BLOCK, BRANCH, branch ? ctz32(branch) : 0);
-    info = FIELD_DP32(info, BLOCK, CONTEXT, block->context);
-    gen_helper_vpmu_block(tcg_env, tcg_constant_i32(info));
+    tcg_gen_movi_i64(stale, 0);
+    for (vaddr line = db->pc_first >> side->line_bits;
+         line <= (db->pc_next - 1) >> side->line_bits; line++) {
+        tcg_gen_ld_i64(token, owner, MODELS_OFFSET(code.recent) +
+                       (line & side->recent_mask) * sizeof(uint64_t));
+        tcg_gen_xori_i64(token, token,
+                         vpmu_code_token(db->tb, db->pc_first,
+                                         line << side->line_bits,
+                                         side->line_bits));
+        tcg_gen_or_i64(stale, stale, token);
+    }
+    tcg_gen_brcondi_i64(TCG_COND_EQ, stale, 0, done);
+    info = FIELD_DP32(info, FETCH, CONTEXT, context);
+    gen_helper_vpmu_fetch(tcg_env, tcg_constant_ptr(db->tb),
+                          tcg_constant_i32(info));
+    gen_set_label(done);
 }
 
 static bool is_store(TCGOpcode opc)
@@ -48,12 +142,39 @@ static bool is_load(TCGOpcode opc)
            opc == INDEX_op_qemu_ld_i128;
 }
 
+/* The address and the MemOpIdx come last. */
+static const TCGArg *access_args(const TCGOp *op)
+{
+    return op->args + tcg_op_defs[op->opc].nb_args - 2;
+}
+
+/* Whether @store puts back what @load has read, and so can only hit. */
+static bool writes_back(const TCGOp *load, const TCGOp *store)
+{
+    TCGArg address = access_args(store)[0];
+
+    if (!is_load(load->opc) || !is_store(store->opc) ||
+        access_args(load)[0] != address ||
+        memop_size(get_memop(access_args(load)[1])) !=
+        memop_size(get_memop(access_args(store)[1]))) {
+        return false;
+    }
+    for (const TCGOp *op = load; op != store; op = QTAILQ_NEXT(op, link)) {
+        const TCGOpDef *def = &tcg_op_defs[op->opc];
+
+        if (op->opc == INDEX_op_call || op->opc == INDEX_op_set_label ||
+            (def->nb_oargs > 0 && op->args[0] == address) ||
+            (def->nb_oargs > 1 && op->args[1] == address)) {
+            return false;
+        }
+    }
+    return true;
+}
+
 static void gen_access_call(const TCGOp *op, unsigned context, bool is_first)
 {
-    /* The address and the MemOpIdx come last. */
-    unsigned count = tcg_op_defs[op->opc].nb_args;
-    TCGTemp *address = arg_temp(op->args[count - 2]);
-    MemOpIdx oi = op->args[count - 1];
+    TCGTemp *address = arg_temp(access_args(op)[0]);
+    MemOpIdx oi = access_args(op)[1];
     uint32_t info = get_mmuidx(oi);
     TCGv_i64 wide;
 
@@ -70,26 +191,37 @@ static void gen_access_call(const TCGOp *op, unsigned context, bool is_first)
     gen_helper_vpmu_access(tcg_env, wide, tcg_constant_i32(info));
 }
 
-void vpmu_tcg_gen_model_calls(const DisasContextBase *db, const VPMUInsn *block)
+static void gen_memory_calls(const DisasContextBase *db, unsigned context)
 {
-    bool wants_block = tb_cflags(db->tb) & CF_VPMU_FLOW;
-    bool wants_accesses = tb_cflags(db->tb) & CF_VPMU_DATA;
-    bool is_first = true;
+    const TCGOp *previous = NULL;
+    bool fetched = false;
     TCGOp *op, *next;
 
     QTAILQ_FOREACH_SAFE(op, &tcg_ctx->ops, link, next) {
         if (op->opc == INDEX_op_insn_start) {
-            is_first = true;
-            if (wants_block) {
+            previous = NULL;
+            if (!fetched) {
                 tcg_ctx->emit_before_op = next;
-                gen_block_call(db, block);
-                wants_block = false;
+                gen_fetch(db, context);
+                fetched = true;
             }
-        } else if (wants_accesses && (is_load(op->opc) || is_store(op->opc))) {
-            tcg_ctx->emit_before_op = op;
-            gen_access_call(op, block->context, is_first);
-            is_first = false;
+        } else if (is_load(op->opc) || is_store(op->opc)) {
+            if (!previous || !writes_back(previous, op)) {
+                tcg_ctx->emit_before_op = op;
+                gen_access_call(op, context, !previous);
+            }
+            previous = op;
         }
+    }
+}
+
+void vpmu_tcg_gen_model_calls(const DisasContextBase *db, const VPMUInsn *block)
+{
+    if (tb_cflags(db->tb) & CF_VPMU_PREDICTOR) {
+        gen_branch_call(db, &block[block->left - 1]);
+    }
+    if (tb_cflags(db->tb) & CF_VPMU_MEMORY) {
+        gen_memory_calls(db, block->context);
     }
 }
 

@@ -2,8 +2,7 @@
  * Virtual PMU, tcg source: showing the models what the guest does
  *
  * An access is shown before it is made.  If its miss overflows a counter, the
- * instruction is unwound as for a fault, so the interrupt points at it.  A branch
- * is judged by where the next block, or the main loop, finds the PC.
+ * instruction is unwound as for a fault, so the interrupt points at it.
  *
  * SPDX-License-Identifier: GPL-2.0-or-later
  */
@@ -24,7 +23,7 @@
 
 static TCGModelsCpu *models_cpu(CPUState *cs)
 {
-    return &((TCGSourceCpu *)vpmu_cpu(cs)->source_state)->m;
+    return (TCGModelsCpu *)((char *)vpmu_cpu(cs) + VPMU_TCG_OFFSET(m));
 }
 
 static bool translate(void *opaque, uint64_t address, unsigned space,
@@ -76,27 +75,31 @@ void vpmu_tcg_models_reset(VPMUCpu *vc)
 
     vpmu_models_run(&m->models, 0);
     vpmu_models_run(&m->models, running);
-    m->block = 0;
     for (unsigned context = 0; context < VPMU_CONTEXTS; context++) {
         m->repeated_access[context] = m->repeated_fetch[context] = NOWHERE;
     }
 }
 
-/* Returns whether a counter overflows, which the main loop will see to. */
-static bool observe(CPUState *cs, unsigned context, uint32_t classes)
+static void note_overflow(CPUState *cs, unsigned context)
 {
-    TCGModelsCpu *m = models_cpu(cs);
-
-    if (!classes ||
-        !vpmu_backlog_add(&m->backlog, &vpmu_cpu(cs)->bank, context, classes)) {
-        return false;
-    }
-    m->origin = (VPMUOrigin) {
+    models_cpu(cs)->origin = (VPMUOrigin) {
         vpmu_target_pc(cpu_env(cs)), vpmu_address_space(cs), context
     };
     cs->vpmu.due = true;
     qatomic_set(&cs->neg.icount_decr.u16.high, -1);
-    return true;
+}
+
+/* Returns whether a counter overflows, which the main loop will see to. */
+static inline QEMU_ALWAYS_INLINE
+bool observe(CPUState *cs, unsigned context, uint32_t classes)
+{
+    if (classes && unlikely(vpmu_backlog_add(&models_cpu(cs)->backlog,
+                                             &vpmu_cpu(cs)->bank, context,
+                                             classes))) {
+        note_overflow(cs, context);
+        return true;
+    }
+    return false;
 }
 
 static G_NORETURN void unwind(CPUState *cs, uintptr_t retaddr)
@@ -110,6 +113,7 @@ static G_NORETURN void unwind(CPUState *cs, uintptr_t retaddr)
 static void expect_repeat(VPMUSide *side, vaddr *repeated, vaddr address)
 {
     *repeated = address;
+    *vpmu_recent_line(side, address) = 0;
     vpmu_known_page(side, address)->key = 0;
 }
 
@@ -123,22 +127,20 @@ static bool is_repeat(vaddr *repeated, vaddr address)
     return true;
 }
 
-static __attribute__((noinline))
-void access_slowly(CPUState *cs, vaddr address, uint32_t info,
-                   uintptr_t retaddr)
+static inline uint32_t access_line(VPMUModels *models, vaddr address,
+                                   unsigned mmu_idx, bool is_store)
+{
+    return vpmu_models_access(models, address, mmu_idx,
+                              is_store ? VPMU_ACCESS_STORE : VPMU_ACCESS_LOAD,
+                              vpmu_line_token(&models->data, address, mmu_idx));
+}
+
+static void count_access(CPUState *cs, vaddr address, uint32_t info,
+                         uint32_t classes, uintptr_t retaddr)
 {
     TCGModelsCpu *m = models_cpu(cs);
-    unsigned mmu_idx = FIELD_EX32(info, ACCESS, MMU_IDX);
     unsigned context = FIELD_EX32(info, ACCESS, CONTEXT);
-    VPMUAccess access = FIELD_EX32(info, ACCESS, IS_STORE) ? VPMU_ACCESS_STORE
-                                                           : VPMU_ACCESS_LOAD;
-    vaddr last = address + FIELD_EX32(info, ACCESS, SIZE_LESS_1);
-    uint32_t classes = vpmu_models_access(&m->models, address, mmu_idx, access);
 
-    /* It misses once, even if both of its lines do. */
-    if ((address ^ last) >> m->models.data.line_bits) {
-        classes |= vpmu_models_access(&m->models, last, mmu_idx, access);
-    }
     /* Unwinding for a second access too could keep both from ever ending. */
     if (!is_repeat(&m->repeated_access[context], address) &&
         observe(cs, context, classes) && FIELD_EX32(info, ACCESS, IS_FIRST)) {
@@ -147,16 +149,64 @@ void access_slowly(CPUState *cs, vaddr address, uint32_t info,
     }
 }
 
+/* These two are apart so that the helper need save no register. */
+
+static __attribute__((noinline))
+void access_fully(CPUState *cs, vaddr address, uint32_t info, uintptr_t retaddr)
+{
+    VPMUModels *models = &models_cpu(cs)->models;
+    unsigned mmu_idx = FIELD_EX32(info, ACCESS, MMU_IDX);
+    bool is_store = FIELD_EX32(info, ACCESS, IS_STORE);
+    vaddr last = address + FIELD_EX32(info, ACCESS, SIZE_LESS_1);
+    uint32_t classes = access_line(models, address, mmu_idx, is_store);
+
+    /* It misses once, even if both of its lines do. */
+    if ((address ^ last) > models->data.line_mask) {
+        classes |= access_line(models, last, mmu_idx, is_store);
+    }
+    count_access(cs, address, info, classes, retaddr);
+}
+
+static __attribute__((noinline))
+void access_missed(CPUState *cs, vaddr address, uint32_t info,
+                   uintptr_t retaddr)
+{
+    VPMUAccess access = FIELD_EX32(info, ACCESS, IS_STORE) ? VPMU_ACCESS_STORE
+                                                           : VPMU_ACCESS_LOAD;
+
+    count_access(cs, address, info,
+                 vpmu_models_missed(&models_cpu(cs)->models, address, access),
+                 retaddr);
+}
+
 void HELPER(vpmu_access)(CPUArchState *env, uint64_t address, uint32_t info)
 {
     CPUState *cs = env_cpu(env);
     VPMUSide *side = &models_cpu(cs)->models.data;
+    unsigned mmu_idx = FIELD_EX32(info, ACCESS, MMU_IDX);
     vaddr last = address + FIELD_EX32(info, ACCESS, SIZE_LESS_1);
+    /* If it straddles two lines, this is never at the first one's index. */
+    uint64_t token = vpmu_line_token(side, last, mmu_idx);
 
-    if (unlikely((address ^ last) >> side->line_bits) ||
-        !vpmu_side_is_unmoved(side, address,
-                              FIELD_EX32(info, ACCESS, MMU_IDX))) {
-        access_slowly(cs, address, info, GETPC());
+    if (likely(*vpmu_recent_line(side, address) == token)) {
+        return;
+    }
+    if ((address ^ last) > side->line_mask ||
+        !vpmu_side_knows(side, address, mmu_idx)) {
+        access_fully(cs, address, info, GETPC());
+    } else if (!vpmu_side_hits(side, address, token)) {
+        access_missed(cs, address, info, GETPC());
+    }
+}
+
+/* The PC is in the instruction's page, but perhaps not at it. */
+static inline void observe_in(CPUState *cs, const VPMUInsn *insn,
+                              uint32_t classes)
+{
+    if (observe(cs, insn->context, classes)) {
+        VPMUOrigin *origin = &models_cpu(cs)->origin;
+
+        origin->pc = (origin->pc & TARGET_PAGE_MASK) | insn->page_offset;
     }
 }
 
@@ -173,117 +223,57 @@ void vpmu_tcg_accessed(CPUState *cs, vaddr address, vaddr size,
     }
     for (vaddr line = address >> bits; line <= (address + size - 1) >> bits;
          line++) {
-        uint32_t classes = vpmu_models_access(
-            &m->models, line << bits, mmu_idx,
-            is_store ? VPMU_ACCESS_STORE : VPMU_ACCESS_LOAD);
+        uint32_t classes = access_line(&m->models, line << bits, mmu_idx,
+                                       is_store);
 
         /* With no instruction, this is the delivery of an interrupt. */
-        if (insn && observe(cs, insn->context, classes)) {
-            m->origin.pc &= TARGET_PAGE_MASK;
-            m->origin.pc |= insn->page_offset;
+        if (insn) {
+            observe_in(cs, insn, classes);
         }
     }
 }
 
-/* Returns the class of its miss, as a set. */
-static inline uint32_t judge_branch(TCGModelsCpu *m, vaddr target)
+void HELPER(vpmu_fetch)(CPUArchState *env, const void *tb, uint32_t info)
 {
-    VPMUClass cls = FIELD_EX32(m->block, BLOCK, BRANCH);
-    VPMUPredictor *p = &m->models.predictor;
-
-    if (cls == VPMU_CLASS_COND_NOT_TAKEN) {
-        return vpmu_predict_conditional(p, m->block_end, target != m->block_end)
-               << VPMU_CLASS_COND_MISS;
-    }
-    return cls ? vpmu_predict_unconditional(p, cls, m->block_end, target) : 0;
-}
-
-/* The block's branch has retired.  Returns whether a counter overflows. */
-static bool end_block(CPUState *cs, uint32_t miss)
-{
+    CPUState *cs = env_cpu(env);
     TCGModelsCpu *m = models_cpu(cs);
-    uint32_t block = m->block;
-
-    m->block = 0;
-    if (!observe(cs, FIELD_EX32(block, BLOCK, CONTEXT), miss)) {
-        return false;
-    }
-    m->origin.pc = m->block_end - FIELD_EX32(block, BLOCK, LAST_SIZE);
-    return true;
-}
-
-void vpmu_tcg_left_blocks(CPUState *cs)
-{
-    end_block(cs, judge_branch(models_cpu(cs), vpmu_target_pc(cpu_env(cs))));
-}
-
-static inline void begin_block(TCGModelsCpu *m, vaddr pc, uint32_t info)
-{
-    m->block = m->models.running & VPMU_RUNS(PREDICTOR) ? info : 0;
-    m->block_end = pc + FIELD_EX32(info, BLOCK, SIZE);
-}
-
-/* Returns whether a counter overflows. */
-static bool fetch(CPUState *cs, vaddr pc, uint32_t info)
-{
-    TCGModelsCpu *m = models_cpu(cs);
-    unsigned context = FIELD_EX32(info, BLOCK, CONTEXT);
+    unsigned context = FIELD_EX32(info, FETCH, CONTEXT);
     unsigned bits = m->models.code.line_bits;
-    vaddr last = pc + FIELD_EX32(info, BLOCK, SIZE) - 1;
+    vaddr pc = vpmu_target_pc(env);
+    vaddr last = pc + FIELD_EX32(info, FETCH, SIZE) - 1;
     bool repeat = is_repeat(&m->repeated_fetch[context], pc);
     bool overflow = false;
 
     for (vaddr line = pc >> bits; line <= last >> bits; line++) {
-        uint32_t classes = vpmu_models_access(&m->models, line << bits, context,
-                                              VPMU_ACCESS_FETCH);
+        uint32_t classes = vpmu_models_access(
+            &m->models, line << bits, context, VPMU_ACCESS_FETCH,
+            vpmu_code_token(tb, pc, line << bits, bits));
 
         overflow |= !repeat && observe(cs, context, classes);
     }
     if (overflow) {
         expect_repeat(&m->models.code, &m->repeated_fetch[context], pc);
+        unwind(cs, GETPC());
     }
-    return overflow;
 }
 
-static __attribute__((noinline))
-void enter_slowly(CPUState *cs, vaddr pc, uint32_t info, uint32_t miss,
-                  uintptr_t retaddr)
-{
-    TCGModelsCpu *m = models_cpu(cs);
-
-    if (end_block(cs, miss)) {
-        cpu_loop_exit_restore(cs, retaddr);
-    }
-    if ((m->models.running & VPMU_RUNS_FETCH) && fetch(cs, pc, info)) {
-        unwind(cs, retaddr);
-    }
-    begin_block(m, pc, info);
-}
-
-static inline bool fetch_is_unmoved(TCGModelsCpu *m, vaddr pc, uint32_t info)
-{
-    VPMUSide *side = &m->models.code;
-    unsigned context = FIELD_EX32(info, BLOCK, CONTEXT);
-    vaddr last = pc + FIELD_EX32(info, BLOCK, SIZE) - 1;
-    vaddr lines = (last >> side->line_bits) - (pc >> side->line_bits);
-
-    return lines <= 1 && vpmu_side_is_unmoved(side, pc, context) &&
-           vpmu_side_is_unmoved(side, last, context);
-}
-
-void HELPER(vpmu_block)(CPUArchState *env, uint32_t info)
+/* Translated code has gone on as if @old had been right. */
+void HELPER(vpmu_mispredicted)(CPUArchState *env, void *counter, uint32_t old)
 {
     CPUState *cs = env_cpu(env);
-    TCGModelsCpu *m = models_cpu(cs);
-    vaddr pc = vpmu_target_pc(env);
-    uint32_t miss = judge_branch(m, pc);
 
-    if (miss || ((m->models.running & VPMU_RUNS_FETCH) &&
-                 !fetch_is_unmoved(m, pc, info))) {
-        enter_slowly(cs, pc, info, miss, GETPC());
-    } else {
-        begin_block(m, pc, info);
-    }
+    *(uint8_t *)counter = vpmu_predictor_corrected(old);
+    observe_in(cs, cs->vpmu.insn, VPMU_IS(COND_MISS));
+}
+
+void HELPER(vpmu_branch)(CPUArchState *env, uint32_t info)
+{
+    CPUState *cs = env_cpu(env);
+    uint32_t classes = vpmu_predict_unconditional(
+        &models_cpu(cs)->models.predictor, FIELD_EX32(info, BRANCH, CLASS),
+        FIELD_EX32(info, BRANCH, NEXT), vpmu_target_pc(env));
+
+    observe(cs, FIELD_EX32(info, BRANCH, CONTEXT), classes);
 }
 
 void HELPER(vpmu_flush_line)(CPUArchState *env, uint32_t models,

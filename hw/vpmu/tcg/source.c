@@ -30,6 +30,9 @@ static unsigned features_for(uint32_t classes)
     /* The predictor learns the kind of a branch from its class. */
     if ((classes & VPMU_INSN_CLASS_MASK & ~VPMU_IS(INSN)) ||
         (features & VPMU_RUNS(PREDICTOR))) {
+        features |= BIT(VPMU_FEATURE_BRANCHES);
+    }
+    if (classes & VPMU_IS_ACCESS) {
         features |= BIT(VPMU_FEATURE_CLASSES);
     }
     if (features || (classes & VPMU_IS(INSN))) {
@@ -40,11 +43,17 @@ static unsigned features_for(uint32_t classes)
 
 static uint32_t mode_for(unsigned features)
 {
-    return (features & BIT(VPMU_FEATURE_INSNS) ? CF_VPMU_INSNS : 0) |
-           (features & BIT(VPMU_FEATURE_CLASSES) ? CF_VPMU_CLASSES : 0) |
-           (features & (VPMU_RUNS(PREDICTOR) | VPMU_RUNS_FETCH) ? CF_VPMU_FLOW
-                                                                : 0) |
-           (features & VPMU_RUNS_DATA ? CF_VPMU_DATA : 0);
+    uint32_t mode = features & BIT(VPMU_FEATURE_CLASSES) ? CF_VPMU_CLASSES :
+                    features & BIT(VPMU_FEATURE_BRANCHES) ? CF_VPMU_BRANCHES :
+                    features ? CF_VPMU_INSNS : 0;
+
+    if (features & VPMU_RUNS(PREDICTOR)) {
+        mode |= CF_VPMU_PREDICTOR;
+    }
+    if (features & (VPMU_RUNS_FETCH | VPMU_RUNS_DATA)) {
+        mode |= CF_VPMU_MEMORY;
+    }
+    return mode;
 }
 
 /*
@@ -239,10 +248,8 @@ void vpmu_tcg_abandoned(CPUState *cs)
 
     if (!insn_retired(cs, insn)) {
         vpmu_ledger_refund(&t->ledger, insn);
-        t->m.block = 0;
     } else if (insn->left > 1) {
         vpmu_ledger_refund(&t->ledger, insn + 1);
-        t->m.block = 0;
     }
     cs->vpmu.insn = NULL;
     cs->vpmu.unwound = false;

@@ -7,6 +7,8 @@
 #ifndef HW_VPMU_TCG_SOURCE_H
 #define HW_VPMU_TCG_SOURCE_H
 
+#include "cpu.h"
+#include "exec/translation-block.h"
 #include "hw/registerfields.h"
 #include "hw/vpmu/core/backlog.h"
 #include "hw/vpmu/core/ledger.h"
@@ -16,16 +18,19 @@
 /* What costs time while it is on: each VPMUModel, and then these. */
 enum {
     VPMU_FEATURE_INSNS = VPMU_MODELS,
+    VPMU_FEATURE_BRANCHES,
     VPMU_FEATURE_CLASSES,
     VPMU_TCG_FEATURES
 };
 
-/* What translated code tells the models of a block */
-FIELD(BLOCK, SIZE, 0, 16)
-FIELD(BLOCK, LAST_SIZE, 16, 8)
-/* The class of the branch that ends it, if the predictor cares; else 0. */
-FIELD(BLOCK, BRANCH, 24, 4)
-FIELD(BLOCK, CONTEXT, 28, 2)
+/* What translated code tells the models of a branch, */
+FIELD(BRANCH, NEXT, 0, 12)
+FIELD(BRANCH, CLASS, 12, 4)
+FIELD(BRANCH, CONTEXT, 16, 2)
+
+/* of a block's code, */
+FIELD(FETCH, SIZE, 0, 16)
+FIELD(FETCH, CONTEXT, 16, 2)
 
 /* and of an access. */
 FIELD(ACCESS, MMU_IDX, 0, 8)
@@ -36,9 +41,6 @@ FIELD(ACCESS, IS_FIRST, 17, 1)
 FIELD(ACCESS, CONTEXT, 18, 2)
 
 typedef struct TCGModelsCpu {
-    /* The block that is running, if it ends in a branch, and its end. */
-    uint32_t block;
-    vaddr block_end;
     /* What was counted already, and has been unwound for its interrupt. */
     vaddr repeated_access[VPMU_CONTEXTS];
     vaddr repeated_fetch[VPMU_CONTEXTS];
@@ -68,6 +70,22 @@ typedef struct TCGSourceCpu {
     TCGModelsCpu m;
 } TCGSourceCpu;
 
+/* From a VPMUCpu to a field of its TCGSourceCpu, which lies before it. */
+#define VPMU_TCG_OFFSET(field) \
+    ((intptr_t)offsetof(TCGSourceCpu, field) - \
+     (intptr_t)VPMU_SOURCE_STATE_SIZE(sizeof(TCGSourceCpu)))
+
+/* A token for the line at @address, in @tb which starts at @pc. */
+static inline uint64_t vpmu_code_token(const TranslationBlock *tb, vaddr pc,
+                                       vaddr address, unsigned line_bits)
+{
+    uint64_t page = (pc ^ address) & TARGET_PAGE_MASK ? tb->page_addr[1]
+                                                      : tb->page_addr[0];
+
+    return ((page & TARGET_PAGE_MASK) | (address & ~TARGET_PAGE_MASK))
+           >> line_bits << 1 | 1;
+}
+
 /* models.c */
 
 void vpmu_tcg_models_attach(VPMUCpu *vc);
@@ -75,6 +93,9 @@ void vpmu_tcg_models_detach(VPMUCpu *vc);
 void vpmu_tcg_models_reset(VPMUCpu *vc);
 
 /* instrument.c */
+
+/* On one path of the conditional branch that is being translated. */
+void vpmu_tcg_gen_prediction(const struct DisasContextBase *db, bool taken);
 
 /* Adds the calls to the models, for the block that has been translated. */
 void vpmu_tcg_gen_model_calls(const struct DisasContextBase *db,

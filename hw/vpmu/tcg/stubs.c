@@ -17,7 +17,7 @@ void vpmu_gen_classes(DisasContextBase *db, uint32_t classes)
 {
 }
 
-void vpmu_tcg_gen_branch_taken(void)
+void vpmu_tcg_gen_outcome(DisasContextBase *db, bool taken)
 {
 }
 
@@ -52,10 +52,6 @@ bool vpmu_tcg_refused(CPUState *cs, const TranslationBlock *tb)
 
 void vpmu_tcg_gen_flush(VPMUFlush what, struct TCGv_i64_d *address,
                         unsigned mmu_idx)
-{
-}
-
-void vpmu_tcg_left_blocks(CPUState *cs)
 {
 }
 

@@ -69,13 +69,21 @@ void vpmu_tcg_gen_insn_start(CPUState *cs, DisasContextBase *db)
 
 void vpmu_gen_classes(DisasContextBase *db, uint32_t classes)
 {
+    if ((tb_cflags(db->tb) & CF_VPMU_CHARGES) != CF_VPMU_CLASSES) {
+        classes &= ~VPMU_IS_ACCESS;
+    }
     draft[db->num_insns - 1].classes |= classes;
 }
 
-void vpmu_tcg_gen_branch_taken(void)
+void vpmu_tcg_gen_outcome(DisasContextBase *db, bool taken)
 {
-    gen_adjust_budget(VPMU_CLASS_COND_NOT_TAKEN, 1);
-    gen_adjust_budget(VPMU_CLASS_COND_TAKEN, -1);
+    if (taken) {
+        gen_adjust_budget(VPMU_CLASS_COND_NOT_TAKEN, 1);
+        gen_adjust_budget(VPMU_CLASS_COND_TAKEN, -1);
+    }
+    if (tb_cflags(db->tb) & CF_VPMU_PREDICTOR) {
+        vpmu_tcg_gen_prediction(db, taken);
+    }
 }
 
 void vpmu_tcg_gen_restart(DisasContextBase *db)

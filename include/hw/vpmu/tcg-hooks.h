@@ -13,9 +13,14 @@
 #include "exec/translator.h"
 #include "hw/core/cpu.h"
 
-/* The rest of CF_VPMU_MASK: show the models each block, and each access. */
-#define CF_VPMU_FLOW 0x00400000
-#define CF_VPMU_DATA 0x00800000
+/* In CF_VPMU_MASK.  A block charges instructions, and from there on: */
+#define CF_VPMU_CHARGES     0x00300000
+#define CF_VPMU_INSNS       0x00100000
+#define CF_VPMU_BRANCHES    0x00200000
+#define CF_VPMU_CLASSES     0x00300000
+/* It shows the models its branch; its fetches, loads and stores. */
+#define CF_VPMU_PREDICTOR   0x00400000
+#define CF_VPMU_MEMORY      0x00800000
 
 typedef enum VPMUFlush {
     VPMU_FLUSH_CODE = 1,
@@ -26,21 +31,20 @@ typedef enum VPMUFlush {
 struct TCGv_i64_d;
 
 void vpmu_tcg_gen_insn_start(CPUState *cs, DisasContextBase *db);
-void vpmu_tcg_gen_branch_taken(void);
+void vpmu_tcg_gen_outcome(DisasContextBase *db, bool taken);
 void vpmu_tcg_gen_restart(DisasContextBase *db);
 void vpmu_tcg_gen_tb_end(DisasContextBase *db);
 void vpmu_tcg_unwound(CPUState *cs, const TranslationBlock *tb, int insns_left);
 void vpmu_tcg_abandoned(CPUState *cs);
 void vpmu_tcg_settle(CPUState *cs);
 bool vpmu_tcg_refused(CPUState *cs, const TranslationBlock *tb);
-void vpmu_tcg_left_blocks(CPUState *cs);
 void vpmu_tcg_accessed(CPUState *cs, vaddr address, vaddr size,
                        unsigned mmu_idx, bool is_store);
 void vpmu_tcg_tlb_flushed(CPUState *cs, vaddr address, vaddr length);
 
 static inline bool vpmu_tb_is_metered(const TranslationBlock *tb)
 {
-    return unlikely(tb_cflags(tb) & CF_VPMU_INSNS);
+    return unlikely(tb_cflags(tb) & CF_VPMU_CHARGES);
 }
 
 /* Translation */
@@ -54,7 +58,7 @@ static inline void vpmu_gen_insn_start(CPUState *cs, DisasContextBase *db)
 
 static inline bool vpmu_gen_wants_classes(const DisasContextBase *db)
 {
-    return unlikely(tb_cflags(db->tb) & CF_VPMU_CLASSES);
+    return unlikely(tb_cflags(db->tb) & CF_VPMU_BRANCHES);
 }
 
 /* Names the VPMU_IS() classes of the current instruction, if wanted. */
@@ -62,18 +66,18 @@ void vpmu_gen_classes(DisasContextBase *db, uint32_t classes);
 
 static inline bool vpmu_gen_wants_flushes(const DisasContextBase *db)
 {
-    return unlikely(tb_cflags(db->tb) & (CF_VPMU_FLOW | CF_VPMU_DATA));
+    return unlikely(tb_cflags(db->tb) & CF_VPMU_MEMORY);
 }
 
 /* If wanted: takes a line out of the caches, or all with no @address. */
 void vpmu_tcg_gen_flush(VPMUFlush what, struct TCGv_i64_d *address,
                         unsigned mmu_idx);
 
-/* Call on the taken path of a conditional branch. */
-static inline void vpmu_gen_branch_taken(DisasContextBase *db)
+/* Call where each path of a conditional branch begins. */
+static inline void vpmu_gen_outcome(DisasContextBase *db, bool taken)
 {
     if (vpmu_gen_wants_classes(db)) {
-        vpmu_tcg_gen_branch_taken();
+        vpmu_tcg_gen_outcome(db, taken);
     }
 }
 
@@ -108,9 +112,6 @@ static inline void vpmu_tb_unwound(CPUState *cs, const TranslationBlock *tb,
 /* A chain of blocks ended normally. */
 static inline void vpmu_tb_returned(CPUState *cs)
 {
-    if (unlikely(cs->tcg_cflags & CF_VPMU_FLOW)) {
-        vpmu_tcg_left_blocks(cs);
-    }
     if (unlikely(cs->vpmu.due)) {
         vpmu_tcg_settle(cs);
     }
@@ -133,7 +134,7 @@ static inline bool vpmu_tb_refused(CPUState *cs, const TranslationBlock *tb)
 
 static inline bool vpmu_wants_accesses(const CPUState *cs)
 {
-    return unlikely(cs->tcg_cflags & CF_VPMU_DATA);
+    return unlikely(cs->tcg_cflags & CF_VPMU_MEMORY);
 }
 
 /* A helper accesses guest memory.  This may refill QEMU's TLB. */
@@ -148,7 +149,7 @@ static inline void vpmu_accessed(CPUState *cs, vaddr address, vaddr size,
 /* A @length of 0 stands for all addresses. */
 static inline void vpmu_tlb_flushed(CPUState *cs, vaddr address, vaddr length)
 {
-    if (unlikely(cs->tcg_cflags & (CF_VPMU_FLOW | CF_VPMU_DATA))) {
+    if (unlikely(cs->tcg_cflags & CF_VPMU_MEMORY)) {
         vpmu_tcg_tlb_flushed(cs, address, length);
     }
 }

@@ -22,6 +22,7 @@
 OBJECT_DECLARE_SIMPLE_TYPE(VPMUState, VPMU)
 
 #define VPMU_MAX_COUNTERS 32
+#define VPMU_SOURCE_STATE_SIZE(cpu_size) ROUND_UP(cpu_size, 64)
 
 typedef struct VPMUCpu VPMUCpu;
 typedef struct VPMUKvmTarget VPMUKvmTarget;
@@ -179,6 +180,7 @@ struct VPMUCpu {
     VPMUPolicy policy;
     /* Of the event that overflows a counter, while the bank is told of it. */
     VPMUOrigin origin;
+    /* It lies just before, so translated code needs no pointer to it. */
     void *source_state;
 
     /* For query-stats */

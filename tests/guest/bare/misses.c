@@ -94,6 +94,28 @@ static void test_returns(void)
     EXPECT(count(events.branches, right_returns, 0) <= WARM_UP, true);
 }
 
+static uint64_t count_decisions(unsigned period)
+{
+    uint8_t *bytes = (uint8_t *)fresh_region();
+    uint32_t random = 1;
+
+    for (unsigned i = 0; i < DECISIONS; i++) {
+        random = random * 1103515245 + 12345;
+        bytes[i] = period ? i % period : random >> 31;
+    }
+    return count(events.branches, decide, (uintptr_t)bytes);
+}
+
+/* A short pattern is learned, and half of all coin tosses are missed. */
+static void test_conditional_branches(void)
+{
+    about("decisions", "", 0);
+    EXPECT(count_decisions(5) <= 2ull * WARM_UP, true);
+    EXPECT(count_decisions(0) >= DECISIONS * 45 / 100, true);
+    /* The loop's own branch is new under each new history. */
+    EXPECT(count_decisions(0) <= DECISIONS * 60 / 100, true);
+}
+
 void run_tests(void)
 {
     untouched = prepare_walks(&events);
@@ -108,4 +130,5 @@ void run_tests(void)
     test_cache_maintenance();
     test_tlb_maintenance();
     test_returns();
+    test_conditional_branches();
 }

@@ -11,6 +11,7 @@
 #define LINES 128
 /* Within any L1 */
 #define REGION (LINES * LINE)
+#define DECISIONS 4096
 
 #ifndef __ASSEMBLER__
 #include "loops.h"
@@ -26,6 +27,8 @@ struct walk {
 /* Each architecture has these.  The first walk loads; the last has no name. */
 extern const struct walk walks[];
 extern const char flush_lines[], wrong_returns[], right_returns[];
+/* It branches on each of DECISIONS bytes at its argument. */
+extern const char decide[];
 
 struct miss_events {
     /* Loads and stores together */

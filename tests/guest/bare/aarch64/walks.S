@@ -76,6 +76,15 @@ routine backward_copies
     cpye [x2]!, [x0]!, x1!
     svc #1
 
+routine decide
+    mov x1, #DECISIONS
+1:  ldrb w2, [x0], #1
+    cbz w2, 2f
+    nop
+2:  subs x1, x1, #1
+    b.ne 1b
+    svc #1
+
 .macro returns name, detour
 routine \name
     mov x1, #LINES

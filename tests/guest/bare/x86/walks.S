@@ -40,6 +40,15 @@ strings_access:
     rep stosb
     int $0x81
 
+routine decide
+    mov $DECISIONS, %ecx
+1:  cmpb $0, -1(%rdi, %rcx)
+    je 2f
+    nop
+2:  dec %ecx
+    jnz 1b
+    int $0x81
+
 /* The stack is the second of the untouched megabytes. */
 .macro returns name, detour
 routine \name
