@@ -29,7 +29,7 @@ static void test_spellings(void)
         { SKYLAKE, "L1-dcache-load-misses:u", 0x151, VPMU_EVENT_L1D_MISSES,
           VPMU_USER },
         { SKYLAKE, "node-loads", 0, VPMU_EVENT_UNSUPPORTED },
-        { ARM, "ref-cycles", 0, VPMU_EVENT_REF_CYCLES },
+        { ARM, "slots", 0, VPMU_EVENT_SLOTS },
         { SKYLAKE, "r01c4", 0x1c4, VPMU_EVENT_COND },
         { ICELAKE, "R0x1C4", 0x1c4, VPMU_EVENT_COND_TAKEN },
         { SKYLAKE, "r5101c4:u", 0x1c4, VPMU_EVENT_COND, VPMU_USER },

@@ -25,6 +25,7 @@ static const VPMUEventRow common[] = {
      VPMU_ROW("mem_access", 0x13, ACCESSES),
     VPMU_LIKE("inst_spec", 0x1b, INSTRUCTIONS),
      VPMU_ROW("chain", 0x1e, CHAIN),
+    VPMU_LIKE("bus_cycles", 0x1d, REF_CYCLES),
     VPMU_ROW("stall_frontend", 0x23, FRONTEND_STALLS),
     VPMU_ROW("stall_backend", 0x24, BACKEND_STALLS),
     VPMU_ROW("op_retired", 0x3a, OPS),

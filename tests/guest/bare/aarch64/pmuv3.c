@@ -64,8 +64,8 @@ static void test_enumeration(void)
 
     EXPECT(READ(pmceid0_el0) >> INST_RETIRED & 1, 1);
     EXPECT(READ(pmceid1_el0) >> (BR_RETIRED - 32) & 1, 1);
-    /* A refill is modelled; BUS_CYCLES is not. */
-    EXPECT(READ(pmceid0_el0) & (BIT(0x03) | BIT(0x1d)), BIT(0x03));
+    /* A refill is modelled; MEMORY_ERROR is not. */
+    EXPECT(READ(pmceid0_el0) & (BIT(0x03) | BIT(0x1a)), BIT(0x03));
     if (pmu_version() >= 5) {
         /* PMMIR_EL1.SLOTS */
         EXPECT(READ(s3_0_c9_c14_6), 1);
