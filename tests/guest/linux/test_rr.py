@@ -16,3 +16,10 @@ def test_replay_repeats_threads_and_signals(guest):
     # Replay also compares the registers and the count at every event.
     assert guest.run("rr replay --autopilot") == recorded
     assert guest.run(program) != recorded
+
+
+# rr does this to run backwards to a watchpoint.
+@on(SKYLAKE)
+def test_step_over_a_watched_store_traps_once(guest):
+    program = workloads.c_program(guest, "x86/watched-step")
+    assert guest.run(program) == "0x4001\n"

@@ -42,8 +42,8 @@ def build_loop(arch, folder, name, rounds, processes=1):
 
 
 def build_c_program(arch, folder, name):
-    return compile_c(arch, folder / f"{name}-{arch.name}", "-static",
-                     "-pthread", f"-I{_FOLDERS[arch.name]}",
+    return compile_c(arch, folder / f"{Path(name).name}-{arch.name}",
+                     "-static", "-pthread", f"-I{_FOLDERS[arch.name]}",
                      _SOURCES / f"{name}.c")
 
 
