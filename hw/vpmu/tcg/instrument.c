@@ -1,9 +1,8 @@
 /*
  * Virtual PMU, tcg source: the calls to the models in translated code
  *
- * A load or a store always calls, since TCG cannot branch within an
- * instruction.  A fetch and a conditional branch deal with the usual case
- * inline.
+ * Fetches, loads, stores and conditional branches deal with the usual case
+ * inline, and call for the rest.
  *
  * SPDX-License-Identifier: GPL-2.0-or-later
  */
@@ -13,6 +12,7 @@
 #include "hw/vpmu/tcg-hooks.h"
 #include "hw/vpmu/tcg/source.h"
 #include "tcg/tcg-op-common.h"
+#include "tcg/tcg-temp-internal.h"
 
 #define HELPER_H "hw/vpmu/tcg/helper.h"
 #include "exec/helper-proto.h.inc"
@@ -25,6 +25,8 @@
     (VPMU_IS(INDIRECT_JUMP) | VPMU_IS(CALL) | VPMU_IS(INDIRECT_CALL) | \
      VPMU_IS(RETURN))
 
+#define OWNER_OFFSET \
+    (offsetof(ArchCPU, parent_obj.vpmu.owner) - offsetof(ArchCPU, env))
 #define MODELS_OFFSET(field) VPMU_TCG_OFFSET(m.models.field)
 
 /* For its sizes, which are those of every vCPU's. */
@@ -37,8 +39,7 @@ static TCGv_ptr gen_owner(void)
 {
     TCGv_ptr owner = tcg_temp_new_ptr();
 
-    tcg_gen_ld_ptr(owner, tcg_env, offsetof(ArchCPU, parent_obj.vpmu.owner) -
-                   offsetof(ArchCPU, env));
+    tcg_gen_ld_ptr(owner, tcg_env, OWNER_OFFSET);
     return owner;
 }
 
@@ -171,11 +172,63 @@ static bool writes_back(const TCGOp *load, const TCGOp *store)
     return true;
 }
 
+/* Whether no temporary that would die at a label lives on past @access. */
+static bool may_branch_before(const TCGOp *access)
+{
+    TCGTempSet written = {};
+
+    for (const TCGOp *op = access; op && op->opc != INDEX_op_insn_start;
+         op = QTAILQ_NEXT(op, link)) {
+        bool is_call = op->opc == INDEX_op_call;
+        int outputs = is_call ? TCGOP_CALLO(op) : tcg_op_defs[op->opc].nb_oargs;
+        int inputs = is_call ? TCGOP_CALLI(op) : tcg_op_defs[op->opc].nb_iargs;
+
+        for (int i = outputs + inputs - 1; i >= 0; i--) {
+            TCGTemp *temp = arg_temp(op->args[i]);
+
+            if (i < outputs) {
+                set_bit(temp_idx(temp), written.l);
+            } else if (temp->kind == TEMP_EBB &&
+                       !test_bit(temp_idx(temp), written.l)) {
+                return false;
+            }
+        }
+    }
+    return true;
+}
+
+/* Goes to @label where HELPER(vpmu_access) would return at once. */
+static void gen_token_test(TCGv_i64 address, MemOpIdx oi, TCGLabel *label)
+{
+    const VPMUSide *side = &any_models()->data;
+    TCGv_ptr entry = tcg_temp_ebb_new_ptr();
+    TCGv_ptr offset = tcg_temp_ebb_new_ptr();
+    TCGv_i64 token = tcg_temp_ebb_new_i64();
+    TCGv_i64 recent = tcg_temp_ebb_new_i64();
+
+    tcg_gen_ld_ptr(entry, tcg_env, OWNER_OFFSET);
+    tcg_gen_shri_i64(recent, address, side->line_bits - 3);
+    tcg_gen_andi_i64(recent, recent, side->recent_mask << 3);
+    tcg_gen_trunc_i64_ptr(offset, recent);
+    tcg_gen_add_ptr(entry, entry, offset);
+    tcg_gen_ld_i64(recent, entry, MODELS_OFFSET(data.recent));
+    tcg_gen_addi_i64(token, address, memop_size(get_memop(oi)) - 1);
+    tcg_gen_ori_i64(token, token, side->line_mask);
+    tcg_gen_subi_i64(token, token, get_mmuidx(oi));
+    tcg_gen_brcond_i64(TCG_COND_EQ, token, recent, label);
+
+    tcg_temp_free_ptr(entry);
+    tcg_temp_free_ptr(offset);
+    tcg_temp_free_i64(token);
+    tcg_temp_free_i64(recent);
+}
+
 static void gen_access_call(const TCGOp *op, unsigned context, bool is_first)
 {
     TCGTemp *address = arg_temp(access_args(op)[0]);
     MemOpIdx oi = access_args(op)[1];
     uint32_t info = get_mmuidx(oi);
+    TCGLabel *done = may_branch_before(op) ? gen_new_label() : NULL;
     TCGv_i64 wide;
 
     info = FIELD_DP32(info, ACCESS, SIZE_LESS_1, memop_size(get_memop(oi)) - 1);
@@ -188,7 +241,13 @@ static void gen_access_call(const TCGOp *op, unsigned context, bool is_first)
     } else {
         wide = temp_tcgv_i64(address);
     }
+    if (done) {
+        gen_token_test(wide, oi, done);
+    }
     gen_helper_vpmu_access(tcg_env, wide, tcg_constant_i32(info));
+    if (done) {
+        gen_set_label(done);
+    }
 }
 
 static void gen_memory_calls(const DisasContextBase *db, unsigned context)
@@ -197,6 +256,8 @@ static void gen_memory_calls(const DisasContextBase *db, unsigned context)
     bool fetched = false;
     TCGOp *op, *next;
 
+    /* A temporary that is free at the block's end may be live within it. */
+    tcg_temp_ebb_reset_freed(tcg_ctx);
     QTAILQ_FOREACH_SAFE(op, &tcg_ctx->ops, link, next) {
         if (op->opc == INDEX_op_insn_start) {
             previous = NULL;

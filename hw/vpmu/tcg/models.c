@@ -188,7 +188,7 @@ void HELPER(vpmu_access)(CPUArchState *env, uint64_t address, uint32_t info)
     /* If it straddles two lines, this is never at the first one's index. */
     uint64_t token = vpmu_line_token(side, last, mmu_idx);
 
-    if (likely(*vpmu_recent_line(side, address) == token)) {
+    if (*vpmu_recent_line(side, address) == token) {
         return;
     }
     if ((address ^ last) > side->line_mask ||
