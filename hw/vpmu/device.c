@@ -217,11 +217,8 @@ static void vpmu_reset_hold(Object *obj, ResetType type)
 }
 
 /* For each, 0 stands for what the CPU tells the guest. */
-#define DEFINE_CACHE(name, level)                                           \
-    DEFINE_PROP_SIZE(name "-size", VPMUState,                               \
-                     geometry.of[VPMU_SIZE_OF(level)], 0),                  \
-    DEFINE_PROP_UINT64(name "-ways", VPMUState,                             \
-                       geometry.of[VPMU_WAYS_OF(level)], 0)
+#define DEFINE_CACHE_SIZE(name, level) \
+    DEFINE_PROP_SIZE(name, VPMUState, geometry.of[VPMU_SIZE_OF(level)], 0)
 #define DEFINE_DIMENSION(name, dimension) \
     DEFINE_PROP_UINT64(name, VPMUState, geometry.of[dimension], 0)
 
@@ -230,10 +227,14 @@ static const Property vpmu_properties[] = {
     DEFINE_PROP_INT64("counters", VPMUState, counters, COUNTERS_OF_MODEL),
     DEFINE_PROP_STRING("allow-events", VPMUState, start_lists.allow),
     DEFINE_PROP_STRING("deny-events", VPMUState, start_lists.deny),
-    DEFINE_CACHE("l1i", VPMU_L1I),
-    DEFINE_CACHE("l1d", VPMU_L1D),
-    DEFINE_CACHE("l2", VPMU_L2),
-    DEFINE_CACHE("llc", VPMU_LLC),
+    DEFINE_CACHE_SIZE("l1i-size", VPMU_L1I),
+    DEFINE_DIMENSION("l1i-ways", VPMU_WAYS_OF(VPMU_L1I)),
+    DEFINE_CACHE_SIZE("l1d-size", VPMU_L1D),
+    DEFINE_DIMENSION("l1d-ways", VPMU_WAYS_OF(VPMU_L1D)),
+    DEFINE_CACHE_SIZE("l2-size", VPMU_L2),
+    DEFINE_DIMENSION("l2-ways", VPMU_WAYS_OF(VPMU_L2)),
+    DEFINE_CACHE_SIZE("llc-size", VPMU_LLC),
+    DEFINE_DIMENSION("llc-ways", VPMU_WAYS_OF(VPMU_LLC)),
     DEFINE_DIMENSION("cache-line", VPMU_CACHE_LINE),
     DEFINE_DIMENSION("itlb-entries", VPMU_ITLB_ENTRIES),
     DEFINE_DIMENSION("dtlb-entries", VPMU_DTLB_ENTRIES),

@@ -170,7 +170,8 @@ VPMUSelector vpmu_event_select(VPMUEvent event, uint64_t code)
         .classes = event_classes[event],
     };
 
-    if (event != VPMU_EVENT_UNSUPPORTED && !(sel.classes & VPMU_MODEL_CLASS_MASK)) {
+    if (event != VPMU_EVENT_UNSUPPORTED &&
+        !(sel.classes & VPMU_MODEL_CLASS_MASK)) {
         apply_qualifiers(&sel);
     }
     return sel;

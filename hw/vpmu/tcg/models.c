@@ -19,7 +19,7 @@
 #include "exec/helper-proto.h.inc"
 #undef HELPER_H
 
-#define NOWHERE ((vaddr)-1)
+#define NOWHERE VADDR_MAX
 
 static TCGModelsCpu *models_cpu(CPUState *cs)
 {

@@ -7,14 +7,8 @@
 #ifndef MISSES_H
 #define MISSES_H
 
-#define LINE 64
-#define LINES 128
-/* Within any L1 */
-#define REGION (LINES * LINE)
-#define DECISIONS 4096
-
-#ifndef __ASSEMBLER__
 #include "loops.h"
+#include "walk-sizes.h"
 
 struct walk {
     const char *name;
@@ -43,6 +37,5 @@ struct miss_events {
 uintptr_t prepare_walks(struct miss_events *events);
 void flush_all_caches(void);
 void flush_page(uintptr_t address);
-#endif
 
 #endif

@@ -11,29 +11,6 @@
 #define ZCR_1024_BITS 7
 #define SCTLR_CACHE_AT_EL0 BIT(26)
 
-#define WALK(name) { #name, name, name##_access }
-
-/* The walks, each with the instruction that it repeats. */
-extern const char loads[], loads_access[], stores[], stores_access[], pairs[],
-    pairs_access[], atomics[], zeroes[], sve_loads[], sve_stores[],
-    first_faults[], gathers[], sets[], copies[], backward_copies[];
-
-const struct walk walks[] = {
-    WALK(loads),
-    WALK(stores),
-    WALK(pairs),
-    { "atomics", atomics },
-    { "zeroes", zeroes },
-    { "SVE loads", sve_loads },
-    { "SVE stores", sve_stores },
-    { "first faults", first_faults },
-    { "gathers", gathers },
-    { "sets", sets },
-    { "copies", copies },
-    { "backward copies", backward_copies },
-    {}
-};
-
 uintptr_t prepare_walks(struct miss_events *events)
 {
     /* From the Arm ARM; L2D_CACHE_REFILL is this CPU's last level. */

@@ -4,20 +4,12 @@
  * SPDX-License-Identifier: GPL-2.0-or-later
  */
 
-#include "misses.h"
+#include "walk-macros.S"
 
     .arch armv8.8-a+sve
 
-.macro routine name
-    .text
-    .balign LINE
-    .globl \name
-\name:
-.endm
-
 .macro repeat name, step, insn:vararg
     mov x1, #REGION / \step
-    .globl \name\()_access
 \name\()_access:
     \insn
     add x0, x0, #\step
@@ -99,3 +91,18 @@ routine \name
 
 returns wrong_returns, 4
 returns right_returns, 0
+
+begin_list
+listed loads, loads_access
+listed stores, stores_access
+listed pairs, pairs_access
+listed atomics
+listed zeroes
+listed sve_loads
+listed sve_stores
+listed first_faults
+listed gathers
+listed sets
+listed copies
+listed backward_copies
+end_list

@@ -7,24 +7,6 @@
 #include "machine.h"
 #include "misses.h"
 
-#define WALK(name) { #name, name, name##_access }
-
-/* The walks, each with the instruction that it repeats. */
-extern const char loads[], loads_access[], stores[], stores_access[],
-    additions[], additions_access[], atomics[], vectors_in[],
-    vectors_in_access[], saves[], strings[], strings_access[];
-
-const struct walk walks[] = {
-    WALK(loads),
-    WALK(stores),
-    WALK(additions),
-    WALK(vectors_in),
-    WALK(strings),
-    { "atomics", atomics },
-    { "saves", saves },
-    {}
-};
-
 /* From each vendor's manual. */
 uintptr_t prepare_walks(struct miss_events *events)
 {

@@ -4,19 +4,11 @@
  * SPDX-License-Identifier: GPL-2.0-or-later
  */
 
-#include "misses.h"
-
-.macro routine name
-    .text
-    .balign LINE
-    .globl \name
-\name:
-.endm
+#include "walk-macros.S"
 
 .macro walk name, step, insn:vararg
 routine \name
     mov $REGION / \step, %ecx
-    .globl \name\()_access
 \name\()_access:
     \insn
     add $\step, %rdi
@@ -35,7 +27,6 @@ walk flush_lines, LINE, clflush 8(%rdi)
 
 routine strings
     mov $REGION, %ecx
-    .globl strings_access
 strings_access:
     rep stosb
     int $0x81
@@ -65,3 +56,13 @@ routine \name
 
 returns wrong_returns, 1
 returns right_returns, 0
+
+begin_list
+listed loads, loads_access
+listed stores, stores_access
+listed additions, additions_access
+listed vectors_in, vectors_in_access
+listed strings, strings_access
+listed atomics
+listed saves
+end_list
