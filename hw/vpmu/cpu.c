@@ -5,7 +5,7 @@
  */
 
 #include "qemu/osdep.h"
-#include "hw/vpmu/vpmu.h"
+#include "hw/vpmu/unit.h"
 #include "qemu/bitops.h"
 #include "qemu/cacheinfo.h"
 #include "qemu/log.h"
@@ -45,6 +45,12 @@ void vpmu_cpu_attach(VPMUState *s, CPUState *cs)
     if (s->front_end->attach) {
         s->front_end->attach(vc);
     }
+    VPMU_FOREACH_UNIT(unit, s) {
+        vc->units[unit->feature] = vpmu_alloc_private(unit->cpu_size);
+        if (unit->attach) {
+            unit->attach(vc);
+        }
+    }
     vpmu_cpu_reset(vc);
     vpmu_migration_add_cpu(vc);
     cs->vpmu.owner = vc;
@@ -57,6 +63,9 @@ void vpmu_cpu_detach(VPMUCpu *vc)
         vc->vpmu->source->detach(vc);
     }
     vc->cs->vpmu.owner = NULL;
+    VPMU_FOREACH_UNIT(unit, vc->vpmu) {
+        qemu_vfree(vc->units[unit->feature]);
+    }
     qemu_vfree(vc->source_state);
 }
 
@@ -77,6 +86,10 @@ void vpmu_cpu_reset(VPMUCpu *vc)
         vc->usage[i] = (VPMUUsage) { .state = VPMU_COUNTER_STATE_STOPPED };
     }
     vc->vpmu->front_end->reset(vc);
+    vc->flow.outcomes = VPMU_NO_OUTCOMES;
+    VPMU_FOREACH_UNIT(unit, vc->vpmu) {
+        unit->reset(vc);
+    }
     if (vc->vpmu->source->reset) {
         vc->vpmu->source->reset(vc);
     }
@@ -91,6 +104,10 @@ void vpmu_cpu_sync(VPMUCpu *vc)
 static void commit(VPMUCpu *vc, bool by_insn)
 {
     vc->vpmu->front_end->program(vc);
+    VPMU_FOREACH_UNIT(unit, vc->vpmu) {
+        unit->program(vc);
+    }
+    vpmu_flow_commit(&vc->flow);
     vc->vpmu->source->commit(vc, by_insn);
     vc->selected_classes = 0;
 }

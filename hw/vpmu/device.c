@@ -10,7 +10,7 @@
 #include "qemu/osdep.h"
 #include "hw/qdev-properties.h"
 #include "hw/vpmu/session.h"
-#include "hw/vpmu/vpmu.h"
+#include "hw/vpmu/unit.h"
 #include "qapi/error.h"
 #include "qemu/accel.h"
 #include "qemu/bitmap.h"
@@ -184,6 +184,7 @@ static void vpmu_realize(DeviceState *dev, Error **errp)
     }
     if (!choose_source(s, errp) || !check_geometry_is_used(s, errp) ||
         !choose_front_end(s, errp) || !choose_shape(s, errp) ||
+        !vpmu_choose_units(s, errp) ||
         !vpmu_set_policy(s, s->start_lists.allow, s->start_lists.deny, errp)) {
         return;
     }
@@ -201,6 +202,11 @@ static void vpmu_realize(DeviceState *dev, Error **errp)
     vpmu_stats_register();
     if (s->source->start) {
         s->source->start(s);
+    }
+    VPMU_FOREACH_UNIT(unit, s) {
+        if (unit->start) {
+            unit->start(s);
+        }
     }
 
     /* No bus will reset us. */
@@ -222,9 +228,14 @@ static void vpmu_reset_hold(Object *obj, ResetType type)
 #define DEFINE_DIMENSION(name, dimension) \
     DEFINE_PROP_UINT64(name, VPMUState, geometry.of[dimension], 0)
 
+#define DEFINE_FEATURE(name, feature) \
+    DEFINE_PROP_ON_OFF_AUTO(name, VPMUState, wanted[feature], ON_OFF_AUTO_AUTO)
+
 static const Property vpmu_properties[] = {
     DEFINE_PROP_STRING("source", VPMUState, source_name),
     DEFINE_PROP_INT64("counters", VPMUState, counters, COUNTERS_OF_MODEL),
+    DEFINE_FEATURE("lbr", VPMU_FEATURE_LBR),
+    DEFINE_FEATURE("pt", VPMU_FEATURE_PT),
     DEFINE_PROP_STRING("allow-events", VPMUState, start_lists.allow),
     DEFINE_PROP_STRING("deny-events", VPMUState, start_lists.deny),
     DEFINE_CACHE_SIZE("l1i-size", VPMU_L1I),
@@ -260,6 +271,10 @@ static void vpmu_class_init(ObjectClass *klass, void *data)
         "Where counts come from: auto (the default), tcg, host or kvm");
     object_class_property_set_description(klass, "counters",
         "General counters per vCPU; -1 means as many as the real CPU has");
+    object_class_property_set_description(klass, "lbr",
+        "Last branch records: auto (wherever they can work), on or off");
+    object_class_property_set_description(klass, "pt",
+        "Intel Processor Trace: auto (wherever it can work), on or off");
     object_class_property_set_description(klass, "allow-events",
         "The only events that the guest may count, joined by '+'");
     object_class_property_set_description(klass, "deny-events",

@@ -95,6 +95,21 @@ static void add_cpu(GString *out, const VpmuCpuCounters *cpu)
     }
 }
 
+static void add_traces(GString *out, const VpmuCpuCounters *cpu)
+{
+    for (const VpmuTraceInfoList *i = cpu->traces; i; i = i->next) {
+        const VpmuTraceInfo *t = i->value;
+
+        if (t->state != VPMU_TRACE_STATE_OFF || t->written || t->lost) {
+            g_string_append_printf(out, "CPU %" PRId64 " %s: %s, %" PRIu64
+                                   " bytes written, %" PRIu64 " lost\n",
+                                   cpu->cpu_index, VpmuFeature_str(t->unit),
+                                   VpmuTraceState_str(t->state), t->written,
+                                   t->lost);
+        }
+    }
+}
+
 static void add_session(GString *out, const VpmuSessionInfo *session)
 {
     g_string_append_printf(out, "session %s: %s, %" PRIu64 " samples lost\n",
@@ -125,6 +140,7 @@ static HumanReadableText *info_vpmu(Error **errp)
     cpus = qmp_query_vpmu_counters(&error_abort);
     for (const VpmuCpuCountersList *i = cpus; i; i = i->next) {
         add_cpu(out, i->value);
+        add_traces(out, i->value);
     }
     sessions = qmp_query_vpmu_sessions(&error_abort);
     for (const VpmuSessionInfoList *i = sessions; i; i = i->next) {

@@ -2,6 +2,7 @@
 
 system_ss.add(files('hmp.c'))
 system_ss.add(when: 'CONFIG_VPMU', if_true: files(
+  'core/aux-ring.c',
   'core/backlog.c',
   'core/cache.c',
   'core/counter.c',
@@ -16,21 +17,30 @@ system_ss.add(when: 'CONFIG_VPMU', if_true: files(
   'core/perf-data.c',
   'core/policy.c',
   'core/predictor.c',
+  'core/pt-encoder.c',
+  'core/pt-output.c',
+  'core/pt-packets.c',
   'core/sample-ring.c',
   'core/tlb.c',
   'cpu.c',
   'degraded.c',
   'device.c',
+  'flow.c',
   'migration.c',
   'qmp.c',
   'qmp-session.c',
+  'qmp-trace.c',
   'recorder.c',
   'session.c',
+  'session-branches.c',
   'session-config.c',
   'stats.c',
+  'trace-buffer.c',
+  'unit.c',
   'visit.c',
 ), if_false: files('qmp-stubs.c'))
 specific_ss.add(when: 'CONFIG_VPMU', if_true: files(
+  'tcg/flow.c',
   'tcg/instrument.c',
   'tcg/models.c',
   'tcg/source.c',

@@ -9,7 +9,7 @@
  */
 
 #include "qemu/osdep.h"
-#include "hw/vpmu/vpmu.h"
+#include "hw/vpmu/unit.h"
 #include "migration/vmstate.h"
 #include "qapi/error.h"
 #include "qemu/cutils.h"
@@ -17,6 +17,10 @@
 
 /* Names travel as text, padded with zeros, so that enums may change. */
 #define NAME_SIZE 16
+
+/* A further feature needs a subsection. */
+#define SAVED_UNITS 4
+QEMU_BUILD_BUG_ON(VPMU_FEATURE__MAX != SAVED_UNITS);
 
 typedef struct SavedList {
     bool present;
@@ -31,6 +35,8 @@ typedef struct Description {
     uint8_t version;
     uint8_t general;
     uint8_t fixed;
+    /* Each unit's migration section, in the order of the features. */
+    char units[VPMU_FEATURE__MAX][NAME_SIZE];
     /* As the device was started, and as vpmu-set-policy has left them. */
     SavedList start_allow;
     SavedList start_deny;
@@ -51,6 +57,11 @@ static const char *load_list(SavedList *saved)
     return saved->present ? saved->text : NULL;
 }
 
+static const char *unit_name(const VPMUState *s, VpmuFeature feature)
+{
+    return s->units[feature] ? s->units[feature]->vmsd->name : "";
+}
+
 static int description_pre_save(void *opaque)
 {
     Description *d = opaque;
@@ -61,6 +72,9 @@ static int description_pre_save(void *opaque)
     d->version = s->shape.version;
     d->general = s->shape.general;
     d->fixed = s->shape.fixed;
+    for (VpmuFeature feature = 0; feature < VPMU_FEATURE__MAX; feature++) {
+        strpadcpy(d->units[feature], NAME_SIZE, unit_name(s, feature), 0);
+    }
     d->geometry = s->geometry;
     save_list(&d->start_allow, s->start_lists.allow);
     save_list(&d->start_deny, s->start_lists.deny);
@@ -91,6 +105,28 @@ static bool check_shape(VPMUState *s, Description *d, Error **errp)
         return true;
     }
     return false;
+}
+
+static bool check_units(VPMUState *s, Description *d, Error **errp)
+{
+    for (VpmuFeature feature = 0; feature < VPMU_FEATURE__MAX; feature++) {
+        const char *name = VpmuFeature_str(feature);
+        char *saved = d->units[feature];
+
+        saved[NAME_SIZE - 1] = '\0';
+        if (g_str_equal(saved, unit_name(s, feature))) {
+            continue;
+        }
+        if (*saved && s->units[feature]) {
+            error_setg(errp, "it was saved with another kind of %s", name);
+        } else {
+            error_setg(errp, "it was saved with %s %s, but this device has it "
+                       "%s", name, *saved ? "on" : "off",
+                       *saved ? "off" : "on");
+        }
+        return false;
+    }
+    return true;
 }
 
 static bool check_geometry(VPMUState *s, Description *d, Error **errp)
@@ -131,7 +167,8 @@ static int description_post_load(void *opaque, int version_id)
     VPMUState *s = d->parent;
     Error *err = NULL;
 
-    if (!check_shape(s, d, &err) || !check_geometry(s, d, &err) ||
+    if (!check_shape(s, d, &err) || !check_units(s, d, &err) ||
+        !check_geometry(s, d, &err) ||
         !check_list("allow-events", s->start_lists.allow, &d->start_allow,
                     &d->allow, &err) ||
         !check_list("deny-events", s->start_lists.deny, &d->start_deny,
@@ -162,6 +199,7 @@ static const VMStateDescription vmstate_description = {
         VMSTATE_UINT8(version, Description),
         VMSTATE_UINT8(general, Description),
         VMSTATE_UINT8(fixed, Description),
+        VMSTATE_BUFFER_UNSAFE(units, Description, 0, SAVED_UNITS * NAME_SIZE),
         VMSTATE_STRUCT(start_allow, Description, 0, vmstate_list, SavedList),
         VMSTATE_STRUCT(start_deny, Description, 0, vmstate_list, SavedList),
         VMSTATE_STRUCT(allow, Description, 0, vmstate_list, SavedList),
@@ -235,6 +273,13 @@ static int cpu_post_load(void *opaque, int version_id)
     return 0;
 }
 
+static bool outcomes_are_valid(void *opaque, int version_id)
+{
+    VPMUOutcomes outcomes = ((VPMUCpu *)opaque)->flow.outcomes;
+
+    return outcomes && outcomes < VPMU_FULL_OUTCOMES;
+}
+
 static const VMStateDescription *cpu_vmsd(const VPMUFrontEnd *front_end)
 {
     static VMStateField fields[] = {
@@ -244,6 +289,8 @@ static const VMStateDescription *cpu_vmsd(const VPMUFrontEnd *front_end)
                              vmstate_usage, VPMUUsage),
         /* The front end's structure begins where the VPMUCpu does. */
         { .name = "registers", .flags = VMS_STRUCT },
+        VMSTATE_UINT64(flow.outcomes, VPMUCpu),
+        VMSTATE_VALIDATE("outcomes have their leading 1", outcomes_are_valid),
         VMSTATE_END_OF_LIST()
     };
     static const VMStateDescription vmsd = {
@@ -270,6 +317,9 @@ void vpmu_migration_add_cpu(VPMUCpu *vc)
     if (source_vmsd) {
         vmstate_register(NULL, vc->index, source_vmsd, vc->source_state);
     }
+    VPMU_FOREACH_UNIT(unit, vc->vpmu) {
+        vmstate_register(NULL, vc->index, unit->vmsd, vc->units[unit->feature]);
+    }
 }
 
 void vpmu_migration_remove_cpu(VPMUCpu *vc)
@@ -277,5 +327,8 @@ void vpmu_migration_remove_cpu(VPMUCpu *vc)
     vmstate_unregister(NULL, cpu_vmsd(vc->vpmu->front_end), vc);
     if (vc->vpmu->source->vmsd) {
         vmstate_unregister(NULL, vc->vpmu->source->vmsd, vc->source_state);
+    }
+    VPMU_FOREACH_UNIT(unit, vc->vpmu) {
+        vmstate_unregister(NULL, unit->vmsd, vc->units[unit->feature]);
     }
 }

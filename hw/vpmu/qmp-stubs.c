@@ -59,3 +59,8 @@ void qmp_vpmu_session_delete(const char *id, Error **errp)
 {
     not_built(errp);
 }
+
+void qmp_x_vpmu_inject(VpmuInjection *arg, Error **errp)
+{
+    not_built(errp);
+}

@@ -6,7 +6,7 @@
 
 #include "qemu/osdep.h"
 #include "exec/replay-core.h"
-#include "hw/vpmu/vpmu.h"
+#include "hw/vpmu/unit.h"
 #include "qapi/error.h"
 #include "qapi/qapi-commands-vpmu.h"
 #include "qapi/type-helpers.h"
@@ -23,23 +23,18 @@ static strList *split_list(const char *joined)
     return list;
 }
 
-static VpmuFeatureInfoList *feature_list(VpmuKind kind)
+static VpmuFeatureInfoList *feature_list(const VPMUState *s)
 {
-    static const VpmuKind owners[VPMU_FEATURE__MAX] = {
-        [VPMU_FEATURE_LBR] = VPMU_KIND_INTEL,
-        [VPMU_FEATURE_PT] = VPMU_KIND_INTEL,
-        [VPMU_FEATURE_SPE] = VPMU_KIND_PMUV3,
-        [VPMU_FEATURE_CORESIGHT] = VPMU_KIND_PMUV3,
-    };
     VpmuFeatureInfoList *list = NULL, **tail = &list;
 
     for (VpmuFeature feature = 0; feature < VPMU_FEATURE__MAX; feature++) {
         VpmuFeatureInfo *info = g_new0(VpmuFeatureInfo, 1);
 
         info->name = feature;
-        info->reason = g_strdup(owners[feature] == kind
-                                ? "not available in this version"
-                                : "not part of this CPU's kind of PMU");
+        info->enabled = s->units[feature];
+        if (!info->enabled) {
+            info->reason = g_strdup(error_get_pretty(s->why_off[feature]));
+        }
         QAPI_LIST_APPEND(tail, info);
     }
     return list;
@@ -90,7 +85,7 @@ VpmuInfo *qmp_query_vpmu(Error **errp)
         .counter_width = s->shape.general_width,
         .fixed_counters = s->shape.fixed,
         .fixed_counter_width = s->shape.fixed_width,
-        .features = feature_list(s->front_end->kind),
+        .features = feature_list(s),
         .models = models_info(&s->geometry),
     };
     if (s->source->describe) {
@@ -170,6 +165,22 @@ static VpmuCounterInfo *counter_info(VPMUCpu *vc, unsigned index)
     return info;
 }
 
+static VpmuTraceInfoList *trace_list(VPMUCpu *vc)
+{
+    VpmuTraceInfoList *list = NULL, **tail = &list;
+
+    VPMU_FOREACH_UNIT(unit, vc->vpmu) {
+        if (unit->describe) {
+            VpmuTraceInfo *info = g_new0(VpmuTraceInfo, 1);
+
+            info->unit = unit->feature;
+            unit->describe(vc, info);
+            QAPI_LIST_APPEND(tail, info);
+        }
+    }
+    return list;
+}
+
 static void add_cpu_counters(VPMUCpu *vc, void *opaque)
 {
     VpmuCpuCountersList ***cpus = opaque;
@@ -186,6 +197,8 @@ static void add_cpu_counters(VPMUCpu *vc, void *opaque)
         QAPI_LIST_APPEND(models, model);
     }
     cpu->has_models = vc->models;
+    cpu->traces = trace_list(vc);
+    cpu->has_traces = cpu->traces;
     QAPI_LIST_APPEND(*cpus, cpu);
 }
 

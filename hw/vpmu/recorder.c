@@ -115,13 +115,11 @@ bool vpmu_recorder_same_file(const VPMURecorder *a, const VPMURecorder *b)
 
 bool vpmu_recorder_add_cpu(VPMURecorder *r, unsigned cpu, Error **errp)
 {
-    const VPMUPerfLayout *layout = r->layout;
     VPMUSampleRing *ring = r->lanes[cpu].ring;
 
     if (!ring) {
         ring = vpmu_sample_ring_new(r->config->buffer_size,
-                                    layout->has_time_base ? layout->event_count
-                                                          : 0,
+                                    vpmu_perf_sample_words(r->layout),
                                     r->config->overwrite);
         qatomic_store_release(&r->lanes[cpu].ring, ring);
     }

@@ -108,6 +108,32 @@ static bool parse_events(VPMUSession *session, Error **errp)
     return true;
 }
 
+static bool choose_branch_levels(VPMUSession *session, Error **errp)
+{
+    const VPMUSource *source = session->vpmu->source;
+    VPMUPerfLayout *layout = &session->layout;
+
+    if (!session->config->branch_stack) {
+        return true;
+    }
+    for (unsigned i = 0; i < layout->event_count; i++) {
+        if (layout->events[i].period) {
+            layout->branch_levels |= layout->events[i].spec.levels;
+        }
+    }
+    if (!source->retired) {
+        error_setg(errp, "'branch-stack' needs source=tcg, since source=%s "
+                   "does not follow the guest's instructions",
+                   VpmuSource_str(source->id));
+    } else if (!layout->branch_levels || !session->config->file) {
+        error_setg(errp, "'branch-stack' needs samples to go with: an event "
+                   "with a 'period', and a 'file'");
+    } else {
+        return true;
+    }
+    return false;
+}
+
 static bool open_file(VPMUSession *session, Error **errp)
 {
     VPMUSession *other;
@@ -142,6 +168,7 @@ VPMUSession *vpmu_session_new(VPMUState *s, VpmuSessionConfig *config,
     }
     config->has_buffer_size = true;
     config->has_overwrite = true;
+    config->has_branch_stack = true;
 
     session->vpmu = s;
     session->config = config;
@@ -151,6 +178,7 @@ VPMUSession *vpmu_session_new(VPMUState *s, VpmuSessionConfig *config,
 
     /* The file comes last, so that a mistake elsewhere creates none. */
     if (!check_options(config, errp) || !parse_events(session, errp) ||
+        !choose_branch_levels(session, errp) ||
         (s->source->check_session &&
          !s->source->check_session(session, errp)) ||
         !open_file(session, errp)) {

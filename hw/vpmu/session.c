@@ -6,6 +6,7 @@
 
 #include "qemu/osdep.h"
 #include "hw/vpmu/session.h"
+#include "hw/vpmu/session-branches.h"
 #include "qapi/error.h"
 #include "qemu/error-report.h"
 #include "qemu/timer.h"
@@ -18,6 +19,7 @@ struct VPMUSessionCpu {
     VPMUCounter counters[VPMU_MAX_SESSION_EVENTS];
     /* A copy for the main thread, which may not look at running counters. */
     VPMUSessionReading readings[VPMU_MAX_SESSION_EVENTS];
+    VPMUSessionBranches branches;
 };
 
 /* A counter starts at minus its period, and again at each overflow. */
@@ -34,6 +36,7 @@ static void take_sample(VPMUSessionCpu *sc, unsigned event)
     VPMUSession *session = sc->session;
     const VPMUOrigin *origin = &sc->vc->origin;
     unsigned cpu = sc->vc->index;
+    unsigned totals = vpmu_perf_sample_totals(&session->layout);
     VPMUSample *sample = vpmu_recorder_reserve(session->recorder, cpu);
 
     if (!sample) {
@@ -44,10 +47,12 @@ static void take_sample(VPMUSessionCpu *sc, unsigned event)
     sample->address_space = origin->address_space;
     sample->event = event;
     sample->in_user = vpmu_contexts(VPMU_USER) & BIT(origin->context);
-    if (session->layout.has_time_base) {
-        for (unsigned i = 0; i < session->layout.event_count; i++) {
-            sample->totals[i] = total_of(sc, i);
-        }
+    for (unsigned i = 0; i < totals; i++) {
+        sample->words[i] = total_of(sc, i);
+    }
+    if (session->layout.branch_levels) {
+        vpmu_session_branches_read(&sc->branches,
+                                   (void *)&sample->words[totals]);
     }
     vpmu_recorder_publish(session->recorder, cpu);
 }
@@ -111,16 +116,19 @@ static bool watches(const VPMUSession *session, int cpu)
 static void join(VPMUCpu *vc, void *opaque)
 {
     VPMUSession *session = opaque;
-    int cpu = vc->index;
+    VPMUSessionCpu *sc;
 
-    if (!watches(session, cpu)) {
+    if (!watches(session, vc->index)) {
         return;
     }
-    if (!session->cpus[cpu]) {
-        session->cpus[cpu] = session_cpu_new(session);
+    sc = session->cpus[vc->index] ?: session_cpu_new(session);
+    session->cpus[vc->index] = sc;
+    sc->vc = vc;
+    if (session->layout.branch_levels) {
+        vpmu_session_branches_start(&sc->branches, vc, &sc->bank,
+                                    session->layout.branch_levels);
     }
-    session->cpus[cpu]->vc = vc;
-    vpmu_cpu_add_bank(vc, &session->cpus[cpu]->bank);
+    vpmu_cpu_add_bank(vc, &sc->bank);
 }
 
 static void take_readings(VPMUCpu *vc, void *opaque)
@@ -147,6 +155,9 @@ static void leave(VPMUCpu *vc, void *opaque)
 
     if (sc && sc->vc) {
         take_readings(vc, session);
+        if (session->layout.branch_levels) {
+            vpmu_session_branches_stop(&sc->branches);
+        }
         vpmu_cpu_remove_bank(vc, &sc->bank);
         sc->vc = NULL;
     }

@@ -3,6 +3,7 @@
 unit_includes = include_directories('include', '../..', '../../include')
 
 core = static_library('vpmu-core', files(
+  '../../hw/vpmu/core/aux-ring.c',
   '../../hw/vpmu/core/backlog.c',
   '../../hw/vpmu/core/cache.c',
   '../../hw/vpmu/core/counter.c',
@@ -20,6 +21,9 @@ core = static_library('vpmu-core', files(
   '../../hw/vpmu/core/policy.c',
   '../../hw/vpmu/core/pool.c',
   '../../hw/vpmu/core/predictor.c',
+  '../../hw/vpmu/core/pt-encoder.c',
+  '../../hw/vpmu/core/pt-output.c',
+  '../../hw/vpmu/core/pt-packets.c',
   '../../hw/vpmu/core/sample-ring.c',
   '../../hw/vpmu/core/tlb.c',
   '../../target/arm/vpmu/a64-classes.c',

@@ -28,6 +28,8 @@ typedef struct VPMUInsn {
     uint16_t left;
     uint16_t page_offset;
     uint8_t context;
+    /* Its bytes, if the block reports it as a VPMUBranch; else 0. */
+    uint8_t reported_size;
 } VPMUInsn;
 
 /* A conditional branch is charged as not taken, until it is. */
@@ -52,6 +54,9 @@ void vpmu_ledger_refund(VPMULedger *ledger, const VPMUInsn *insn);
  * valid.  Returns whether a counter overflowed.
  */
 bool vpmu_ledger_settle(VPMULedger *ledger, VPMUBank *banks);
+
+/* What @retired would be after settling. */
+uint64_t vpmu_ledger_retired(const VPMULedger *ledger);
 
 /* Withdraws all budgets, after a change to the counters.  Settle first. */
 void vpmu_ledger_revoke(VPMULedger *ledger);

@@ -16,8 +16,10 @@
 
 #define HEADER_SIZE 104
 #define ATTR_SIZE 112
+#define ATTR_BRANCHES_OFFSET 72
 #define SECTION_SIZE 16
 #define TYPE_RAW 4
+#define FEATURE_BRANCH_STACK 15
 
 enum {
     RECORD_MMAP = 1,
@@ -39,6 +41,7 @@ enum {
     SAMPLE_READ = 1 << 4,
     SAMPLE_CPU = 1 << 7,
     SAMPLE_PERIOD = 1 << 8,
+    SAMPLE_BRANCH_STACK = 1 << 11,
     SAMPLE_IDENTIFIER = 1 << 16,
 };
 
@@ -51,6 +54,20 @@ enum {
     ATTR_EXCLUDE_USER = 1 << 4,
     ATTR_EXCLUDE_KERNEL = 1 << 5,
     ATTR_SAMPLE_ID_ALL = 1 << 18,
+};
+
+enum {
+    BRANCHES_USER = 1 << 0,
+    BRANCHES_KERNEL = 1 << 1,
+    BRANCHES_ANY = 1 << 3,
+    BRANCHES_WITH_TYPE = 1 << 16,
+};
+
+enum {
+    BRANCH_MISPREDICTED = 1 << 0,
+    BRANCH_PREDICTED = 1 << 1,
+    BRANCH_CYCLES_SHIFT = 4,
+    BRANCH_TYPE_SHIFT = 20,
 };
 
 #define NO_PID UINT32_MAX
@@ -180,6 +197,34 @@ static uint32_t announce(VPMUPerfData *data, uint64_t address_space)
     return pid;
 }
 
+uint64_t vpmu_perf_branch_flags(const VPMUBranch *branch, uint16_t cycles)
+{
+    /* Far branches and exceptions are of no one type, so they are unknown. */
+    static const uint8_t types[VPMU_CLASSES] = {
+        [VPMU_CLASS_COND_TAKEN] = 1,
+        [VPMU_CLASS_JUMP] = 2,
+        [VPMU_CLASS_INDIRECT_JUMP] = 3,
+        [VPMU_CLASS_CALL] = 4,
+        [VPMU_CLASS_INDIRECT_CALL] = 5,
+        [VPMU_CLASS_RETURN] = 6,
+        [VPMU_CLASS_INTERRUPT] = 12,
+    };
+
+    return (branch->mispredicted ? BRANCH_MISPREDICTED : BRANCH_PREDICTED) |
+           cycles << BRANCH_CYCLES_SHIFT |
+           types[branch->kind] << BRANCH_TYPE_SHIFT;
+}
+
+static void put_branches(GByteArray *out, const VPMUSampleBranches *branches)
+{
+    put(out, branches->count, 8);
+    for (unsigned i = 0; i < branches->count; i++) {
+        put(out, branches->entries[i].from, 8);
+        put(out, branches->entries[i].to, 8);
+        put(out, branches->entries[i].info, 8);
+    }
+}
+
 void vpmu_perf_data_add_sample(VPMUPerfData *data, unsigned cpu,
                                const VPMUSample *sample)
 {
@@ -198,9 +243,13 @@ void vpmu_perf_data_add_sample(VPMUPerfData *data, unsigned cpu,
     if (layout->has_time_base) {
         put(out, layout->event_count, 8);
         for (unsigned i = 0; i < layout->event_count; i++) {
-            put(out, sample->totals[i], 8);
+            put(out, sample->words[i], 8);
             put(out, sample_id(data, i, cpu), 8);
         }
+    }
+    if (layout->branch_levels) {
+        put_branches(out, (const void *)
+                     &sample->words[vpmu_perf_sample_totals(layout)]);
     }
     end_record(out, start);
     data->last_time = sample->time;
@@ -218,6 +267,7 @@ void vpmu_perf_data_add_lost(VPMUPerfData *data, unsigned cpu, uint64_t count)
 static void put_attr(VPMUPerfData *data, const VPMUPerfEvent *event)
 {
     bool reads = data->layout->has_time_base;
+    unsigned branches = data->layout->branch_levels;
     GByteArray *out = data->buffer;
     size_t start = out->len;
 
@@ -226,11 +276,18 @@ static void put_attr(VPMUPerfData *data, const VPMUPerfEvent *event)
     put(out, event->spec.selector.code, 8);
     put(out, event->period, 8);
     put(out, SAMPLE_IDENTIFIER | SAMPLE_IP | SAMPLE_TID | SAMPLE_TIME |
-        SAMPLE_CPU | SAMPLE_PERIOD | (reads ? SAMPLE_READ : 0), 8);
+        SAMPLE_CPU | SAMPLE_PERIOD | (reads ? SAMPLE_READ : 0) |
+        (branches ? SAMPLE_BRANCH_STACK : 0), 8);
     put(out, READ_ID | (reads ? READ_GROUP : 0), 8);
     put(out, ATTR_SAMPLE_ID_ALL |
         (event->spec.levels & VPMU_USER ? 0 : ATTR_EXCLUDE_USER) |
         (event->spec.levels & VPMU_KERNEL ? 0 : ATTR_EXCLUDE_KERNEL), 8);
+    if (branches) {
+        put_padded(out, "", start + ATTR_BRANCHES_OFFSET - out->len);
+        put(out, BRANCHES_ANY | BRANCHES_WITH_TYPE |
+            (branches & VPMU_USER ? BRANCHES_USER : 0) |
+            (branches & VPMU_KERNEL ? BRANCHES_KERNEL : 0), 8);
+    }
     put_padded(out, "", start + ATTR_SIZE - out->len);
 }
 
@@ -300,6 +357,10 @@ static void put_features(VPMUPerfData *data)
         put_section(data->feature_table, start, data->buffer->len - start);
         put_padded(data->buffer, "", -data->buffer->len & 7);
         data->features |= 1u << features[i].bit;
+    }
+    if (data->layout->branch_levels) {
+        put_section(data->feature_table, data->buffer->len, 0);
+        data->features |= 1u << FEATURE_BRANCH_STACK;
     }
 }
 

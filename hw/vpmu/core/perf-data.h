@@ -10,6 +10,7 @@
 #ifndef HW_VPMU_CORE_PERF_DATA_H
 #define HW_VPMU_CORE_PERF_DATA_H
 
+#include "hw/vpmu/core/branch-stack.h"
 #include "hw/vpmu/core/event-name.h"
 #include "hw/vpmu/core/sample-ring.h"
 
@@ -29,7 +30,30 @@ typedef struct VPMUPerfLayout {
     unsigned event_count;
     /* Each sample carries the totals of all events. */
     bool has_time_base;
+    /* Each carries the last branches at these privilege levels, if any. */
+    unsigned branch_levels;
 } VPMUPerfLayout;
+
+/* Newest first.  The info of each is from vpmu_perf_branch_flags(). */
+typedef struct VPMUSampleBranches {
+    uint64_t count;
+    VPMUBranchEntry entries[VPMU_MAX_BRANCH_DEPTH];
+} VPMUSampleBranches;
+
+static inline unsigned vpmu_perf_sample_totals(const VPMUPerfLayout *layout)
+{
+    return layout->has_time_base ? layout->event_count : 0;
+}
+
+/* A sample's words are its totals, and then its branches. */
+static inline unsigned vpmu_perf_sample_words(const VPMUPerfLayout *layout)
+{
+    return vpmu_perf_sample_totals(layout) +
+           (layout->branch_levels ? sizeof(VPMUSampleBranches) / 8 : 0);
+}
+
+/* @cycles have passed since the branch before it. */
+uint64_t vpmu_perf_branch_flags(const VPMUBranch *branch, uint16_t cycles);
 
 typedef struct VPMUPerfData VPMUPerfData;
 

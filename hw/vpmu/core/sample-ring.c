@@ -7,10 +7,10 @@
 #include "qemu/osdep.h"
 #include "hw/vpmu/core/sample-ring.h"
 
-VPMUSampleRing *vpmu_sample_ring_new(size_t bytes, unsigned totals,
+VPMUSampleRing *vpmu_sample_ring_new(size_t bytes, unsigned words,
                                      bool overwrite)
 {
-    size_t slot_size = sizeof(VPMUSample) + totals * sizeof(uint64_t);
+    size_t slot_size = sizeof(VPMUSample) + words * sizeof(uint64_t);
     VPMUSampleRing *ring = g_try_malloc0(sizeof(*ring) + bytes);
 
     g_assert(bytes / slot_size >= 2 && bytes / slot_size <= G_MAXINT / 2);

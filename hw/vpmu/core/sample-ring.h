@@ -13,8 +13,8 @@ typedef struct VPMUSample {
     uint64_t address_space;
     uint32_t event;
     bool in_user;
-    /* With a time base: the running total of each event. */
-    uint64_t totals[];
+    /* As many as the ring was made for. */
+    uint64_t words[];
 } VPMUSample;
 
 /* One slot always stays empty, to tell a full ring from an empty one. */
@@ -31,7 +31,7 @@ typedef struct VPMUSampleRing {
  * A ring of at most @bytes, or NULL if that memory cannot be had.  One that
  * overwrites must not be consumed until the producer is done.
  */
-VPMUSampleRing *vpmu_sample_ring_new(size_t bytes, unsigned totals,
+VPMUSampleRing *vpmu_sample_ring_new(size_t bytes, unsigned words,
                                      bool overwrite);
 void vpmu_sample_ring_free(VPMUSampleRing *ring);
 

@@ -35,18 +35,10 @@ static const VPMUModels *any_models(void)
     return &((TCGSourceCpu *)vpmu_cpu(tcg_ctx->cpu)->source_state)->m.models;
 }
 
-static TCGv_ptr gen_owner(void)
-{
-    TCGv_ptr owner = tcg_temp_new_ptr();
-
-    tcg_gen_ld_ptr(owner, tcg_env, OWNER_OFFSET);
-    return owner;
-}
-
 /* It updates the counter as if that were right, and calls if it was not. */
 void vpmu_tcg_gen_prediction(const DisasContextBase *db, bool taken)
 {
-    TCGv_ptr owner = gen_owner();
+    TCGv_ptr owner = vpmu_tcg_gen_owner();
     TCGv_ptr counter = tcg_temp_new_ptr();
     TCGv_ptr offset = tcg_temp_new_ptr();
     TCGv_i32 history = tcg_temp_new_i32();
@@ -71,32 +63,13 @@ void vpmu_tcg_gen_prediction(const DisasContextBase *db, bool taken)
     gen_set_label(right);
 }
 
-/* Where the block leaves after its last instruction, with the PC set. */
-static TCGOp *find_exit(const DisasContextBase *db)
-{
-    TCGOp *call = NULL;
-
-    for (TCGOp *op = db->insn_start; op; op = QTAILQ_NEXT(op, link)) {
-        if (op->opc == INDEX_op_goto_tb) {
-            return op;
-        } else if (op->opc == INDEX_op_goto_ptr) {
-            return call;
-        } else if (op->opc == INDEX_op_exit_tb) {
-            return (op->args[0] & TB_EXIT_MASK) == TB_EXIT_REQUESTED ? NULL
-                                                                     : op;
-        } else if (op->opc == INDEX_op_call) {
-            call = op;
-        }
-    }
-    return NULL;
-}
-
 static void gen_branch_call(const DisasContextBase *db, const VPMUInsn *last)
 {
     uint32_t classes = last->classes & UNCONDITIONAL_CLASSES;
     uint32_t info = db->pc_next & VPMU_BRANCH_ADDRESS_MASK;
 
-    tcg_ctx->emit_before_op = classes ? find_exit(db) : NULL;
+    tcg_ctx->emit_before_op = classes ? vpmu_tcg_find_exit(db->insn_start)
+                                      : NULL;
     if (tcg_ctx->emit_before_op) {
         info = FIELD_DP32(info, BRANCH, CLASS, ctz32(classes));
         info = FIELD_DP32(info, BRANCH, CONTEXT, last->context);
@@ -108,7 +81,7 @@ static void gen_fetch(const DisasContextBase *db, unsigned context)
 {
     const VPMUSide *side = &any_models()->code;
     TCGLabel *done = gen_new_label();
-    TCGv_ptr owner = gen_owner();
+    TCGv_ptr owner = vpmu_tcg_gen_owner();
     TCGv_i64 stale = tcg_temp_new_i64();
     TCGv_i64 token = tcg_temp_new_i64();
     uint32_t info = db->pc_next - db->pc_first;

@@ -263,6 +263,7 @@ void HELPER(vpmu_mispredicted)(CPUArchState *env, void *counter, uint32_t old)
     CPUState *cs = env_cpu(env);
 
     *(uint8_t *)counter = vpmu_predictor_corrected(old);
+    vpmu_cpu(cs)->flow.mispredicted = true;
     observe_in(cs, cs->vpmu.insn, VPMU_IS(COND_MISS));
 }
 
@@ -273,6 +274,7 @@ void HELPER(vpmu_branch)(CPUArchState *env, uint32_t info)
         &models_cpu(cs)->models.predictor, FIELD_EX32(info, BRANCH, CLASS),
         FIELD_EX32(info, BRANCH, NEXT), vpmu_target_pc(env));
 
+    vpmu_cpu(cs)->flow.mispredicted = classes;
     observe(cs, FIELD_EX32(info, BRANCH, CONTEXT), classes);
 }
 

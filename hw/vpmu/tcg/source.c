@@ -41,6 +41,17 @@ static unsigned features_for(uint32_t classes)
     return features;
 }
 
+/* A watcher is told which branches were mispredicted. */
+static unsigned flow_features(const VPMUFlow *flow)
+{
+    if (!vpmu_flow_is_followed(flow)) {
+        return 0;
+    }
+    return BIT(VPMU_FEATURE_FLOW) |
+           features_for(vpmu_flow_is_watched(flow) ? VPMU_IS(COND_MISS)
+                                                   : VPMU_IS_BRANCH);
+}
+
 static uint32_t mode_for(unsigned features)
 {
     uint32_t mode = features & BIT(VPMU_FEATURE_CLASSES) ? CF_VPMU_CLASSES :
@@ -52,6 +63,9 @@ static uint32_t mode_for(unsigned features)
     }
     if (features & (VPMU_RUNS_FETCH | VPMU_RUNS_DATA)) {
         mode |= CF_VPMU_MEMORY;
+    }
+    if (features & BIT(VPMU_FEATURE_FLOW)) {
+        mode |= CF_VPMU_FLOW;
     }
     return mode;
 }
@@ -163,7 +177,7 @@ static void tcg_source_commit(VPMUCpu *vc, bool by_insn)
         t->needed_until[i] = t->ledger.retired;
     }
     vc->classes = vpmu_banks_classes(&vc->bank);
-    t->needed = features_for(vc->classes);
+    t->needed = features_for(vc->classes) | flow_features(&vc->flow);
     wanted |= t->needed;
     if (wanted & ~features) {
         set_features(vc, features | wanted);
@@ -178,6 +192,16 @@ static void tcg_source_commit(VPMUCpu *vc, bool by_insn)
         /* The write that starts the counting was not translated to pay. */
         cs->vpmu.budget[vpmu_target.context(cs)][VPMU_CLASS_INSN]--;
     }
+}
+
+static uint64_t tcg_source_retired(VPMUCpu *vc)
+{
+    return vpmu_ledger_retired(&((TCGSourceCpu *)vc->source_state)->ledger);
+}
+
+static vaddr current_pc(CPUState *cs)
+{
+    return vpmu_target_pc(cpu_env(cs));
 }
 
 /* Between blocks, where what ran last may have changed the address space. */
@@ -216,6 +240,9 @@ void vpmu_tcg_settle(CPUState *cs)
     TCGSourceCpu *t = vc->source_state;
 
     settle(vc);
+    if (vc->flow.tracer) {
+        vc->flow.tracer->resume(vc->flow.tracer, current_pc(cs));
+    }
     if (t->lead && t->ledger.retired == t->piece_end) {
         run_next_piece(cs, t);
     } else {
@@ -229,11 +256,6 @@ void vpmu_tcg_unwound(CPUState *cs, const TranslationBlock *tb, int insns_left)
     cs->vpmu.unwound = true;
 }
 
-static vaddr current_pc(CPUState *cs)
-{
-    return vpmu_target_pc(cpu_env(cs));
-}
-
 static bool insn_retired(CPUState *cs, const VPMUInsn *insn)
 {
     return !cs->vpmu.unwound &&
@@ -245,8 +267,9 @@ void vpmu_tcg_abandoned(CPUState *cs)
 {
     TCGSourceCpu *t = vpmu_cpu(cs)->source_state;
     const VPMUInsn *insn = cs->vpmu.insn;
+    bool retired = insn_retired(cs, insn);
 
-    if (!insn_retired(cs, insn)) {
+    if (!retired) {
         vpmu_ledger_refund(&t->ledger, insn);
     } else if (insn->left > 1) {
         vpmu_ledger_refund(&t->ledger, insn + 1);
@@ -254,6 +277,9 @@ void vpmu_tcg_abandoned(CPUState *cs)
     cs->vpmu.insn = NULL;
     cs->vpmu.unwound = false;
     t->lead = 0;
+    if (retired && insn->reported_size) {
+        vpmu_tcg_flow_trapped(cs, insn);
+    }
 }
 
 bool vpmu_tcg_refused(CPUState *cs, const TranslationBlock *tb)
@@ -308,4 +334,5 @@ const VPMUSource vpmu_source_tcg = {
     .init = tcg_source_init,
     .detach = vpmu_tcg_models_detach,
     .reset = vpmu_tcg_models_reset,
+    .retired = tcg_source_retired,
 };

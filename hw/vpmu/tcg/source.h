@@ -14,12 +14,14 @@
 #include "hw/vpmu/core/ledger.h"
 #include "hw/vpmu/core/models.h"
 #include "hw/vpmu/vpmu.h"
+#include "tcg/tcg.h"
 
 /* What costs time while it is on: each VPMUModel, and then these. */
 enum {
     VPMU_FEATURE_INSNS = VPMU_MODELS,
     VPMU_FEATURE_BRANCHES,
     VPMU_FEATURE_CLASSES,
+    VPMU_FEATURE_FLOW,
     VPMU_TCG_FEATURES
 };
 
@@ -85,6 +87,27 @@ static inline uint64_t vpmu_code_token(const TranslationBlock *tb, vaddr pc,
     return ((page & TARGET_PAGE_MASK) | (address & ~TARGET_PAGE_MASK))
            >> line_bits << 1 | 1;
 }
+
+/* translate.c */
+
+/* Loads the address of the VPMUCpu. */
+TCGv_ptr vpmu_tcg_gen_owner(void);
+
+TCGOp *vpmu_tcg_first_op(TCGOpcode opc);
+
+/* The next place from @op on where the block leaves with the PC set, if any. */
+TCGOp *vpmu_tcg_find_exit(TCGOp *op);
+
+/* flow.c */
+
+/* One path of the conditional branch that is being translated begins here. */
+void vpmu_tcg_gen_flow_path(bool taken);
+
+/* Has the block that has been translated report its @last instruction. */
+void vpmu_tcg_gen_flow(const struct DisasContextBase *db, const VPMUInsn *last);
+
+/* Such an instruction has retired, but a trap has kept it from the exit. */
+void vpmu_tcg_flow_trapped(CPUState *cs, const VPMUInsn *insn);
 
 /* models.c */
 

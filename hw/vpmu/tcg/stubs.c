@@ -17,6 +17,10 @@ void vpmu_gen_classes(DisasContextBase *db, uint32_t classes)
 {
 }
 
+void vpmu_gen_waypoint(DisasContextBase *db)
+{
+}
+
 void vpmu_tcg_gen_outcome(DisasContextBase *db, bool taken)
 {
 }

@@ -32,6 +32,7 @@ static QSLIST_HEAD(, Block) blocks;
 
 /* The block that this thread is translating. */
 static __thread VPMUInsn draft[TCG_MAX_INSNS];
+static __thread bool is_waypoint;
 
 static intptr_t budget_offset(unsigned cls)
 {
@@ -65,6 +66,7 @@ void vpmu_tcg_gen_insn_start(CPUState *cs, DisasContextBase *db)
         .page_offset = db->pc_next & ~TARGET_PAGE_MASK,
         .context = vpmu_target.context(cs),
     };
+    is_waypoint = false;
 }
 
 void vpmu_gen_classes(DisasContextBase *db, uint32_t classes)
@@ -73,6 +75,11 @@ void vpmu_gen_classes(DisasContextBase *db, uint32_t classes)
         classes &= ~VPMU_IS_ACCESS;
     }
     draft[db->num_insns - 1].classes |= classes;
+}
+
+void vpmu_gen_waypoint(DisasContextBase *db)
+{
+    is_waypoint = true;
 }
 
 void vpmu_tcg_gen_outcome(DisasContextBase *db, bool taken)
@@ -84,6 +91,9 @@ void vpmu_tcg_gen_outcome(DisasContextBase *db, bool taken)
     if (tb_cflags(db->tb) & CF_VPMU_PREDICTOR) {
         vpmu_tcg_gen_prediction(db, taken);
     }
+    if (tb_cflags(db->tb) & CF_VPMU_FLOW) {
+        vpmu_tcg_gen_flow_path(taken);
+    }
 }
 
 void vpmu_tcg_gen_restart(DisasContextBase *db)
@@ -93,7 +103,15 @@ void vpmu_tcg_gen_restart(DisasContextBase *db)
     }
 }
 
-static TCGOp *first_op(TCGOpcode opc)
+TCGv_ptr vpmu_tcg_gen_owner(void)
+{
+    TCGv_ptr owner = tcg_temp_new_ptr();
+
+    tcg_gen_ld_ptr(owner, tcg_env, METER_OFFSET(owner));
+    return owner;
+}
+
+TCGOp *vpmu_tcg_first_op(TCGOpcode opc)
 {
     TCGOp *op = QTAILQ_FIRST(&tcg_ctx->ops);
 
@@ -103,6 +121,25 @@ static TCGOp *first_op(TCGOpcode opc)
     return op;
 }
 
+TCGOp *vpmu_tcg_find_exit(TCGOp *op)
+{
+    TCGOp *call = NULL;
+
+    for (; op; op = QTAILQ_NEXT(op, link)) {
+        if (op->opc == INDEX_op_goto_tb) {
+            return op;
+        } else if (op->opc == INDEX_op_goto_ptr) {
+            return call;
+        } else if (op->opc == INDEX_op_exit_tb) {
+            return (op->args[0] & TB_EXIT_MASK) == TB_EXIT_REQUESTED ? NULL
+                                                                     : op;
+        } else if (op->opc == INDEX_op_call) {
+            call = op;
+        }
+    }
+    return NULL;
+}
+
 /*
  * The charge comes after icount's, and the check before it, so that neither
  * pays for a block that the other refuses.  A CF_NOIRQ block has no way out.
@@ -110,9 +147,9 @@ static TCGOp *first_op(TCGOpcode opc)
  */
 static void gen_prologue(const VPMUInsn *block)
 {
-    TCGOp *start = first_op(INDEX_op_insn_start);
-    TCGOp *exit_test = tcg_ctx->exitreq_label ? first_op(INDEX_op_brcond_i32)
-                                              : NULL;
+    TCGOp *start = vpmu_tcg_first_op(INDEX_op_insn_start);
+    TCGOp *exit_test = tcg_ctx->exitreq_label
+                       ? vpmu_tcg_first_op(INDEX_op_brcond_i32) : NULL;
     TCGv_i32 rest[VPMU_INSN_CLASSES] = {};
     int32_t needs[VPMU_INSN_CLASSES];
 
@@ -167,6 +204,7 @@ void vpmu_tcg_gen_tb_end(DisasContextBase *db)
 {
     unsigned length = db->num_insns;
     Block *block = g_malloc(sizeof(*block) + length * sizeof(VPMUInsn));
+    VPMUInsn *last = &block->insns[length - 1];
 
     for (unsigned i = 0; i < length; i++) {
         block->insns[i] = draft[i];
@@ -178,6 +216,11 @@ void vpmu_tcg_gen_tb_end(DisasContextBase *db)
     gen_prologue(block->insns);
     gen_notes(block->insns);
     vpmu_tcg_gen_model_calls(db, block->insns);
+    if ((tb_cflags(db->tb) & CF_VPMU_FLOW) &&
+        (is_waypoint || (last->classes & VPMU_IS_BRANCH))) {
+        last->reported_size = db->pc_next - last->page_offset;
+        vpmu_tcg_gen_flow(db, last);
+    }
     tcg_ctx->emit_before_op = NULL;
 }
 

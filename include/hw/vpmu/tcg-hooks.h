@@ -21,6 +21,8 @@
 /* It shows the models its branch; its fetches, loads and stores. */
 #define CF_VPMU_PREDICTOR   0x00400000
 #define CF_VPMU_MEMORY      0x00800000
+/* It reports its branch to those who follow the control flow. */
+#define CF_VPMU_FLOW        0x00080000
 
 typedef enum VPMUFlush {
     VPMU_FLUSH_CODE = 1,
@@ -63,6 +65,12 @@ static inline bool vpmu_gen_wants_classes(const DisasContextBase *db)
 
 /* Names the VPMU_IS() classes of the current instruction, if wanted. */
 void vpmu_gen_classes(DisasContextBase *db, uint32_t classes);
+
+/*
+ * If classes are wanted: the current instruction ends its block, and though no
+ * branch, matters to a trace.
+ */
+void vpmu_gen_waypoint(DisasContextBase *db);
 
 static inline bool vpmu_gen_wants_flushes(const DisasContextBase *db)
 {

@@ -15,6 +15,7 @@
 #include "hw/vpmu/core/counter.h"
 #include "hw/vpmu/core/geometry.h"
 #include "hw/vpmu/core/policy.h"
+#include "hw/vpmu/flow.h"
 #include "qapi/qapi-types-vpmu.h"
 #include "qemu/notify.h"
 
@@ -27,6 +28,7 @@ OBJECT_DECLARE_SIMPLE_TYPE(VPMUState, VPMU)
 typedef struct VPMUCpu VPMUCpu;
 typedef struct VPMUKvmTarget VPMUKvmTarget;
 typedef struct VPMUSession VPMUSession;
+typedef struct VPMUUnit VPMUUnit;
 
 /* What the guest's PMU looks like; the same on all vCPUs. */
 typedef struct VPMUShape {
@@ -45,6 +47,8 @@ typedef struct VPMUFrontEnd {
     size_t cpu_size;
     /* For that structure's registers. */
     const VMStateDescription *vmsd;
+    /* Optional: those that this kind of PMU can have.  Ends in NULL. */
+    const VPMUUnit *const *units;
 
     /* Whether this is the kind of PMU that @cs would have. */
     bool (*claims)(CPUState *cs);
@@ -124,6 +128,11 @@ typedef struct VPMUSource {
     bool (*check_session)(VPMUSession *session, Error **errp);
     /* Adds what it has to say to the answer of query-vpmu. */
     void (*describe)(const VPMUState *s, VpmuInfo *info);
+    /*
+     * A source with this follows the control flow.  Returns a count that rises
+     * by one with each instruction, while anyone follows.
+     */
+    uint64_t (*retired)(VPMUCpu *vc);
 } VPMUSource;
 
 extern const VPMUSource vpmu_source_tcg;
@@ -161,6 +170,8 @@ typedef struct VPMUPolicyLists {
  * or any thread while the vCPU is stopped.
  */
 struct VPMUCpu {
+    /* First, so that translated code reaches it with short offsets. */
+    VPMUFlow flow;
     VPMUState *vpmu;
     CPUState *cs;
     /* Its cpu_index, which it has lost by the time we hear of its unplug. */
@@ -182,6 +193,8 @@ struct VPMUCpu {
     VPMUOrigin origin;
     /* It lies just before, so translated code needs no pointer to it. */
     void *source_state;
+    /* The state of each of the device's units. */
+    void *units[VPMU_FEATURE__MAX];
 
     /* For query-stats */
     uint64_t overflows;
@@ -195,6 +208,7 @@ struct VPMUState {
     char *source_name;
     int64_t counters;
     VPMUPolicyLists start_lists;
+    OnOffAuto wanted[VPMU_FEATURE__MAX];
     /* All 0 unless the source has models. */
     VPMUGeometry geometry;
 
@@ -205,6 +219,10 @@ struct VPMUState {
     /* NULL unless the source is KVM. */
     struct VPMUWatch *watch;
     VPMUShape shape;
+    /* Those that are on, as a bit mask.  Each has a unit, or else a reason. */
+    unsigned features;
+    const VPMUUnit *units[VPMU_FEATURE__MAX];
+    Error *why_off[VPMU_FEATURE__MAX];
     VPMUPolicyLists policy_lists;
     VPMUPolicy policy;
     QTAILQ_HEAD(, VPMUSession) sessions;
@@ -242,6 +260,12 @@ static inline bool vpmu_supplies(const VPMUState *s, uint64_t code)
     VPMUSelector selector = vpmu_event_decode(s->shape.events, code);
 
     return vpmu_quality(s, &selector) != VPMU_QUALITY_UNSUPPORTED;
+}
+
+/* The machine retires one instruction a cycle. */
+static inline uint64_t vpmu_cycles(VPMUCpu *vc)
+{
+    return vc->vpmu->source->retired(vc);
 }
 
 /* From VPMU_USER and VPMU_KERNEL to a set of contexts. */

@@ -23,9 +23,12 @@ bool vpmu_x86_rdmsr(CPUState *cs, uintptr_t retaddr);
 bool vpmu_x86_wrmsr(CPUState *cs, uintptr_t retaddr);
 bool vpmu_x86_rdpmc(CPUState *cs, uintptr_t retaddr);
 
-/* An interrupt or exception was delivered; @from_insn means INT n or INTO. */
+/* An interrupt or exception was delivered; INT n and INTO have @insn_size. */
 void vpmu_x86_delivered(CPUState *cs, vaddr old_pc, uint32_t old_hflags,
-                        bool from_insn, bool is_hw);
+                        unsigned insn_size, int vector, bool is_hw);
+
+/* The CPU has just been marked as in SMM, and has yet to jump to @entry. */
+void vpmu_x86_entering_smm(CPUState *cs, vaddr entry);
 
 void vpmu_x86_lvtpc_written(CPUState *cs);
 

@@ -13,6 +13,7 @@
 #include "cpu.h"
 #include "cpu-features.h"
 #include "internals.h"
+#include "exceptions.h"
 #include "kvm_arm.h"
 #include "pmuv3.h"
 #include "hw/irq.h"
@@ -393,22 +394,11 @@ static bool pmuv3_describe(CPUState *cs, VPMUShape *shape, Error **errp)
     return true;
 }
 
-/* This also runs for ERET, when no exception is pending. */
-static void before_el_change(ARMCPU *cpu, void *opaque)
-{
-    CPUState *cs = CPU(cpu);
-
-    if (cs->exception_index >= 0) {
-        vpmu_cpu_observe(opaque, cs->cc->get_pc(cs), arm_current_el(&cpu->env),
-                         VPMU_IS(EXCEPTION));
-    }
-}
-
 static void pmuv3_attach(VPMUCpu *vc)
 {
     if (tcg_enabled()) {
         pmuv3_attach_sysregs(vc);
-        arm_register_pre_el_change_hook(ARM_CPU(vc->cs), before_el_change, vc);
+        vpmu_arm_attach_exceptions(vc);
     }
 }
 

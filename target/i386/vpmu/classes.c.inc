@@ -125,6 +125,13 @@ static void vpmu_gen_cache_flush(DisasContext *s, X86DecodedInsn *decode)
     }
 }
 
+static bool vpmu_is_waypoint(const X86DecodedInsn *decode)
+{
+    /* Without SMM, gen_RSM is gen_UD, which never retires. */
+    return decode->e.gen == gen_RSM ||
+           (decode->op[0].unit == X86_OP_CR && decode->op[0].n == 3);
+}
+
 static void vpmu_x86_classify(DisasContext *s, X86DecodedInsn *decode)
 {
     uint32_t classes;
@@ -146,4 +153,7 @@ static void vpmu_x86_classify(DisasContext *s, X86DecodedInsn *decode)
         classes ^= VPMU_READS | VPMU_WRITES | VPMU_IS(LOAD_STORE);
     }
     vpmu_gen_classes(&s->base, classes);
+    if (vpmu_is_waypoint(decode)) {
+        vpmu_gen_waypoint(&s->base);
+    }
 }

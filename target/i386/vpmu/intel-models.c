@@ -31,29 +31,51 @@ static const VPMUOffcore tremont = {
     { 0x01b7, 0x02b7 }, HITS, ANY_RESPONSE | BIT(26)
 };
 
+static const VPMULbrModel lbr_4 = { VPMU_LBR_ADDRESSES_ONLY, 4, 0x40, 0x60 };
+static const VPMULbrModel lbr_8 = { VPMU_LBR_ADDRESSES_ONLY, 8, 0x40, 0x60 };
+static const VPMULbrModel lbr_8_filters = {
+    VPMU_LBR_FLAGS_IN_FROM, 8, 0x680, 0x6c0, 9
+};
+static const VPMULbrModel lbr_16 = {
+    VPMU_LBR_FLAGS_IN_FROM, 16, 0x680, 0x6c0, 9
+};
+static const VPMULbrModel lbr_16_call_stack = {
+    VPMU_LBR_FLAGS_IN_FROM, 16, 0x680, 0x6c0, 10
+};
+static const VPMULbrModel lbr_32 = { VPMU_LBR_INFO, 32, 0x680, 0x6c0, 10 };
+static const VPMULbrModel lbr_architectural = { VPMU_LBR_ARCHITECTURAL };
+
 static const VPMUIntelModel models[] = {
-    /* Core 2, Bonnell, Knights Landing and Mill */
-    { { 0x0f, 0x17 }, 2, 2, 3, &vpmu_events_intel_architectural },
-    { { 0x1c, 0x57, 0x85 }, 3, 2, 3, &vpmu_events_intel_architectural },
+    /* Core 2; Bonnell; Knights Landing and Mill */
+    { { 0x0f, 0x17 }, 2, 2, 3, &vpmu_events_intel_architectural, &lbr_4 },
+    { { 0x1c }, 3, 2, 3, &vpmu_events_intel_architectural, &lbr_8 },
+    { { 0x57, 0x85 }, 3, 2, 3, &vpmu_events_intel_architectural,
+      &lbr_8_filters },
     /* Nehalem, Westmere */
-    { { 0x1a, 0x1e, 0x25, 0x2c }, 3, 4, 3, &vpmu_events_nehalem, &nehalem },
-    /* Sandy Bridge to Haswell; Broadwell */
-    { { 0x2a, 0x2d, 0x3a, 0x3e, 0x3c, 0x3f }, 3, 4, 3,
-      &vpmu_events_sandybridge, &sandybridge },
-    { { 0x3d, 0x4f }, 3, 4, 3, &vpmu_events_sandybridge, &broadwell },
-    /* Skylake to Cooper Lake */
-    { { 0x4e, 0x5e, 0x55, 0x8e, 0x9e }, 4, 4, 3, &vpmu_events_skylake,
+    { { 0x1a, 0x1e, 0x25, 0x2c }, 3, 4, 3, &vpmu_events_nehalem, &lbr_16,
+      &nehalem },
+    /* Sandy and Ivy Bridge; Haswell; Broadwell */
+    { { 0x2a, 0x2d, 0x3a, 0x3e }, 3, 4, 3, &vpmu_events_sandybridge, &lbr_16,
+      &sandybridge },
+    { { 0x3c, 0x3f }, 3, 4, 3, &vpmu_events_sandybridge, &lbr_16_call_stack,
+      &sandybridge },
+    { { 0x3d, 0x4f }, 3, 4, 3, &vpmu_events_sandybridge, &lbr_16_call_stack,
       &broadwell },
-    { { 0x6a, 0x6c, 0x7d, 0x7e }, 5, 8, 4, &vpmu_events_icelake, &broadwell },
+    /* Skylake to Cooper Lake */
+    { { 0x4e, 0x5e, 0x55, 0x8e, 0x9e }, 4, 4, 3, &vpmu_events_skylake, &lbr_32,
+      &broadwell },
+    { { 0x6a, 0x6c, 0x7d, 0x7e }, 5, 8, 4, &vpmu_events_icelake, &lbr_32,
+      &broadwell },
     /* Sapphire, Emerald and Granite Rapids */
     { { 0x8f, 0xcf, 0xad }, 5, 8, 4, &vpmu_events_sapphirerapids,
-      &sapphirerapids },
+      &lbr_architectural, &sapphirerapids },
     /* Goldmont */
-    { { 0x5f }, 4, 4, 3, &vpmu_events_intel_architectural },
+    { { 0x5f }, 4, 4, 3, &vpmu_events_intel_architectural, &lbr_32 },
     /* Snow Ridge, whose number Icelake-Server has before its version 4 */
-    { { 0x86 }, 5, 4, 3, &vpmu_events_tremont, &tremont },
+    { { 0x86 }, 5, 4, 3, &vpmu_events_tremont, &lbr_32, &tremont },
     /* Sierra and Clearwater Forest */
-    { { 0xaf, 0xdd }, 5, 8, 3, &vpmu_events_intel_architectural },
+    { { 0xaf, 0xdd }, 5, 8, 3, &vpmu_events_intel_architectural,
+      &lbr_architectural },
 };
 
 static const VPMUIntelModel unknown = {

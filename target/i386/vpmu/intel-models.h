@@ -17,6 +17,25 @@ typedef struct VPMUOffcore {
     uint64_t misses;
 } VPMUOffcore;
 
+/* As IA32_PERF_CAPABILITIES gives it. */
+typedef enum VPMULbrFormat {
+    VPMU_LBR_ADDRESSES_ONLY = 1,
+    VPMU_LBR_FLAGS_IN_FROM = 3,
+    VPMU_LBR_INFO = 5,
+    /* CPUID describes it, so the model need say no more. */
+    VPMU_LBR_ARCHITECTURAL = 0x3f,
+} VPMULbrFormat;
+
+typedef struct VPMULbrModel {
+    VPMULbrFormat format;
+    uint8_t depth;
+    /* The first MSR of each kind. */
+    uint16_t from;
+    uint16_t to;
+    /* The width of LBR_SELECT; 0 if there is none. */
+    uint8_t select_bits;
+} VPMULbrModel;
+
 typedef struct VPMUIntelModel {
     /* Model numbers in family 6, up to the first zero. */
     uint8_t numbers[8];
@@ -25,6 +44,7 @@ typedef struct VPMUIntelModel {
     /* A fourth fixed counter brings IA32_PERF_METRICS with it. */
     uint8_t fixed;
     const VPMUEventTable *events;
+    const VPMULbrModel *lbr;
     const VPMUOffcore *offcore;
 } VPMUIntelModel;
 

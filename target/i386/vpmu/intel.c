@@ -4,14 +4,13 @@
  * Modelled: general and fixed counters, global control and status, full-width
  * writes, top-down metrics, off-core response, freezing on a PMI, RDPMC and
  * CPUID leaf 0xA.  Not modelled, and not advertised: the debug store (PEBS,
- * BTS), LBR and TSX filters.  AnyThread is accepted; a vCPU counts itself.
+ * BTS) and TSX filters.  AnyThread is accepted; a vCPU counts itself.
  *
  * SPDX-License-Identifier: GPL-2.0-or-later
  */
 
 #include "qemu/osdep.h"
-#include "x86.h"
-#include "intel-models.h"
+#include "intel.h"
 #include "migration/vmstate.h"
 
 #define MAX_GENERAL 8
@@ -41,6 +40,8 @@ FIELD(MISC_ENABLE, PERFMON, 7, 1)
 FIELD(MISC_ENABLE, NO_BTS, 11, 1)
 FIELD(MISC_ENABLE, NO_PEBS, 12, 1)
 
+FIELD(DEBUGCTL, LBR, 0, 1)
+FIELD(DEBUGCTL, FREEZE_LBR_ON_PMI, 11, 1)
 FIELD(DEBUGCTL, FREEZE_PERFMON_ON_PMI, 12, 1)
 
 FIELD(CAPABILITIES, FW_WRITE, 13, 1)
@@ -54,6 +55,7 @@ FIELD(FIXED_CTRL, PMI, 3, 1)
 FIELD(GLOBAL, GENERAL, 0, MAX_GENERAL)
 FIELD(GLOBAL, FIXED, 32, MAX_FIXED)
 FIELD(GLOBAL, METRICS, 48, 1)
+FIELD(GLOBAL, TOPA, 55, 1)
 FIELD(GLOBAL, LBR_FRZ, 58, 1)
 FIELD(GLOBAL, CTR_FRZ, 59, 1)
 FIELD(GLOBAL, ASCI, 60, 1)
@@ -95,7 +97,7 @@ typedef struct IntelCpu {
     uint64_t debugctl;
     /* A PMI has masked LVTPC, and software has not written it since. */
     bool in_handler;
-    /* Counters, as status bits, whose PMI came in that time. */
+    /* Status bits whose PMI came in that time. */
     uint64_t held;
 } IntelCpu;
 
@@ -123,13 +125,24 @@ static uint64_t global_ctrl_bits(const VPMUShape *shape)
            (has_metrics(shape) ? R_GLOBAL_METRICS_MASK : 0);
 }
 
-static uint64_t status_bits(const VPMUShape *shape)
+static uint64_t status_bits(VPMUCpu *vc)
 {
+    const VPMUShape *shape = vpmu_shape(vc);
     uint64_t since_v4 = R_GLOBAL_LBR_FRZ_MASK | R_GLOBAL_CTR_FRZ_MASK |
                         R_GLOBAL_ASCI_MASK;
 
     return global_ctrl_bits(shape) | R_GLOBAL_OTHER_MASK |
-           (shape->version >= 4 ? since_v4 : 0);
+           (shape->version >= 4 ? since_v4 : 0) |
+           (vc->vpmu->units[VPMU_FEATURE_PT] ? R_GLOBAL_TOPA_MASK : 0);
+}
+
+/* The others are not the PMU's, and TCG ignores them. */
+static uint64_t debugctl_bits(VPMUCpu *vc)
+{
+    uint64_t of_lbr = R_DEBUGCTL_LBR_MASK | R_DEBUGCTL_FREEZE_LBR_ON_PMI_MASK;
+
+    return R_DEBUGCTL_FREEZE_PERFMON_ON_PMI_MASK |
+           (vc->vpmu->units[VPMU_FEATURE_LBR] ? of_lbr : 0);
 }
 
 static uint64_t evtsel_bits(const VPMUShape *shape)
@@ -223,17 +236,18 @@ static void intel_program(VPMUCpu *vc)
     }
 }
 
-static void intel_overflow(VPMUCpu *vc, uint64_t counters)
+/* @bits of the status register are the cause. */
+static void raise_pmi(VPMUCpu *vc, uint64_t bits)
 {
     IntelCpu *s = intel_cpu(vc);
-    uint64_t bits = global_bits(vpmu_shape(vc), counters);
 
-    s->status |= bits;
-    bits &= interrupting(s);
-    if (!bits) {
-        return;
+    if (s->debugctl & R_DEBUGCTL_FREEZE_LBR_ON_PMI_MASK) {
+        if (vpmu_shape(vc)->version >= 4) {
+            s->status |= R_GLOBAL_LBR_FRZ_MASK;
+        } else {
+            s->debugctl &= ~R_DEBUGCTL_LBR_MASK;
+        }
     }
-
     if (s->debugctl & R_DEBUGCTL_FREEZE_PERFMON_ON_PMI_MASK) {
         if (vpmu_shape(vc)->version >= 4) {
             s->status |= R_GLOBAL_CTR_FRZ_MASK;
@@ -247,6 +261,35 @@ static void intel_overflow(VPMUCpu *vc, uint64_t counters)
     } else if (s->in_handler) {
         s->held |= bits;
     }
+}
+
+static void intel_overflow(VPMUCpu *vc, uint64_t counters)
+{
+    IntelCpu *s = intel_cpu(vc);
+    uint64_t bits = global_bits(vpmu_shape(vc), counters);
+
+    s->status |= bits;
+    bits &= interrupting(s);
+    if (bits) {
+        raise_pmi(vc, bits);
+    }
+}
+
+void vpmu_intel_raise_topa_pmi(VPMUCpu *vc)
+{
+    intel_cpu(vc)->status |= R_GLOBAL_TOPA_MASK;
+    raise_pmi(vc, R_GLOBAL_TOPA_MASK);
+}
+
+bool vpmu_intel_debugctl_has_lbr(VPMUCpu *vc)
+{
+    return intel_cpu(vc)->debugctl & R_DEBUGCTL_LBR_MASK;
+}
+
+bool vpmu_intel_lbr_is_frozen(VPMUCpu *vc)
+{
+    return (intel_cpu(vc)->status & R_GLOBAL_LBR_FRZ_MASK) ||
+           (cpu_env(vc->cs)->hflags & HF_SMM_MASK);
 }
 
 /*
@@ -329,6 +372,9 @@ static bool intel_rdmsr(VPMUCpu *vc, uint32_t msr, uint64_t *value)
     case IA32_PERF_CAPABILITIES:
         *value = R_CAPABILITIES_FW_WRITE_MASK |
                  (has_metrics(shape) ? R_CAPABILITIES_METRICS_MASK : 0);
+        if (vc->vpmu->units[VPMU_FEATURE_LBR]) {
+            *value |= vpmu_intel_model_of(vc->cs)->lbr->format;
+        }
         return true;
     case IA32_FIXED_CTR_CTRL:
         *value = s->fixed_ctrl;
@@ -353,15 +399,6 @@ static bool intel_rdmsr(VPMUCpu *vc, uint32_t msr, uint64_t *value)
     }
 }
 
-static bool write_checked(uint64_t *reg, uint64_t value, uint64_t valid)
-{
-    if (value & ~valid) {
-        return false;
-    }
-    *reg = value;
-    return true;
-}
-
 static bool intel_wrmsr(VPMUCpu *vc, uint32_t msr, uint64_t value)
 {
     const VPMUShape *shape = vpmu_shape(vc);
@@ -373,12 +410,12 @@ static bool intel_wrmsr(VPMUCpu *vc, uint32_t msr, uint64_t value)
         return true;
     }
     if (counter) {
-        return write_checked(&counter->value, value,
-                             MAKE_64BIT_MASK(0, counter->width));
+        return vpmu_x86_set_register(&counter->value, value,
+                                     MAKE_64BIT_MASK(0, counter->width));
     }
     if (vpmu_x86_msr_in(msr, IA32_PERFEVTSEL0, shape->general)) {
-        return write_checked(&s->evtsel[msr - IA32_PERFEVTSEL0], value,
-                             evtsel_bits(shape));
+        return vpmu_x86_set_register(&s->evtsel[msr - IA32_PERFEVTSEL0], value,
+                                     evtsel_bits(shape));
     }
 
     switch (msr) {
@@ -387,27 +424,29 @@ static bool intel_wrmsr(VPMUCpu *vc, uint32_t msr, uint64_t value)
         return true;
     case OFFCORE_RSP0 ... OFFCORE_RSP0 + OFFCORE_REGISTERS - 1:
         return s->offcore &&
-               write_checked(&s->offcore_rsp[msr - OFFCORE_RSP0], value,
-                             UINT64_MAX);
+               vpmu_x86_set_register(&s->offcore_rsp[msr - OFFCORE_RSP0], value,
+                                     UINT64_MAX);
     case IA32_DEBUGCTL:
-        /* The other bits are not the PMU's, and TCG ignores them. */
-        s->debugctl = value & R_DEBUGCTL_FREEZE_PERFMON_ON_PMI_MASK;
+        s->debugctl = value & debugctl_bits(vc);
         return true;
     case IA32_PERF_METRICS:
         return has_metrics(shape);
     case IA32_FIXED_CTR_CTRL:
-        return write_checked(&s->fixed_ctrl, value, fixed_ctrl_bits(shape));
+        return vpmu_x86_set_register(&s->fixed_ctrl, value,
+                                     fixed_ctrl_bits(shape));
     case IA32_PERF_GLOBAL_CTRL:
-        return write_checked(&s->global_ctrl, value, global_ctrl_bits(shape));
+        return vpmu_x86_set_register(&s->global_ctrl, value,
+                                     global_ctrl_bits(shape));
     case IA32_PERF_GLOBAL_STATUS_RESET:
-        if (value & ~status_bits(shape)) {
+        if (value & ~status_bits(vc)) {
             return false;
         }
         s->status &= ~value;
         return true;
     case IA32_PERF_GLOBAL_STATUS_SET:
         return shape->version >= 4 &&
-               write_checked(&s->status, s->status | value, status_bits(shape));
+               vpmu_x86_set_register(&s->status, s->status | value,
+                                     status_bits(vc));
     default:
         return false;
     }
@@ -491,14 +530,9 @@ static bool intel_claims(CPUState *cs)
     return IS_INTEL_CPU(cpu_env(cs));
 }
 
-static const VPMUIntelModel *model_of(CPUState *cs)
-{
-    return vpmu_intel_model(vpmu_x86_family(cs), vpmu_x86_model(cs));
-}
-
 static bool intel_describe(CPUState *cs, VPMUShape *shape, Error **errp)
 {
-    const VPMUIntelModel *model = model_of(cs);
+    const VPMUIntelModel *model = vpmu_intel_model_of(cs);
 
     *shape = (VPMUShape) {
         .events = model->events,
@@ -519,7 +553,7 @@ static void intel_reset(VPMUCpu *vc)
     /* Software for version 1 knows no global control. */
     *s = (IntelCpu) {
         .common = *vc,
-        .offcore = model_of(vc->cs)->offcore,
+        .offcore = vpmu_intel_model_of(vc->cs)->offcore,
         .global_ctrl = MAKE_64BIT_MASK(0, vpmu_shape(vc)->general),
     };
 }
@@ -536,8 +570,8 @@ static bool intel_state_is_valid(void *opaque, int version_id)
     }
     return !(s->fixed_ctrl & ~fixed_ctrl_bits(shape)) &&
            !(s->global_ctrl & ~global_ctrl_bits(shape)) &&
-           !(s->status & ~status_bits(shape)) &&
-           !(s->debugctl & ~R_DEBUGCTL_FREEZE_PERFMON_ON_PMI_MASK);
+           !(s->status & ~status_bits(&s->common)) &&
+           !(s->debugctl & ~debugctl_bits(&s->common));
 }
 
 static const VMStateDescription vmstate_intel = {
@@ -563,6 +597,12 @@ const VPMUX86FrontEnd vpmu_intel = {
         .kind = VPMU_KIND_INTEL,
         .cpu_size = sizeof(IntelCpu),
         .vmsd = &vmstate_intel,
+        .units = (const VPMUUnit *const[]) {
+            &vpmu_intel_legacy_lbr.common,
+            &vpmu_intel_arch_lbr.common,
+            &vpmu_intel_pt.common,
+            NULL
+        },
         .claims = intel_claims,
         .describe = intel_describe,
         .reset = intel_reset,

@@ -28,7 +28,11 @@ bool vpmu_x86_rdpmc(CPUState *cs, uintptr_t retaddr)
 }
 
 void vpmu_x86_delivered(CPUState *cs, vaddr old_pc, uint32_t old_hflags,
-                        bool from_insn, bool is_hw)
+                        unsigned insn_size, int vector, bool is_hw)
+{
+}
+
+void vpmu_x86_entering_smm(CPUState *cs, vaddr entry)
 {
 }
 

@@ -1,5 +1,5 @@
 /*
- * Virtual PMU: the x86 instructions and interrupts that reach a front end
+ * Virtual PMU: the x86 instructions that reach a front end and its units
  *
  * SPDX-License-Identifier: GPL-2.0-or-later
  */
@@ -23,6 +23,36 @@ static const VPMUX86FrontEnd *front_end(VPMUCpu *vc)
     return vpmu_x86_front_end(vc->vpmu);
 }
 
+static const VPMUX86Unit *x86_unit(const VPMUUnit *unit)
+{
+    return container_of(unit, VPMUX86Unit, common);
+}
+
+static const VPMUX86Unit *unit_with_msr(VPMUCpu *vc, uint32_t msr)
+{
+    VPMU_FOREACH_UNIT(unit, vc->vpmu) {
+        if (x86_unit(unit)->has_msr(vc, msr)) {
+            return x86_unit(unit);
+        }
+    }
+    return NULL;
+}
+
+static bool has_msr(VPMUCpu *vc, uint32_t msr)
+{
+    return vc && (front_end(vc)->has_msr(msr) || unit_with_msr(vc, msr));
+}
+
+static uint32_t last_leaf(const VPMUState *s)
+{
+    uint32_t last = vpmu_x86_front_end(s)->last_leaf(&s->shape);
+
+    VPMU_FOREACH_UNIT(unit, s) {
+        last = MAX(last, x86_unit(unit)->last_leaf);
+    }
+    return last;
+}
+
 unsigned vpmu_x86_family(CPUState *cs)
 {
     return object_property_get_uint(OBJECT(cs), "family", NULL);
@@ -37,7 +67,7 @@ void vpmu_x86_amend_cpuid(const VPMUState *s, CPUState *cs, uint32_t leaf,
                           VPMUCpuid *regs)
 {
     CPUX86State *env = cpu_env(cs);
-    uint32_t last = vpmu_x86_front_end(s)->last_leaf(&s->shape);
+    uint32_t last = last_leaf(s);
     uint32_t first = last & CPUID_EXTENDED;
     uint32_t model_last = first ? env->cpuid_xlevel : env->cpuid_level;
 
@@ -54,12 +84,18 @@ void vpmu_x86_cpuid(CPUState *cs, uint32_t *eax, uint32_t *ebx,
                     uint32_t *ecx, uint32_t *edx)
 {
     VPMUCpu *vc = vpmu_cpu(cs);
+    uint32_t leaf = cpu_env(cs)->regs[R_EAX];
     VPMUCpuid regs = { *eax, *ebx, *ecx, *edx };
 
     if (!vc) {
         return;
     }
-    vpmu_x86_amend_cpuid(vc->vpmu, cs, cpu_env(cs)->regs[R_EAX], &regs);
+    vpmu_x86_amend_cpuid(vc->vpmu, cs, leaf, &regs);
+    VPMU_FOREACH_UNIT(unit, vc->vpmu) {
+        if (x86_unit(unit)->cpuid) {
+            x86_unit(unit)->cpuid(cs, leaf, cpu_env(cs)->regs[R_ECX], &regs);
+        }
+    }
     *eax = regs.eax;
     *ebx = regs.ebx;
     *ecx = regs.ecx;
@@ -75,14 +111,19 @@ static bool refuse(const char *insn, uint32_t ecx)
 
 bool vpmu_x86_read(VPMUCpu *vc, uint32_t msr, uint64_t *value)
 {
+    const VPMUX86Unit *unit = unit_with_msr(vc, msr);
+
     vpmu_cpu_sync(vc);
-    return front_end(vc)->rdmsr(vc, msr, value) || refuse("RDMSR", msr);
+    return (unit ? unit->rdmsr : front_end(vc)->rdmsr)(vc, msr, value) ||
+           refuse("RDMSR", msr);
 }
 
 bool vpmu_x86_write(VPMUCpu *vc, uint32_t msr, uint64_t value)
 {
+    const VPMUX86Unit *unit = unit_with_msr(vc, msr);
+
     vpmu_cpu_sync(vc);
-    if (!front_end(vc)->wrmsr(vc, msr, value)) {
+    if (!(unit ? unit->wrmsr : front_end(vc)->wrmsr)(vc, msr, value)) {
         return refuse("WRMSR", msr);
     }
     vpmu_cpu_written(vc);
@@ -101,7 +142,7 @@ bool vpmu_x86_rdmsr(CPUState *cs, uintptr_t retaddr)
     CPUX86State *env = cpu_env(cs);
     uint64_t value;
 
-    if (!vc || !front_end(vc)->has_msr(env->regs[R_ECX])) {
+    if (!has_msr(vc, env->regs[R_ECX])) {
         return false;
     }
     if (!vpmu_x86_read(vc, env->regs[R_ECX], &value)) {
@@ -117,7 +158,7 @@ bool vpmu_x86_wrmsr(CPUState *cs, uintptr_t retaddr)
     CPUX86State *env = cpu_env(cs);
     uint64_t value = deposit64(env->regs[R_EAX], 32, 32, env->regs[R_EDX]);
 
-    if (!vc || !front_end(vc)->has_msr(env->regs[R_ECX])) {
+    if (!has_msr(vc, env->regs[R_ECX])) {
         return false;
     }
     if (!vpmu_x86_write(vc, env->regs[R_ECX], value)) {
@@ -172,33 +213,9 @@ void vpmu_x86_lvtpc_written(CPUState *cs)
     }
 }
 
-static unsigned context_of(uint32_t hflags)
-{
-    return (hflags & HF_CPL_MASK ? VPMU_X86_USER : 0) |
-           (hflags & HF_GUEST_MASK ? VPMU_X86_GUEST : 0);
-}
-
-void vpmu_x86_delivered(CPUState *cs, vaddr old_pc, uint32_t old_hflags,
-                        bool from_insn, bool is_hw)
-{
-    VPMUCpu *vc = vpmu_cpu(cs);
-
-    if (!vc) {
-        return;
-    }
-    if (from_insn) {
-        /* Its charge was refunded, since delivery might yet have faulted. */
-        vpmu_cpu_observe(vc, old_pc, context_of(old_hflags),
-                         VPMU_IS(INSN) | VPMU_IS(FAR));
-    } else if (is_hw) {
-        vpmu_cpu_observe(vc, old_pc, context_of(old_hflags),
-                         VPMU_IS(INTERRUPT));
-    }
-}
-
 static unsigned x86_context(CPUState *cs)
 {
-    return context_of(cpu_env(cs)->hflags);
+    return vpmu_x86_context(cpu_env(cs)->hflags);
 }
 
 static uint64_t x86_page_table(CPUState *cs)

@@ -9,7 +9,7 @@
 
 #include "cpu.h"
 #include "hw/registerfields.h"
-#include "hw/vpmu/vpmu.h"
+#include "hw/vpmu/unit.h"
 
 #define VPMU_X86_COUNTER_WIDTH 48
 
@@ -59,6 +59,19 @@ typedef struct VPMUX86FrontEnd {
     void (*lvtpc_written)(VPMUCpu *vc);
 } VPMUX86FrontEnd;
 
+/* Every unit of an x86 front end is one of these. */
+typedef struct VPMUX86Unit {
+    VPMUUnit common;
+
+    bool (*has_msr)(VPMUCpu *vc, uint32_t msr);
+    bool (*rdmsr)(VPMUCpu *vc, uint32_t msr, uint64_t *value);
+    bool (*wrmsr)(VPMUCpu *vc, uint32_t msr, uint64_t value);
+    /* Optional, as in the front end. */
+    uint32_t last_leaf;
+    void (*cpuid)(CPUState *cs, uint32_t leaf, uint32_t subleaf,
+                  VPMUCpuid *regs);
+} VPMUX86Unit;
+
 extern const VPMUX86FrontEnd vpmu_intel;
 extern const VPMUX86FrontEnd vpmu_amd;
 
@@ -79,6 +92,12 @@ bool vpmu_x86_write(VPMUCpu *vc, uint32_t msr, uint64_t value);
 unsigned vpmu_x86_family(CPUState *cs);
 unsigned vpmu_x86_model(CPUState *cs);
 
+static inline unsigned vpmu_x86_context(uint32_t hflags)
+{
+    return (hflags & HF_CPL_MASK ? VPMU_X86_USER : 0) |
+           (hflags & HF_GUEST_MASK ? VPMU_X86_GUEST : 0);
+}
+
 static inline unsigned vpmu_x86_ring_contexts(bool kernel, bool user)
 {
     return (kernel ? VPMU_X86_IN_KERNEL : 0) | (user ? VPMU_X86_IN_USER : 0);
@@ -98,6 +117,17 @@ static inline unsigned vpmu_x86_evtsel_contexts(uint64_t evtsel)
 static inline bool vpmu_x86_msr_in(uint32_t msr, uint32_t base, unsigned count)
 {
     return msr - base < count;
+}
+
+/* Fails if @value has a bit that is not @valid. */
+static inline bool vpmu_x86_set_register(uint64_t *reg, uint64_t value,
+                                         uint64_t valid)
+{
+    if (value & ~valid) {
+        return false;
+    }
+    *reg = value;
+    return true;
 }
 
 /*

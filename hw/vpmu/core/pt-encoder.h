@@ -1,0 +1,114 @@
+/*
+ * Virtual PMU: from control flow to an Intel PT stream
+ *
+ * Address ranges are looked at when a branch is taken, as on silicon.  The
+ * clock is read only now and then, so an MTC packet is the latest that was due.
+ *
+ * SPDX-License-Identifier: GPL-2.0-or-later
+ */
+
+#ifndef HW_VPMU_CORE_PT_ENCODER_H
+#define HW_VPMU_CORE_PT_ENCODER_H
+
+#include "hw/vpmu/core/pt-packets.h"
+
+#define VPMU_PT_RANGES 4
+#define VPMU_PT_RETURN_DEPTH 64
+/* TSC ticks in one of the crystal clock that MTC packets follow. */
+#define VPMU_PT_CRYSTAL_RATIO 128
+
+typedef enum VPMUPtRangeUse {
+    VPMU_PT_RANGE_UNUSED,
+    VPMU_PT_RANGE_FILTER,
+    VPMU_PT_RANGE_STOP,
+} VPMUPtRangeUse;
+
+typedef struct VPMUPtRange {
+    VPMUPtRangeUse use;
+    uint64_t first;
+    uint64_t last;
+} VPMUPtRange;
+
+typedef struct VPMUPtConfig {
+    bool kernel;
+    bool user;
+    bool matches_cr3;
+    uint64_t cr3;
+    bool has_ranges;
+    VPMUPtRange ranges[VPMU_PT_RANGES];
+
+    bool branches;
+    bool compresses_returns;
+    bool tsc;
+    bool mtc;
+    /* An MTC period is 2 ** @mtc_shift ticks of the crystal. */
+    uint8_t mtc_shift;
+    /* The fewest cycles that a CYC packet reports; 0 for no such packets. */
+    uint32_t cyc_threshold;
+    uint32_t psb_period;
+} VPMUPtConfig;
+
+/* What only a far branch or a waypoint changes. */
+typedef struct VPMUPtPlace {
+    VPMUPtMode mode;
+    bool user;
+    /* No trace may show it, as in system management mode. */
+    bool hidden;
+    uint64_t cr3;
+} VPMUPtPlace;
+
+typedef struct VPMUPtCpu {
+    VPMUPtPlace (*place)(void *opaque);
+    uint64_t (*tsc)(void *opaque);
+    uint64_t (*cycles)(void *opaque);
+    void *opaque;
+} VPMUPtCpu;
+
+typedef struct VPMUPtEncoder {
+    VPMUPtWriter writer;
+    VPMUPtCpu cpu;
+    VPMUPtConfig config;
+
+    /* The manual's ContextEn and FilterEn. */
+    bool in_context;
+    bool in_range;
+    /* It has entered a range that stops it, and must be fed no more. */
+    bool stopped;
+
+    /* What the decoder has been told last. */
+    uint8_t mode;
+    uint64_t cr3;
+    uint64_t mtc_period;
+    uint64_t cycle;
+    /* The value of vpmu_aux_produced() at which a PSB is due. */
+    uint64_t next_psb;
+    /* Branches since the clock was read. */
+    uint8_t untimed;
+
+    /* Of the calls that the decoder is sure to have on its own stack. */
+    uint64_t returns[VPMU_PT_RETURN_DEPTH];
+    uint8_t return_top;
+    uint8_t return_count;
+} VPMUPtEncoder;
+
+void vpmu_pt_encoder_init(VPMUPtEncoder *e, VPMUAuxRing *ring, VPMUPtCpu cpu);
+
+/* Whether direct jumps matter, and each outcome must come when it is known. */
+static inline bool vpmu_pt_needs_each_branch(const VPMUPtConfig *config)
+{
+    return config->has_ranges || config->cyc_threshold;
+}
+
+/*
+ * Each stages less than VPMU_AUX_BATCH.  @earlier is what has happened since
+ * the last call, and @ip is the first instruction that has not run.
+ */
+void vpmu_pt_start(VPMUPtEncoder *e, uint64_t ip);
+void vpmu_pt_branch(VPMUPtEncoder *e, VPMUOutcomes earlier,
+                    const VPMUBranch *branch);
+void vpmu_pt_stop(VPMUPtEncoder *e, VPMUOutcomes earlier, uint64_t ip);
+
+/* Loses what is staged, as silicon does when its own buffer overflows. */
+void vpmu_pt_overflow(VPMUPtEncoder *e, VPMUOutcomes earlier, uint64_t ip);
+
+#endif

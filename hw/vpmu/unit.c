@@ -1,0 +1,62 @@
+/*
+ * Virtual PMU: which features the guest gets
+ *
+ * SPDX-License-Identifier: GPL-2.0-or-later
+ */
+
+#include "qemu/osdep.h"
+#include "hw/vpmu/unit.h"
+#include "qapi/error.h"
+
+static const char *const cpus_with[VPMU_FEATURE__MAX] = {
+    [VPMU_FEATURE_LBR] = "an Intel -cpu, such as SapphireRapids",
+    [VPMU_FEATURE_PT] = "an Intel -cpu, such as SapphireRapids",
+    [VPMU_FEATURE_SPE] = "an AArch64 guest",
+    [VPMU_FEATURE_CORESIGHT] = "an AArch64 guest",
+};
+
+static const VPMUUnit *find_unit(const VPMUState *s, VpmuFeature feature)
+{
+    for (const VPMUUnit *const *unit = s->front_end->units; unit && *unit;
+         unit++) {
+        if ((*unit)->feature == feature &&
+            (!(*unit)->claims || (*unit)->claims(s))) {
+            return *unit;
+        }
+    }
+    return NULL;
+}
+
+static const VPMUUnit *choose_unit(const VPMUState *s, VpmuFeature feature,
+                                   Error **errp)
+{
+    const VPMUUnit *unit = find_unit(s, feature);
+
+    if (s->wanted[feature] == ON_OFF_AUTO_OFF) {
+        error_setg(errp, "turned off by %s=off", VpmuFeature_str(feature));
+    } else if (!unit) {
+        error_setg(errp, "this CPU has none; use %s", cpus_with[feature]);
+    } else if (!s->source->retired) {
+        error_setg(errp, "source=%s does not follow the guest's instructions; "
+                   "use source=tcg", VpmuSource_str(s->source->id));
+    } else if (!unit->check || unit->check(s, errp)) {
+        return unit;
+    }
+    return NULL;
+}
+
+bool vpmu_choose_units(VPMUState *s, Error **errp)
+{
+    for (VpmuFeature feature = 0; feature < VPMU_FEATURE__MAX; feature++) {
+        s->units[feature] = choose_unit(s, feature, &s->why_off[feature]);
+        if (s->units[feature]) {
+            s->features |= BIT(feature);
+        } else if (s->wanted[feature] == ON_OFF_AUTO_ON) {
+            error_propagate_prepend(errp, g_steal_pointer(&s->why_off[feature]),
+                                    "%s cannot be on: ",
+                                    VpmuFeature_str(feature));
+            return false;
+        }
+    }
+    return true;
+}

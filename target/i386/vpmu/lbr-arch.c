@@ -1,0 +1,247 @@
+/*
+ * Virtual PMU: Intel's architectural last branch records
+ *
+ * Entry 0 is always the newest.  Modelled: depths of 8, 16 and 32, filters by
+ * ring and by kind, call stacks, and each entry's kind, cycles and prediction.
+ * Not modelled: XSAVES, the last event record, and #DB turning recording off.
+ *
+ * SPDX-License-Identifier: GPL-2.0-or-later
+ */
+
+#include "qemu/osdep.h"
+#include "intel.h"
+#include "hw/vpmu/core/branch-stack.h"
+#include "migration/vmstate.h"
+
+FIELD(CTL, ENABLE, 0, 1)
+FIELD(CTL, KERNEL, 1, 1)
+FIELD(CTL, USER, 2, 1)
+FIELD(CTL, CALL_STACK, 3, 1)
+FIELD(CTL, KINDS, 16, 7)
+#define CTL_BITS (MAKE_64BIT_MASK(0, 4) | R_CTL_KINDS_MASK)
+
+FIELD(INFO, KIND, 56, 4)
+FIELD(INFO, HAS_CYCLES, 60, 1)
+FIELD(INFO, MISPREDICTED, 63, 1)
+
+#define CPUID_FEATURES 7
+#define CPUID_LBR 0x1c
+/* Bit n stands for a depth of 8 * (n + 1). */
+#define DEPTHS 0xb
+#define LINEAR_ADDRESSES BIT(31)
+#define ALL_FILTERS 0x7
+#define ALL_INFO 0x7
+
+/* An address in a ring that is not recorded. */
+#define WITHHELD UINT64_MAX
+
+static const struct {
+    /* In CTL.KINDS */
+    uint8_t enable_bit;
+    uint8_t code;
+} kinds[] = {
+    [VPMU_CLASS_COND_TAKEN] = { 0, 0 },
+    [VPMU_CLASS_JUMP] = { 1, 2 },
+    [VPMU_CLASS_INDIRECT_JUMP] = { 2, 1 },
+    [VPMU_CLASS_CALL] = { 3, 4 },
+    [VPMU_CLASS_INDIRECT_CALL] = { 4, 3 },
+    [VPMU_CLASS_RETURN] = { 5, 5 },
+    [VPMU_CLASS_FAR] = { 6, 8 },
+    [VPMU_CLASS_INTERRUPT] = { 6, 8 },
+    [VPMU_CLASS_EXCEPTION] = { 6, 8 },
+};
+
+typedef struct ArchLbr {
+    VPMUCpu *vc;
+    VPMUBranchWatcher watcher;
+    uint64_t ctl;
+    VPMUBranchStack stack;
+} ArchLbr;
+
+static ArchLbr *lbr_of(VPMUCpu *vc)
+{
+    return vc->units[VPMU_FEATURE_LBR];
+}
+
+static bool records_in(const ArchLbr *s, unsigned context)
+{
+    return s->ctl & (context & VPMU_X86_USER ? R_CTL_USER_MASK
+                                             : R_CTL_KERNEL_MASK);
+}
+
+static void record(VPMUBranchWatcher *watcher, const VPMUBranch *branch)
+{
+    ArchLbr *s = container_of(watcher, ArchLbr, watcher);
+    uint64_t info;
+
+    if (!records_in(s, branch->to_context) ||
+        !(FIELD_EX64(s->ctl, CTL, KINDS) &
+          BIT(kinds[branch->kind].enable_bit)) ||
+        vpmu_intel_lbr_is_frozen(s->vc) ||
+        ((s->ctl & R_CTL_CALL_STACK_MASK) &&
+         !vpmu_branch_stack_unwind(&s->stack, branch))) {
+        return;
+    }
+    info = vpmu_branch_stack_lap(&s->stack, vpmu_cycles(s->vc)) |
+           R_INFO_HAS_CYCLES_MASK;
+    info = FIELD_DP64(info, INFO, KIND, kinds[branch->kind].code);
+    info = FIELD_DP64(info, INFO, MISPREDICTED, branch->mispredicted);
+    vpmu_branch_stack_push(&s->stack, (VPMUBranchEntry) {
+        records_in(s, branch->from_context) ? branch->from : WITHHELD,
+        branch->to, info
+    });
+}
+
+static bool is_depth(uint64_t depth)
+{
+    return depth == 8 || depth == 16 || depth == VPMU_MAX_BRANCH_DEPTH;
+}
+
+static bool arch_has_msr(VPMUCpu *vc, uint32_t msr)
+{
+    return msr == MSR_ARCH_LBR_CTL || msr == MSR_ARCH_LBR_DEPTH ||
+           vpmu_x86_msr_in(msr, MSR_ARCH_LBR_FROM_0, VPMU_MAX_BRANCH_DEPTH) ||
+           vpmu_x86_msr_in(msr, MSR_ARCH_LBR_TO_0, VPMU_MAX_BRANCH_DEPTH) ||
+           vpmu_x86_msr_in(msr, MSR_ARCH_LBR_INFO_0, VPMU_MAX_BRANCH_DEPTH);
+}
+
+static uint64_t *entry_register(ArchLbr *s, uint32_t msr)
+{
+    VPMUBranchStack *stack = &s->stack;
+
+    if (vpmu_x86_msr_in(msr, MSR_ARCH_LBR_FROM_0, stack->depth)) {
+        return &vpmu_branch_stack_at(stack, msr - MSR_ARCH_LBR_FROM_0)->from;
+    }
+    if (vpmu_x86_msr_in(msr, MSR_ARCH_LBR_TO_0, stack->depth)) {
+        return &vpmu_branch_stack_at(stack, msr - MSR_ARCH_LBR_TO_0)->to;
+    }
+    if (vpmu_x86_msr_in(msr, MSR_ARCH_LBR_INFO_0, stack->depth)) {
+        return &vpmu_branch_stack_at(stack, msr - MSR_ARCH_LBR_INFO_0)->info;
+    }
+    return NULL;
+}
+
+static bool arch_rdmsr(VPMUCpu *vc, uint32_t msr, uint64_t *value)
+{
+    ArchLbr *s = lbr_of(vc);
+    uint64_t *reg = entry_register(s, msr);
+
+    if (reg) {
+        *value = *reg;
+    } else if (msr == MSR_ARCH_LBR_CTL) {
+        *value = s->ctl;
+    } else if (msr == MSR_ARCH_LBR_DEPTH) {
+        *value = s->stack.depth;
+    } else {
+        return false;
+    }
+    return true;
+}
+
+static bool arch_wrmsr(VPMUCpu *vc, uint32_t msr, uint64_t value)
+{
+    ArchLbr *s = lbr_of(vc);
+    uint64_t *reg = entry_register(s, msr);
+
+    if (reg) {
+        *reg = value;
+    } else if (msr == MSR_ARCH_LBR_CTL && !(value & ~CTL_BITS)) {
+        s->ctl = value;
+    } else if (msr == MSR_ARCH_LBR_DEPTH && is_depth(value)) {
+        s->stack.depth = value;
+        s->stack.top = 0;
+        vpmu_branch_stack_clear(&s->stack);
+    } else {
+        return false;
+    }
+    return true;
+}
+
+static void arch_cpuid(CPUState *cs, uint32_t leaf, uint32_t subleaf,
+                       VPMUCpuid *regs)
+{
+    if (leaf == CPUID_FEATURES && !subleaf) {
+        regs->edx |= CPUID_7_0_EDX_ARCH_LBR;
+    } else if (leaf == CPUID_LBR) {
+        *regs = (VPMUCpuid) {
+            DEPTHS | LINEAR_ADDRESSES, ALL_FILTERS, ALL_INFO
+        };
+    }
+}
+
+static bool arch_claims(const VPMUState *s)
+{
+    const VPMULbrModel *model = vpmu_intel_model_of(first_cpu)->lbr;
+
+    return model && model->format == VPMU_LBR_ARCHITECTURAL;
+}
+
+static void arch_attach(VPMUCpu *vc)
+{
+    ArchLbr *s = lbr_of(vc);
+
+    s->vc = vc;
+    s->watcher.taken = record;
+}
+
+static void arch_reset(VPMUCpu *vc)
+{
+    ArchLbr *s = lbr_of(vc);
+
+    s->ctl = 0;
+    s->stack = (VPMUBranchStack) {
+        .depth = VPMU_MAX_BRANCH_DEPTH,
+        .cycle = vpmu_cycles(vc),
+    };
+}
+
+static void arch_program(VPMUCpu *vc)
+{
+    ArchLbr *s = lbr_of(vc);
+
+    vpmu_flow_watch(&vc->flow, &s->watcher, s->ctl & R_CTL_ENABLE_MASK);
+}
+
+static bool arch_state_is_valid(void *opaque, int version_id)
+{
+    ArchLbr *s = opaque;
+
+    return is_depth(s->stack.depth) && !(s->ctl & ~CTL_BITS);
+}
+
+static int arch_post_load(void *opaque, int version_id)
+{
+    vpmu_cpu_commit(((ArchLbr *)opaque)->vc);
+    return 0;
+}
+
+static const VMStateDescription vmstate_arch_lbr = {
+    .name = "vpmu-arch-lbr",
+    .version_id = 1,
+    .minimum_version_id = 1,
+    .post_load = arch_post_load,
+    .fields = (const VMStateField[]) {
+        VMSTATE_UINT64(ctl, ArchLbr),
+        VMSTATE_STRUCT(stack, ArchLbr, 0, vmstate_vpmu_branch_stack,
+                       VPMUBranchStack),
+        VMSTATE_VALIDATE("no reserved bit is set", arch_state_is_valid),
+        VMSTATE_END_OF_LIST()
+    },
+};
+
+const VPMUX86Unit vpmu_intel_arch_lbr = {
+    .common = {
+        .feature = VPMU_FEATURE_LBR,
+        .cpu_size = sizeof(ArchLbr),
+        .vmsd = &vmstate_arch_lbr,
+        .reset = arch_reset,
+        .program = arch_program,
+        .claims = arch_claims,
+        .attach = arch_attach,
+    },
+    .has_msr = arch_has_msr,
+    .rdmsr = arch_rdmsr,
+    .wrmsr = arch_wrmsr,
+    .last_leaf = CPUID_LBR,
+    .cpuid = arch_cpuid,
+};
