@@ -236,6 +236,9 @@ static const Property vpmu_properties[] = {
     DEFINE_PROP_INT64("counters", VPMUState, counters, COUNTERS_OF_MODEL),
     DEFINE_FEATURE("lbr", VPMU_FEATURE_LBR),
     DEFINE_FEATURE("pt", VPMU_FEATURE_PT),
+    DEFINE_FEATURE("spe", VPMU_FEATURE_SPE),
+    DEFINE_PROP_UINT32("spe-units", VPMUState, spe_units, 1),
+    DEFINE_PROP_STRING("coresight", VPMUState, coresight_name),
     DEFINE_PROP_STRING("allow-events", VPMUState, start_lists.allow),
     DEFINE_PROP_STRING("deny-events", VPMUState, start_lists.deny),
     DEFINE_CACHE_SIZE("l1i-size", VPMU_L1I),
@@ -275,6 +278,13 @@ static void vpmu_class_init(ObjectClass *klass, void *data)
         "Last branch records: auto (wherever they can work), on or off");
     object_class_property_set_description(klass, "pt",
         "Intel Processor Trace: auto (wherever it can work), on or off");
+    object_class_property_set_description(klass, "spe",
+        "Arm's Statistical Profiling Extension: auto (wherever it can work), "
+        "on or off");
+    object_class_property_set_description(klass, "spe-units",
+        "SPE PMUs that the guest sees, each over an equal run of vCPUs");
+    object_class_property_set_description(klass, "coresight",
+        "CoreSight trace: auto (trbe wherever it can work), off, trbe or etr");
     object_class_property_set_description(klass, "allow-events",
         "The only events that the guest may count, joined by '+'");
     object_class_property_set_description(klass, "deny-events",

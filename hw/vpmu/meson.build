@@ -67,3 +67,6 @@ if host_os == 'linux'
 else
   system_ss.add(files('host/stubs.c'))
 endif
+
+subdir('core/coresight')
+subdir('core/spe')

@@ -45,8 +45,38 @@ static const VPMUUnit *choose_unit(const VPMUState *s, VpmuFeature feature,
     return NULL;
 }
 
+/* Some properties say more than on or off, but imply one of those. */
+static bool complete_wishes(VPMUState *s, Error **errp)
+{
+    int kind = qapi_enum_parse(&VpmuCoresight_lookup, s->coresight_name,
+                               VPMU_CORESIGHT_AUTO, NULL);
+
+    if (s->coresight_name && !g_str_equal(s->coresight_name,
+                                          VpmuCoresight_str(kind))) {
+        error_setg(errp, "coresight=%s is not a kind of trace; use auto, off, "
+                   "trbe or etr", s->coresight_name);
+        return false;
+    }
+    s->coresight = kind == VPMU_CORESIGHT_AUTO ? VPMU_CORESIGHT_TRBE : kind;
+    s->wanted[VPMU_FEATURE_CORESIGHT] =
+        kind == VPMU_CORESIGHT_AUTO ? ON_OFF_AUTO_AUTO :
+        kind == VPMU_CORESIGHT_OFF ? ON_OFF_AUTO_OFF : ON_OFF_AUTO_ON;
+
+    if (s->spe_units != 1) {
+        if (s->wanted[VPMU_FEATURE_SPE] == ON_OFF_AUTO_OFF) {
+            error_setg(errp, "spe-units=%u contradicts spe=off", s->spe_units);
+            return false;
+        }
+        s->wanted[VPMU_FEATURE_SPE] = ON_OFF_AUTO_ON;
+    }
+    return true;
+}
+
 bool vpmu_choose_units(VPMUState *s, Error **errp)
 {
+    if (!complete_wishes(s, errp)) {
+        return false;
+    }
     for (VpmuFeature feature = 0; feature < VPMU_FEATURE__MAX; feature++) {
         s->units[feature] = choose_unit(s, feature, &s->why_off[feature]);
         if (s->units[feature]) {

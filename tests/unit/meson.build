@@ -39,3 +39,6 @@ foreach name : ['a64-classes', 'counter', 'event-name', 'ledger', 'models',
                   build_by_default: false),
        args: ['--tap'], protocol: 'tap', suite: 'unit', timeout: 300)
 endforeach
+
+subdir('coresight')
+subdir('spe')

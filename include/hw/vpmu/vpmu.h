@@ -209,6 +209,8 @@ struct VPMUState {
     int64_t counters;
     VPMUPolicyLists start_lists;
     OnOffAuto wanted[VPMU_FEATURE__MAX];
+    uint32_t spe_units;
+    char *coresight_name;
     /* All 0 unless the source has models. */
     VPMUGeometry geometry;
 
@@ -219,6 +221,7 @@ struct VPMUState {
     /* NULL unless the source is KVM. */
     struct VPMUWatch *watch;
     VPMUShape shape;
+    VpmuCoresight coresight;
     /* Those that are on, as a bit mask.  Each has a unit, or else a reason. */
     unsigned features;
     const VPMUUnit *units[VPMU_FEATURE__MAX];

@@ -8,3 +8,6 @@ arm_ss.add(when: 'CONFIG_VPMU', if_true: files(
   'sysregs.c',
 ))
 arm_ss.add(when: ['CONFIG_VPMU', 'CONFIG_KVM'], if_true: files('kvm.c'))
+
+subdir('coresight')
+subdir('spe')

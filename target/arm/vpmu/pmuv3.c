@@ -443,6 +443,9 @@ const VPMUFrontEnd vpmu_pmuv3 = {
     .kind = VPMU_KIND_PMUV3,
     .cpu_size = sizeof(PMUv3Cpu),
     .vmsd = &vmstate_pmuv3,
+    .units = (const VPMUUnit *const[]) {
+        &vpmu_arm_spe, &vpmu_arm_trbe, &vpmu_arm_etr, NULL
+    },
     .claims = pmuv3_claims,
     .describe = pmuv3_describe,
     .attach = pmuv3_attach,

@@ -28,6 +28,9 @@ typedef enum PMUv3Reg {
 
 extern const VPMUFrontEnd vpmu_pmuv3;
 extern const VPMUKvmTarget vpmu_arm_kvm;
+extern const VPMUUnit vpmu_arm_spe;
+extern const VPMUUnit vpmu_arm_trbe;
+extern const VPMUUnit vpmu_arm_etr;
 
 /* The event counters that the current exception level may use. */
 unsigned pmuv3_visible_counters(VPMUCpu *vc);
