@@ -5,10 +5,9 @@ import re
 
 import pytest
 
-import workloads
 from machines import ICOUNT, SMP, on
+from perf_selftests import check_verdicts, run_script, stand_in
 
-_SCRIPTS = "/usr/lib/perf-core/tests/shell"
 _ALL = ("intel", "amd", "arm")
 
 # The start of perf's line, the vendors on which it skips, and why.
@@ -21,18 +20,9 @@ _SKIPS = [
 ]
 
 
-def _check_verdicts(machine, verdicts):
-    """`verdicts` are pairs of a case's title and what became of it."""
-    assert verdicts
-    reasons = []
-    for title, verdict in verdicts:
-        skips = [reason for start, vendors, reason in _SKIPS
-                 if title.startswith(start) and machine.vendor in vendors]
-        assert verdict.startswith("Skip" if skips else ("Ok", "Success")), (
-            title)
-        reasons += skips
-    if len(reasons) == len(verdicts):
-        pytest.skip(f"perf skips it: {'; '.join(reasons)}")
+def _skips(guest):
+    return [(start, reason) for start, vendors, reason in _SKIPS
+            if guest.machine.vendor in vendors]
 
 
 def _run_suite(guest, title, cases, options=""):
@@ -43,15 +33,8 @@ def _run_suite(guest, title, cases, options=""):
     verdicts = re.findall(rf"^ *{number}[.\d]*: (.*?) *: (\w+)", output,
                           re.MULTILINE)
     assert len(verdicts) == cases
-    _check_verdicts(guest.machine, verdicts)
+    check_verdicts(verdicts, _skips(guest))
     return output
-
-
-def _run_script(guest, name, cases, environment=""):
-    output = guest.run(f"{environment} {_SCRIPTS}/{name}")
-    verdicts = re.findall(r"^(.*) \[(.*)\]$", output, re.MULTILINE)
-    assert len(verdicts) == cases
-    _check_verdicts(guest.machine, verdicts)
 
 
 @pytest.mark.parametrize("title, cases", [
@@ -74,13 +57,10 @@ def test_object_code_reading(guest):
 
 @on(*SMP)
 def test_stat_sh(guest):
-    _run_script(guest, "stat.sh", 8)
+    run_script(guest, "stat.sh", 8, _skips(guest))
 
 
 @on(*SMP)
 def test_record_sh(guest):
-    stand_in = workloads.c_program(guest, "perf-stand-in")
     guest.run("mount -t cgroup2 none /sys/fs/cgroup")
-    guest.run(f"mkdir -p stand-in && cp {stand_in} stand-in/perf")
-    _run_script(guest, "record.sh", 6,
-                "REAL_PERF=$(command -v perf) PATH=/tmp/stand-in:$PATH")
+    run_script(guest, "record.sh", 6, _skips(guest), stand_in(guest))
