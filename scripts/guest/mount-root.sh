@@ -15,6 +15,10 @@ mount -t devtmpfs dev /dev
 for module in /modules/*; do
     [ ! -e "$module" ] || insmod "$module"
 done
+# The guest is of use without these.
+for module in /drivers/*; do
+    [ ! -e "$module" ] || insmod "$module" || :
+done
 
 # mount_9p TAG FOLDER OPTIONS
 mount_9p() {

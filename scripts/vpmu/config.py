@@ -61,6 +61,13 @@ class GuestConfig:
         unit = self.memory.upper().removeprefix(number) or "M"
         return int(float(number) * (1 << 20 + 10 * "MGT".index(unit)))
 
+    def device_property(self, name: str) -> str:
+        """Its last setting, for a property whose default is auto."""
+        settings = dict(setting.partition("=")[::2]
+                        for text in self.device or ()
+                        for setting in text.split(","))
+        return settings.get(name, "auto")
+
     def check(self) -> None:
         """Refuse what cannot work, before any slow set-up."""
         if not self.command:
@@ -90,13 +97,10 @@ class GuestConfig:
         self._check_program()
 
     def _check_determinism(self) -> None:
-        sources = {setting for text in self.device or ()
-                   for setting in text.split(",")
-                   if setting.startswith("source=")}
         obstacles = {
             "--accel kvm: the host's CPU sets the pace": self.accel != "tcg",
             "the host's counters: they measure a real CPU":
-                sources - {"source=auto", "source=tcg"},
+                self.device_property("source") not in ("auto", "tcg"),
             "--vcpus above 1: the host decides when they take turns":
                 self.vcpus > 1,
             "--shell: keys arrive at any time": self.terminal,

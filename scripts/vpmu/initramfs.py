@@ -5,14 +5,14 @@ import os
 import shlex
 from collections.abc import Sequence
 
-from . import cpio, paths, sysroot, userland
+from . import cpio, paths, sysroot, trace_drivers, userland
 from .config import GuestConfig
 from .kernel import Kernel
 from .payload import Payload
 from .shares import Share, guest_cwd
 
-_FOLDERS = ("dev", "proc", "modules", "image", "host", "scratch", "root",
-            "packages")
+_FOLDERS = ("dev", "proc", "modules", "drivers", "image", "host", "scratch",
+            "root", "packages")
 _SYSTEM_PATH = "/usr/local/sbin:/usr/local/bin:/usr/sbin:/usr/bin:/sbin:/bin"
 _SHELL = f"{userland.DEBIAN}/usr/bin/dash"
 
@@ -29,6 +29,9 @@ def make(config: GuestConfig, kernel: Kernel, disk: userland.Userland,
     archive.add_file("job", os.fsencode(_job(config, shares)))
     for index, module in enumerate(kernel.boot_modules(bool(payload))):
         archive.add_file(f"modules/{index:02}.ko", module)
+    for index, module in enumerate(
+            kernel.load_order(trace_drivers.wanted_by(config))):
+        archive.add_file(f"drivers/{index:02}.ko", module)
     if payload:
         payload.add_to(archive)
     return archive.finish()

@@ -28,7 +28,8 @@ _KERNEL_ARGS = [
 _ARCH_KERNEL_ARGS = {
     # A busy host makes the timers disagree.
     X86_64: ["no_timer_check", "tsc=reliable"],
-    AARCH64: ["sysctl.kernel.perf_user_access=1"],
+    # The drivers of SPE and TRBE refuse a kernel that EL0 runs without.
+    AARCH64: ["sysctl.kernel.perf_user_access=1", "kpti=off"],
 }
 
 _DETERMINISTIC_QEMU_ARGS = [

@@ -146,6 +146,8 @@ class EmulatedHost(Host):
             [f"{userland.DEBIAN}/usr/bin/bash"], arch=self.arch,
             cwd=self.folder, cpu=self._CPUS[self.arch], memory="2G",
             qemu=_built_emulator(self.arch),
+            # Nothing here traces, and the drivers take time to load.
+            device=("spe=off", "coresight=off"),
             env={"PATH": f"{userland.DEBIAN}/usr/bin:"
                          f"{userland.DEBIAN}/usr/sbin"},
             qemu_args=("-machine", self._MACHINES[self.arch],
