@@ -230,3 +230,16 @@ unsigned vpmu_ledger_grant(VPMULedger *ledger, const VPMUBank *banks,
     ledger->meter->due = lead || bound;
     return lead;
 }
+
+void vpmu_ledger_confine(VPMULedger *ledger, unsigned context, uint64_t most)
+{
+    for (unsigned i = 0; i < VPMU_CONTEXTS; i++) {
+        int32_t *budget = &ledger->meter->budget[i][VPMU_CLASS_INSN];
+        int32_t allowed = i == context ? MIN(most, VPMU_MAX_BUDGET) : 0;
+
+        if (*budget > allowed) {
+            ledger->granted[i][VPMU_CLASS_INSN] -= *budget - allowed;
+            *budget = allowed;
+        }
+    }
+}

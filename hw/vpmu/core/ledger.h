@@ -27,9 +27,12 @@ typedef struct VPMUInsn {
     /* Instructions from this one to the end of the block, inclusive. */
     uint16_t left;
     uint16_t page_offset;
-    uint8_t context;
+    uint8_t context : 2;
+    /* It loads or stores inline.  This and @opcode need the memory models. */
+    bool accesses : 1;
     /* Its bytes, if the block reports it as a VPMUBranch; else 0. */
     uint8_t reported_size;
+    uint32_t opcode;
 } VPMUInsn;
 
 /* A conditional branch is charged as not taken, until it is. */
@@ -69,5 +72,8 @@ void vpmu_ledger_revoke(VPMULedger *ledger);
  */
 unsigned vpmu_ledger_grant(VPMULedger *ledger, const VPMUBank *banks,
                            const VPMUInsn *block);
+
+/* Lets at most @most more instructions start, and only in @context. */
+void vpmu_ledger_confine(VPMULedger *ledger, unsigned context, uint64_t most);
 
 #endif

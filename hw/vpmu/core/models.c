@@ -97,7 +97,7 @@ unsigned vpmu_models_for(uint32_t classes)
     return models;
 }
 
-static void forget_lines(VPMUSide *side)
+void vpmu_side_forget_lines(VPMUSide *side)
 {
     memset(side->recent, 0, (side->recent_mask + 1) * sizeof(uint64_t));
 }
@@ -114,7 +114,7 @@ static void forget_page(VPMUSide *side, uint64_t base)
 static void forget_pages(VPMUSide *side)
 {
     if (side->knows_pages) {
-        forget_lines(side);
+        vpmu_side_forget_lines(side);
         memset(side->pages, 0, sizeof(side->pages));
         side->knows_pages = false;
     }
@@ -125,11 +125,11 @@ void vpmu_models_flush_caches(VPMUModels *m, unsigned models)
     models &= m->running;
     if (models & VPMU_RUNS(L1I)) {
         vpmu_cache_start(&m->code.l1);
-        forget_lines(&m->code);
+        vpmu_side_forget_lines(&m->code);
     }
     if (models & VPMU_RUNS(L1D)) {
         vpmu_cache_start(&m->data.l1);
-        forget_lines(&m->data);
+        vpmu_side_forget_lines(&m->data);
     }
     if (models & VPMU_RUNS(OUTER)) {
         vpmu_cache_start(&m->l2);

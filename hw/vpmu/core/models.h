@@ -117,6 +117,9 @@ static inline uint64_t *vpmu_recent_line(VPMUSide *side, uint64_t address)
     return &side->recent[(address >> side->line_bits) & side->recent_mask];
 }
 
+/* Each line's next access then takes the long way, to the same end. */
+void vpmu_side_forget_lines(VPMUSide *side);
+
 /* A token for data.  No line is shorter than there are spaces. */
 static inline uint64_t vpmu_line_token(const VPMUSide *side, uint64_t address,
                                        unsigned space)

@@ -196,7 +196,8 @@ static void gen_token_test(TCGv_i64 address, MemOpIdx oi, TCGLabel *label)
     tcg_temp_free_i64(recent);
 }
 
-static void gen_access_call(const TCGOp *op, unsigned context, bool is_first)
+static void gen_access_call(const TCGOp *op, const VPMUInsn *insn,
+                            bool is_first)
 {
     TCGTemp *address = arg_temp(access_args(op)[0]);
     MemOpIdx oi = access_args(op)[1];
@@ -207,7 +208,8 @@ static void gen_access_call(const TCGOp *op, unsigned context, bool is_first)
     info = FIELD_DP32(info, ACCESS, SIZE_LESS_1, memop_size(get_memop(oi)) - 1);
     info = FIELD_DP32(info, ACCESS, IS_STORE, is_store(op->opc));
     info = FIELD_DP32(info, ACCESS, IS_FIRST, is_first);
-    info = FIELD_DP32(info, ACCESS, CONTEXT, context);
+    info = FIELD_DP32(info, ACCESS, CONTEXT, insn->context);
+    info = FIELD_DP32(info, ACCESS, LEFT, insn->left);
     if (address->base_type == TCG_TYPE_I32) {
         wide = tcg_temp_new_i64();
         tcg_gen_extu_i32_i64(wide, temp_tcgv_i32(address));
@@ -223,10 +225,20 @@ static void gen_access_call(const TCGOp *op, unsigned context, bool is_first)
     }
 }
 
-static void gen_memory_calls(const DisasContextBase *db, unsigned context)
+static uint32_t opcode_of(const DisasContextBase *db, const VPMUInsn *insn)
+{
+    vaddr offset = (insn->page_offset - db->pc_first) & ~TARGET_PAGE_MASK;
+    uint8_t bytes[sizeof(uint32_t)];
+
+    return translator_st(db, bytes, db->pc_first + offset, sizeof(bytes))
+           ? ldl_le_p(bytes) : 0;
+}
+
+static void gen_memory_calls(const DisasContextBase *db, VPMUInsn *block)
 {
     const TCGOp *previous = NULL;
-    bool fetched = false;
+    VPMUInsn *insn = block;
+    unsigned started = 0;
     TCGOp *op, *next;
 
     /* A temporary that is free at the block's end may be live within it. */
@@ -234,28 +246,30 @@ static void gen_memory_calls(const DisasContextBase *db, unsigned context)
     QTAILQ_FOREACH_SAFE(op, &tcg_ctx->ops, link, next) {
         if (op->opc == INDEX_op_insn_start) {
             previous = NULL;
-            if (!fetched) {
+            insn = &block[started++];
+            insn->opcode = opcode_of(db, insn);
+            if (insn == block) {
                 tcg_ctx->emit_before_op = next;
-                gen_fetch(db, context);
-                fetched = true;
+                gen_fetch(db, insn->context);
             }
         } else if (is_load(op->opc) || is_store(op->opc)) {
             if (!previous || !writes_back(previous, op)) {
                 tcg_ctx->emit_before_op = op;
-                gen_access_call(op, context, !previous);
+                gen_access_call(op, insn, !previous);
             }
+            insn->accesses = true;
             previous = op;
         }
     }
 }
 
-void vpmu_tcg_gen_model_calls(const DisasContextBase *db, const VPMUInsn *block)
+void vpmu_tcg_gen_model_calls(const DisasContextBase *db, VPMUInsn *block)
 {
     if (tb_cflags(db->tb) & CF_VPMU_PREDICTOR) {
         gen_branch_call(db, &block[block->left - 1]);
     }
     if (tb_cflags(db->tb) & CF_VPMU_MEMORY) {
-        gen_memory_calls(db, block->context);
+        gen_memory_calls(db, block);
     }
 }
 

@@ -26,6 +26,11 @@ static TCGModelsCpu *models_cpu(CPUState *cs)
     return (TCGModelsCpu *)((char *)vpmu_cpu(cs) + VPMU_TCG_OFFSET(m));
 }
 
+static TCGSamplerCpu *sampler_cpu(CPUState *cs)
+{
+    return (TCGSamplerCpu *)((char *)vpmu_cpu(cs) + VPMU_TCG_OFFSET(sampler));
+}
+
 static bool translate(void *opaque, uint64_t address, unsigned space,
                       VPMUAccess access, VPMUMapping *mapping)
 {
@@ -149,6 +154,38 @@ static void count_access(CPUState *cs, vaddr address, uint32_t info,
     }
 }
 
+static void note_sampled_access(CPUState *cs, vaddr address, unsigned mmu_idx,
+                                uint32_t classes)
+{
+    VPMUOperation *op = &sampler_cpu(cs)->op;
+    VPMUMapping mapping;
+
+    op->classes |= classes;
+    if (!op->accessed &&
+        translate(cs, address, mmu_idx, VPMU_ACCESS_LOAD, &mapping)) {
+        op->accessed = true;
+        op->cached = mapping.cached;
+        op->address = address;
+        op->physical = mapping.physical;
+    }
+}
+
+/* In the block that has a sample. */
+static void watch_access(CPUState *cs, vaddr address, vaddr last, uint32_t info,
+                         uint32_t classes)
+{
+    VPMUSide *side = &models_cpu(cs)->models.data;
+    const VPMUInsn *sample = sampler_cpu(cs)->insn;
+
+    if (FIELD_EX32(info, ACCESS, LEFT) == sample->left) {
+        note_sampled_access(cs, address, FIELD_EX32(info, ACCESS, MMU_IDX),
+                            classes);
+    } else if (FIELD_EX32(info, ACCESS, LEFT) > sample->left) {
+        /* The sample's own access must not find these. */
+        *vpmu_recent_line(side, address) = *vpmu_recent_line(side, last) = 0;
+    }
+}
+
 /* These two are apart so that the helper need save no register. */
 
 static __attribute__((noinline))
@@ -163,6 +200,9 @@ void access_fully(CPUState *cs, vaddr address, uint32_t info, uintptr_t retaddr)
     /* It misses once, even if both of its lines do. */
     if ((address ^ last) > models->data.line_mask) {
         classes |= access_line(models, last, mmu_idx, is_store);
+    }
+    if (sampler_cpu(cs)->insn) {
+        watch_access(cs, address, last, info, classes);
     }
     count_access(cs, address, info, classes, retaddr);
 }
@@ -191,7 +231,7 @@ void HELPER(vpmu_access)(CPUArchState *env, uint64_t address, uint32_t info)
     if (*vpmu_recent_line(side, address) == token) {
         return;
     }
-    if ((address ^ last) > side->line_mask ||
+    if ((address ^ last) > side->line_mask || sampler_cpu(cs)->insn ||
         !vpmu_side_knows(side, address, mmu_idx)) {
         access_fully(cs, address, info, GETPC());
     } else if (!vpmu_side_hits(side, address, token)) {
@@ -216,6 +256,7 @@ void vpmu_tcg_accessed(CPUState *cs, vaddr address, vaddr size,
     TCGModelsCpu *m = models_cpu(cs);
     unsigned bits = m->models.data.line_bits;
     const VPMUInsn *insn = cs->vpmu.insn;
+    const VPMUInsn *sample = sampler_cpu(cs)->insn;
 
     /* A table walk is no access of the instruction's. */
     if (m->translating || !size) {
@@ -226,6 +267,11 @@ void vpmu_tcg_accessed(CPUState *cs, vaddr address, vaddr size,
         uint32_t classes = access_line(&m->models, line << bits, mmu_idx,
                                        is_store);
 
+        if (sample && sample == insn) {
+            note_sampled_access(cs, address, mmu_idx, classes);
+        } else if (sample) {
+            *vpmu_recent_line(&m->models.data, line << bits) = 0;
+        }
         /* With no instruction, this is the delivery of an interrupt. */
         if (insn) {
             observe_in(cs, insn, classes);
@@ -251,6 +297,9 @@ void HELPER(vpmu_fetch)(CPUArchState *env, const void *tb, uint32_t info)
 
         overflow |= !repeat && observe(cs, context, classes);
     }
+    if (sampler_cpu(cs)->near) {
+        vpmu_tcg_sampler_enter(cs, tb, pc);
+    }
     if (overflow) {
         expect_repeat(&m->models.code, &m->repeated_fetch[context], pc);
         unwind(cs, GETPC());
@@ -264,6 +313,7 @@ void HELPER(vpmu_mispredicted)(CPUArchState *env, void *counter, uint32_t old)
 
     *(uint8_t *)counter = vpmu_predictor_corrected(old);
     vpmu_cpu(cs)->flow.mispredicted = true;
+    models_cpu(cs)->mispredicted = VPMU_IS(COND_MISS);
     observe_in(cs, cs->vpmu.insn, VPMU_IS(COND_MISS));
 }
 
@@ -275,6 +325,7 @@ void HELPER(vpmu_branch)(CPUArchState *env, uint32_t info)
         FIELD_EX32(info, BRANCH, NEXT), vpmu_target_pc(env));
 
     vpmu_cpu(cs)->flow.mispredicted = classes;
+    models_cpu(cs)->mispredicted = classes;
     observe(cs, FIELD_EX32(info, BRANCH, CONTEXT), classes);
 }
 

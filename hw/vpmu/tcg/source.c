@@ -52,6 +52,13 @@ static unsigned flow_features(const VPMUFlow *flow)
                                                    : VPMU_IS_BRANCH);
 }
 
+/* A sample tells of its data's way, and of its prediction. */
+static unsigned sampler_features(const VPMUCpu *vc)
+{
+    return vc->sampler ? features_for(VPMU_MODEL_CLASS_MASK &
+                                      ~VPMU_IS(ITLB_MISS)) : 0;
+}
+
 static uint32_t mode_for(unsigned features)
 {
     uint32_t mode = features & BIT(VPMU_FEATURE_CLASSES) ? CF_VPMU_CLASSES :
@@ -162,6 +169,7 @@ static void tcg_source_sync(VPMUCpu *vc)
     if (t->m.backlog.overflows) {
         settle_model_overflow(vc, t);
     }
+    vpmu_tcg_sampler_sync(vc);
 }
 
 static void tcg_source_commit(VPMUCpu *vc, bool by_insn)
@@ -177,7 +185,13 @@ static void tcg_source_commit(VPMUCpu *vc, bool by_insn)
         t->needed_until[i] = t->ledger.retired;
     }
     vc->classes = vpmu_banks_classes(&vc->bank);
-    t->needed = features_for(vc->classes) | flow_features(&vc->flow);
+    t->needed = features_for(vc->classes) | flow_features(&vc->flow) |
+                sampler_features(vc);
+    if (vc->sampler) {
+        /* A handler must not run on the budget for the block with a sample. */
+        vc->classes |= VPMU_IS(EXCEPTION);
+    }
+    vpmu_tcg_sampler_commit(vc);
     wanted |= t->needed;
     if (wanted & ~features) {
         set_features(vc, features | wanted);
@@ -240,6 +254,8 @@ void vpmu_tcg_settle(CPUState *cs)
     TCGSourceCpu *t = vc->source_state;
 
     settle(vc);
+    /* If it has not been delivered by now, it did not retire. */
+    t->sampler.insn = NULL;
     if (vc->flow.tracer) {
         vc->flow.tracer->resume(vc->flow.tracer, current_pc(cs));
     }
@@ -311,6 +327,9 @@ bool vpmu_tcg_refused(CPUState *cs, const TranslationBlock *tb)
     }
 
     t->lead = vpmu_ledger_grant(&t->ledger, &vc->bank, tb->vpmu_insns);
+    if (vc->sampler) {
+        vpmu_tcg_sampler_grant(vc, tb);
+    }
     trace_vpmu_tcg_grant(cs->cpu_index, tb->vpmu_insns->context, t->lead);
     if (t->lead) {
         const VPMUInsn *last = &tb->vpmu_insns[t->lead - 1];

@@ -41,6 +41,8 @@ FIELD(ACCESS, IS_STORE, 16, 1)
 /* Its instruction has made none before. */
 FIELD(ACCESS, IS_FIRST, 17, 1)
 FIELD(ACCESS, CONTEXT, 18, 2)
+/* Its instruction's VPMUInsn.left */
+FIELD(ACCESS, LEFT, 20, 10)
 
 typedef struct TCGModelsCpu {
     /* What was counted already, and has been unwound for its interrupt. */
@@ -49,9 +51,23 @@ typedef struct TCGModelsCpu {
     /* Of the observation that overflows a counter. */
     VPMUOrigin origin;
     bool translating;
+    /* The class of the last miss of the predictor. */
+    uint32_t mispredicted;
     VPMUBacklog backlog;
     VPMUModels models;
 } TCGModelsCpu;
+
+typedef struct TCGSamplerCpu {
+    /* The value of ledger.retired up to which the sampler has been told. */
+    uint64_t counted;
+    /* From there to its next sample; 0 if what runs now does not count. */
+    uint64_t distance;
+    /* That may be in the next block. */
+    bool near;
+    /* It is this, in the block that is running. */
+    const VPMUInsn *insn;
+    VPMUOperation op;
+} TCGSamplerCpu;
 
 typedef struct TCGSourceCpu {
     VPMULedger ledger;
@@ -69,6 +85,7 @@ typedef struct TCGSourceCpu {
     /* The value of ledger.retired once that piece has run in full. */
     uint64_t piece_end;
 
+    TCGSamplerCpu sampler;
     TCGModelsCpu m;
 } TCGSourceCpu;
 
@@ -115,6 +132,16 @@ void vpmu_tcg_models_attach(VPMUCpu *vc);
 void vpmu_tcg_models_detach(VPMUCpu *vc);
 void vpmu_tcg_models_reset(VPMUCpu *vc);
 
+/* sampler.c */
+
+/* Once the ledger is settled; and after it has granted budgets for @tb. */
+void vpmu_tcg_sampler_sync(VPMUCpu *vc);
+void vpmu_tcg_sampler_grant(VPMUCpu *vc, const TranslationBlock *tb);
+void vpmu_tcg_sampler_commit(VPMUCpu *vc);
+
+/* While a sample is near: @tb has been charged and fetched, at @pc. */
+void vpmu_tcg_sampler_enter(CPUState *cs, const TranslationBlock *tb, vaddr pc);
+
 /* instrument.c */
 
 /* On one path of the conditional branch that is being translated. */
@@ -122,6 +149,6 @@ void vpmu_tcg_gen_prediction(const struct DisasContextBase *db, bool taken);
 
 /* Adds the calls to the models, for the block that has been translated. */
 void vpmu_tcg_gen_model_calls(const struct DisasContextBase *db,
-                              const VPMUInsn *block);
+                              VPMUInsn *block);
 
 #endif

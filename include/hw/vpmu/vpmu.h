@@ -16,6 +16,7 @@
 #include "hw/vpmu/core/geometry.h"
 #include "hw/vpmu/core/policy.h"
 #include "hw/vpmu/flow.h"
+#include "hw/vpmu/sampler.h"
 #include "qapi/qapi-types-vpmu.h"
 #include "qemu/notify.h"
 
@@ -193,6 +194,8 @@ struct VPMUCpu {
     VPMUOrigin origin;
     /* It lies just before, so translated code needs no pointer to it. */
     void *source_state;
+    /* Optional, for a source that has retired().  Commit after a change. */
+    VPMUSampler *sampler;
     /* The state of each of the device's units. */
     void *units[VPMU_FEATURE__MAX];
 

@@ -1,1 +1,9 @@
 # SPDX-License-Identifier: GPL-2.0-or-later
+
+system_ss.add(when: 'CONFIG_VPMU', if_true: files(
+  'buffer.c',
+  'interval.c',
+  'operation-record.c',
+  'record.c',
+))
+specific_ss.add(when: 'CONFIG_VPMU', if_true: files('../../tcg/sampler.c'))

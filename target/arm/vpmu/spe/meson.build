@@ -1,5 +1,8 @@
 # SPDX-License-Identifier: GPL-2.0-or-later
 
 arm_ss.add(when: 'CONFIG_VPMU', if_true: files(
+  'firmware.c',
+  'sampler.c',
   'spe.c',
-))
+  'sysregs.c',
+), if_false: files('stubs.c'))

@@ -1,0 +1,51 @@
+/*
+ * Virtual PMU: SPE's samples, taken from the instructions that a source runs
+ *
+ * SPDX-License-Identifier: GPL-2.0-or-later
+ */
+
+#include "qemu/osdep.h"
+#include "spe.h"
+#include "hw/vpmu/core/spe/operation-record.h"
+#include "vpmu/a64-classes.h"
+
+static VPMUSpeInterval interval_of(const SpeCpu *s)
+{
+    return (VPMUSpeInterval) {
+        .count = s->regs[SPE_PMSICR],
+        .reload = s->regs[SPE_PMSIRR] & R_PMSIRR_INTERVAL_MASK,
+        .jitter = s->regs[SPE_PMSIRR] & R_PMSIRR_RND_MASK,
+        .random = s->random,
+    };
+}
+
+static uint64_t distance(VPMUSampler *sampler)
+{
+    SpeCpu *s = container_of(sampler, SpeCpu, sampler);
+    VPMUSpeInterval interval = interval_of(s);
+
+    return spe_is_profiling(s) ? vpmu_spe_interval_distance(&interval) : 0;
+}
+
+static void advance(VPMUSampler *sampler, uint64_t count,
+                    const VPMUOperation *op)
+{
+    SpeCpu *s = container_of(sampler, SpeCpu, sampler);
+    VPMUSpeInterval interval = interval_of(s);
+    unsigned selected = vpmu_spe_interval_advance(&interval, count);
+
+    s->regs[SPE_PMSICR] = interval.count;
+    s->random = interval.random;
+    if (op) {
+        VPMUSpeRecord record = vpmu_spe_record_of(op,
+                                                  vpmu_a64_classes(op->opcode));
+
+        spe_submit(s, &record);
+    }
+    /* A sample is in flight until its block ends. */
+    for (; selected > 1 && !(s->regs[SPE_PMBSR] & R_PMBSR_S_MASK); selected--) {
+        spe_collide(s);
+    }
+}
+
+const VPMUSampler spe_sampler = { distance, advance };
