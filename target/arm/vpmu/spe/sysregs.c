@@ -18,12 +18,12 @@ FIELD(PMSIDR, INTERVAL, 8, 4)
 FIELD(PMSIDR, MAX_SIZE, 12, 4)
 FIELD(PMSIDR, COUNT_SIZE, 16, 4)
 /* Linux allows no shorter interval than this, and perf defaults to it. */
-#define INTERVAL_1024 4
+#define INTERVAL_4096 8
 #define COUNT_12_BITS 2
 #define PMSIDR_VALUE                                        \
     (R_PMSIDR_FILTERS_MASK | R_PMSIDR_ARCH_INST_MASK |      \
      R_PMSIDR_DATA_SOURCE_MASK |                            \
-     INTERVAL_1024 << R_PMSIDR_INTERVAL_SHIFT |             \
+     INTERVAL_4096 << R_PMSIDR_INTERVAL_SHIFT |             \
      VPMU_SPE_RECORD_BITS << R_PMSIDR_MAX_SIZE_SHIFT |      \
      COUNT_12_BITS << R_PMSIDR_COUNT_SIZE_SHIFT)
 
