@@ -44,12 +44,11 @@ void vpmu_flow_report(VPMUFlow *flow, VPMUBranch *branch)
     }
 
     /* The tracer gets the same calls whether anyone watches or not. */
-    if (vpmu_branch_is(branch, VPMU_IS_COND | VPMU_IS(JUMP)) &&
+    if ((branch->is_collected || branch->kind == VPMU_CLASS_JUMP) &&
         flow->outcomes < VPMU_FULL_OUTCOMES && !has_exacting_tracer(flow)) {
         return;
     }
-    earlier = vpmu_flow_take_outcomes(flow) >>
-              vpmu_branch_is(branch, VPMU_IS_COND);
+    earlier = vpmu_flow_take_outcomes(flow) >> branch->is_collected;
     if (flow->tracer) {
         flow->tracer->branch(flow->tracer, earlier, branch);
     }

@@ -19,6 +19,8 @@ typedef struct VPMUBranch {
     uint8_t to_context;
     /* Valid only while a VPMUBranchWatcher has the predictor running. */
     bool mispredicted;
+    /* It is the newest of its vCPU's VPMUOutcomes. */
+    bool is_collected;
     /* The instruction that did it, or that was interrupted. */
     uint64_t from;
     /* The first in sequence that has not run: where a return would lead. */
@@ -27,7 +29,10 @@ typedef struct VPMUBranch {
     uint64_t to;
 } VPMUBranch;
 
-/* Conditional branches after a leading 1, oldest first.  1 means taken. */
+/*
+ * Branches after a leading 1, oldest first.  1 means taken.  The target says
+ * which it collects: conditional ones, and perhaps all that are direct.
+ */
 typedef uint64_t VPMUOutcomes;
 #define VPMU_NO_OUTCOMES 1
 

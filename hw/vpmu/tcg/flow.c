@@ -35,6 +35,11 @@ static VPMUClass kind_of(const VPMUInsn *insn, bool taken)
     return classes ? ctz32(classes) : VPMU_CLASS_INSN;
 }
 
+static bool is_collected(VPMUClass kind)
+{
+    return VPMU_TARGET_COLLECTS >> kind & 1;
+}
+
 static vaddr address_of(const VPMUFlow *flow, const VPMUInsn *insn)
 {
     return (flow->block & TARGET_PAGE_MASK) | insn->page_offset;
@@ -50,6 +55,7 @@ void HELPER(vpmu_flow)(CPUArchState *env, const void *last, uint32_t kind)
         .from_context = insn->context,
         .to_context = kind == VPMU_CLASS_FAR ? vpmu_target.context(cs)
                                              : insn->context,
+        .is_collected = is_collected(kind),
         .from = address_of(flow, insn),
         .next = address_of(flow, insn) + insn->reported_size,
         .to = vpmu_target_pc(env),
@@ -63,11 +69,13 @@ void vpmu_tcg_flow_trapped(CPUState *cs, const VPMUInsn *insn)
     VPMUFlow *flow = &vpmu_cpu(cs)->flow;
     bool taken = vpmu_target_pc(cpu_env(cs)) !=
                  address_of(flow, insn) + insn->reported_size;
+    VPMUClass kind = kind_of(insn, taken);
 
-    if (insn->classes & VPMU_IS_COND) {
-        flow->outcomes = flow->outcomes << 1 | taken;
+    if (is_collected(kind)) {
+        flow->outcomes = flow->outcomes << 1 |
+                         (kind != VPMU_CLASS_COND_NOT_TAKEN);
     }
-    HELPER(vpmu_flow)(cpu_env(cs), insn, kind_of(insn, taken));
+    HELPER(vpmu_flow)(cpu_env(cs), insn, kind);
 }
 
 void vpmu_tcg_gen_flow_path(bool taken)
@@ -92,7 +100,7 @@ static void gen_block_address(const DisasContextBase *db)
     tcg_gen_st_i64(address, vpmu_tcg_gen_owner(), FLOW_OFFSET(block));
 }
 
-/* Goes to @label if a conditional branch or a direct jump needs no call. */
+/* Goes to @label if a collected branch or a direct jump needs no call. */
 static void gen_collection(VPMUClass kind, TCGLabel *label)
 {
     TCGv_ptr owner = vpmu_tcg_gen_owner();
@@ -100,13 +108,13 @@ static void gen_collection(VPMUClass kind, TCGLabel *label)
     TCGv_i64 outcomes = tcg_temp_new_i64();
 
     tcg_gen_ld_i64(limit, owner, FLOW_OFFSET(limit));
-    if (kind == VPMU_CLASS_JUMP) {
+    if (!is_collected(kind)) {
         tcg_gen_brcondi_i64(TCG_COND_NE, limit, 0, label);
         return;
     }
     tcg_gen_ld_i64(outcomes, owner, FLOW_OFFSET(outcomes));
     tcg_gen_add_i64(outcomes, outcomes, outcomes);
-    tcg_gen_addi_i64(outcomes, outcomes, kind == VPMU_CLASS_COND_TAKEN);
+    tcg_gen_addi_i64(outcomes, outcomes, kind != VPMU_CLASS_COND_NOT_TAKEN);
     tcg_gen_st_i64(outcomes, owner, FLOW_OFFSET(outcomes));
     tcg_gen_brcond_i64(TCG_COND_LTU, outcomes, limit, label);
 }
@@ -120,7 +128,7 @@ static void gen_report(TCGOp *path, const VPMUInsn *insn, VPMUClass kind)
     if (!tcg_ctx->emit_before_op) {
         return;
     }
-    if (insn->classes & (VPMU_IS_COND | VPMU_IS(JUMP))) {
+    if (is_collected(kind) || kind == VPMU_CLASS_JUMP) {
         done = gen_new_label();
         gen_collection(kind, done);
     }

@@ -2,7 +2,7 @@
  * Virtual PMU: following a vCPU's control flow
  *
  * A vCPU has at most one tracer, and any number of watchers.  Translated code
- * collects the outcomes of conditional branches by itself and passes over
+ * collects the outcomes of some branches by itself and passes over any other
  * direct jumps, unless one of those needs to hear of each.
  *
  * SPDX-License-Identifier: GPL-2.0-or-later
@@ -77,7 +77,6 @@ static inline VPMUOutcomes vpmu_flow_take_outcomes(VPMUFlow *flow)
 void vpmu_flow_watch(VPMUFlow *flow, VPMUBranchWatcher *watcher, bool on);
 void vpmu_flow_commit(VPMUFlow *flow);
 
-/* A conditional @branch must have been added to the outcomes already. */
 void vpmu_flow_report(VPMUFlow *flow, VPMUBranch *branch);
 
 /* Its owner must check the depth.  The time of the last branch stays behind. */

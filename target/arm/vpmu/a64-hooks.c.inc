@@ -9,6 +9,9 @@
 #include "hw/vpmu/tcg-hooks.h"
 #include "vpmu/a64-classes.h"
 
+/* With any option. */
+#define VPMU_IS_ISB(insn) (((insn) & 0xfffff0ff) == 0xd50330df)
+
 /* The cache maintenance that takes lines out.  Cleaning leaves them in. */
 static const struct {
     uint32_t insn;
@@ -31,6 +34,9 @@ static void vpmu_a64_describe(DisasContext *s, uint32_t insn)
 
     if (vpmu_gen_wants_classes(&s->base)) {
         vpmu_gen_classes(&s->base, vpmu_a64_classes(insn));
+        if (VPMU_IS_ISB(insn)) {
+            vpmu_gen_waypoint(&s->base);
+        }
     }
     if (!vpmu_gen_wants_flushes(&s->base)) {
         return;

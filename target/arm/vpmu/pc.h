@@ -20,4 +20,7 @@ static inline vaddr vpmu_target_code_base(uint64_t cs_base)
     return 0;
 }
 
+/* The branches whose outcome is all that a trace shows of them. */
+#define VPMU_TARGET_COLLECTS (VPMU_IS_COND | VPMU_IS(JUMP) | VPMU_IS(CALL))
+
 #endif
