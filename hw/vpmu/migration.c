@@ -17,6 +17,7 @@
 
 /* Names travel as text, padded with zeros, so that enums may change. */
 #define NAME_SIZE 16
+#define SECTION_NAME_SIZE 32
 
 /* A further feature needs a subsection. */
 #define SAVED_UNITS 4
@@ -27,6 +28,13 @@ typedef struct SavedList {
     char text[VPMU_MAX_LIST_LENGTH + 1];
 } SavedList;
 
+typedef struct SavedUnit {
+    /* The value of its property, but never "auto". */
+    char setting[NAME_SIZE];
+    /* This tells apart the units that CPU models have for one feature. */
+    char section[SECTION_NAME_SIZE];
+} SavedUnit;
+
 /* The device's section, while it is saved or loaded. */
 typedef struct Description {
     VPMUState *parent;
@@ -35,8 +43,9 @@ typedef struct Description {
     uint8_t version;
     uint8_t general;
     uint8_t fixed;
-    /* Each unit's migration section, in the order of the features. */
-    char units[VPMU_FEATURE__MAX][NAME_SIZE];
+    /* In the order of the features. */
+    SavedUnit units[SAVED_UNITS];
+    uint32_t spe_units;
     /* As the device was started, and as vpmu-set-policy has left them. */
     SavedList start_allow;
     SavedList start_deny;
@@ -57,9 +66,17 @@ static const char *load_list(SavedList *saved)
     return saved->present ? saved->text : NULL;
 }
 
-static const char *unit_name(const VPMUState *s, VpmuFeature feature)
+static SavedUnit describe_unit(const VPMUState *s, VpmuFeature feature)
 {
-    return s->units[feature] ? s->units[feature]->vmsd->name : "";
+    const VPMUUnit *unit = s->units[feature];
+    SavedUnit saved = {};
+
+    pstrcpy(saved.setting, sizeof(saved.setting),
+            !unit ? "off" :
+            feature == VPMU_FEATURE_CORESIGHT ? VpmuCoresight_str(s->coresight)
+                                              : "on");
+    pstrcpy(saved.section, sizeof(saved.section), unit ? unit->vmsd->name : "");
+    return saved;
 }
 
 static int description_pre_save(void *opaque)
@@ -73,8 +90,9 @@ static int description_pre_save(void *opaque)
     d->general = s->shape.general;
     d->fixed = s->shape.fixed;
     for (VpmuFeature feature = 0; feature < VPMU_FEATURE__MAX; feature++) {
-        strpadcpy(d->units[feature], NAME_SIZE, unit_name(s, feature), 0);
+        d->units[feature] = describe_unit(s, feature);
     }
+    d->spe_units = s->spe_units;
     d->geometry = s->geometry;
     save_list(&d->start_allow, s->start_lists.allow);
     save_list(&d->start_deny, s->start_lists.deny);
@@ -111,19 +129,24 @@ static bool check_units(VPMUState *s, Description *d, Error **errp)
 {
     for (VpmuFeature feature = 0; feature < VPMU_FEATURE__MAX; feature++) {
         const char *name = VpmuFeature_str(feature);
-        char *saved = d->units[feature];
+        SavedUnit ours = describe_unit(s, feature);
+        SavedUnit *saved = &d->units[feature];
 
-        saved[NAME_SIZE - 1] = '\0';
-        if (g_str_equal(saved, unit_name(s, feature))) {
-            continue;
+        saved->setting[NAME_SIZE - 1] = '\0';
+        if (!g_str_equal(saved->setting, ours.setting)) {
+            error_setg(errp, "it was saved with %s=%s, but this device has "
+                       "%s=%s", name, saved->setting, name, ours.setting);
+            return false;
         }
-        if (*saved && s->units[feature]) {
-            error_setg(errp, "it was saved with another kind of %s", name);
-        } else {
-            error_setg(errp, "it was saved with %s %s, but this device has it "
-                       "%s", name, *saved ? "on" : "off",
-                       *saved ? "off" : "on");
+        if (memcmp(saved->section, ours.section, sizeof(ours.section))) {
+            error_setg(errp, "it was saved with another -cpu, whose %s is of "
+                       "another kind", name);
+            return false;
         }
+    }
+    if (d->spe_units != s->spe_units) {
+        error_setg(errp, "it was saved with spe-units=%u, but this device has "
+                   "spe-units=%u", d->spe_units, s->spe_units);
         return false;
     }
     return true;
@@ -189,6 +212,15 @@ static const VMStateDescription vmstate_list = {
     },
 };
 
+static const VMStateDescription vmstate_unit = {
+    .name = "vpmu/unit",
+    .fields = (const VMStateField[]) {
+        VMSTATE_BUFFER_UNSAFE(setting, SavedUnit, 0, NAME_SIZE),
+        VMSTATE_BUFFER_UNSAFE(section, SavedUnit, 0, SECTION_NAME_SIZE),
+        VMSTATE_END_OF_LIST()
+    },
+};
+
 static const VMStateDescription vmstate_description = {
     .name = "vpmu/description",
     .pre_save = description_pre_save,
@@ -199,7 +231,9 @@ static const VMStateDescription vmstate_description = {
         VMSTATE_UINT8(version, Description),
         VMSTATE_UINT8(general, Description),
         VMSTATE_UINT8(fixed, Description),
-        VMSTATE_BUFFER_UNSAFE(units, Description, 0, SAVED_UNITS * NAME_SIZE),
+        VMSTATE_STRUCT_ARRAY(units, Description, SAVED_UNITS, 0, vmstate_unit,
+                             SavedUnit),
+        VMSTATE_UINT32(spe_units, Description),
         VMSTATE_STRUCT(start_allow, Description, 0, vmstate_list, SavedList),
         VMSTATE_STRUCT(start_deny, Description, 0, vmstate_list, SavedList),
         VMSTATE_STRUCT(allow, Description, 0, vmstate_list, SavedList),
