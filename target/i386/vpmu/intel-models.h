@@ -22,9 +22,15 @@ typedef enum VPMULbrFormat {
     VPMU_LBR_ADDRESSES_ONLY = 1,
     VPMU_LBR_FLAGS_IN_FROM = 3,
     VPMU_LBR_INFO = 5,
-    /* CPUID describes it, so the model need say no more. */
+    /* It has its own MSRs, and the guest may choose a lesser depth. */
     VPMU_LBR_ARCHITECTURAL = 0x3f,
 } VPMULbrFormat;
+
+/* Where the addresses are, on Core 2 and Bonnell, and on later models. */
+#define VPMU_LBR_CORE_FROM0 0x40
+#define VPMU_LBR_CORE_TO0 0x60
+#define VPMU_LBR_FROM0 0x680
+#define VPMU_LBR_TO0 0x6c0
 
 typedef struct VPMULbrModel {
     VPMULbrFormat format;

@@ -139,10 +139,11 @@ static uint64_t status_bits(VPMUCpu *vc)
 /* The others are not the PMU's, and TCG ignores them. */
 static uint64_t debugctl_bits(VPMUCpu *vc)
 {
-    uint64_t of_lbr = R_DEBUGCTL_LBR_MASK | R_DEBUGCTL_FREEZE_LBR_ON_PMI_MASK;
+    const VPMUUnit *lbr = vc->vpmu->units[VPMU_FEATURE_LBR];
 
     return R_DEBUGCTL_FREEZE_PERFMON_ON_PMI_MASK |
-           (vc->vpmu->units[VPMU_FEATURE_LBR] ? of_lbr : 0);
+           (lbr ? R_DEBUGCTL_FREEZE_LBR_ON_PMI_MASK : 0) |
+           (lbr == &vpmu_intel_legacy_lbr.common ? R_DEBUGCTL_LBR_MASK : 0);
 }
 
 static uint64_t evtsel_bits(const VPMUShape *shape)

@@ -9,9 +9,7 @@
  */
 
 #include "qemu/osdep.h"
-#include "intel.h"
-#include "hw/vpmu/core/branch-stack.h"
-#include "migration/vmstate.h"
+#include "lbr.h"
 
 FIELD(CTL, ENABLE, 0, 1)
 FIELD(CTL, KERNEL, 1, 1)
@@ -51,34 +49,22 @@ static const struct {
     [VPMU_CLASS_EXCEPTION] = { 6, 8 },
 };
 
-typedef struct ArchLbr {
-    VPMUCpu *vc;
-    VPMUBranchWatcher watcher;
-    uint64_t ctl;
-    VPMUBranchStack stack;
-} ArchLbr;
-
-static ArchLbr *lbr_of(VPMUCpu *vc)
+static bool records_in(const VPMULbr *s, unsigned context)
 {
-    return vc->units[VPMU_FEATURE_LBR];
-}
-
-static bool records_in(const ArchLbr *s, unsigned context)
-{
-    return s->ctl & (context & VPMU_X86_USER ? R_CTL_USER_MASK
-                                             : R_CTL_KERNEL_MASK);
+    return s->control & (context & VPMU_X86_USER ? R_CTL_USER_MASK
+                                                 : R_CTL_KERNEL_MASK);
 }
 
 static void record(VPMUBranchWatcher *watcher, const VPMUBranch *branch)
 {
-    ArchLbr *s = container_of(watcher, ArchLbr, watcher);
+    VPMULbr *s = container_of(watcher, VPMULbr, watcher);
     uint64_t info;
 
     if (!records_in(s, branch->to_context) ||
-        !(FIELD_EX64(s->ctl, CTL, KINDS) &
+        !(FIELD_EX64(s->control, CTL, KINDS) &
           BIT(kinds[branch->kind].enable_bit)) ||
         vpmu_intel_lbr_is_frozen(s->vc) ||
-        ((s->ctl & R_CTL_CALL_STACK_MASK) &&
+        ((s->control & R_CTL_CALL_STACK_MASK) &&
          !vpmu_branch_stack_unwind(&s->stack, branch))) {
         return;
     }
@@ -97,15 +83,7 @@ static bool is_depth(uint64_t depth)
     return depth == 8 || depth == 16 || depth == VPMU_MAX_BRANCH_DEPTH;
 }
 
-static bool arch_has_msr(VPMUCpu *vc, uint32_t msr)
-{
-    return msr == MSR_ARCH_LBR_CTL || msr == MSR_ARCH_LBR_DEPTH ||
-           vpmu_x86_msr_in(msr, MSR_ARCH_LBR_FROM_0, VPMU_MAX_BRANCH_DEPTH) ||
-           vpmu_x86_msr_in(msr, MSR_ARCH_LBR_TO_0, VPMU_MAX_BRANCH_DEPTH) ||
-           vpmu_x86_msr_in(msr, MSR_ARCH_LBR_INFO_0, VPMU_MAX_BRANCH_DEPTH);
-}
-
-static uint64_t *entry_register(ArchLbr *s, uint32_t msr)
+static uint64_t *entry_register(VPMULbr *s, uint32_t msr)
 {
     VPMUBranchStack *stack = &s->stack;
 
@@ -123,13 +101,13 @@ static uint64_t *entry_register(ArchLbr *s, uint32_t msr)
 
 static bool arch_rdmsr(VPMUCpu *vc, uint32_t msr, uint64_t *value)
 {
-    ArchLbr *s = lbr_of(vc);
+    VPMULbr *s = vpmu_lbr(vc);
     uint64_t *reg = entry_register(s, msr);
 
     if (reg) {
         *value = *reg;
     } else if (msr == MSR_ARCH_LBR_CTL) {
-        *value = s->ctl;
+        *value = s->control;
     } else if (msr == MSR_ARCH_LBR_DEPTH) {
         *value = s->stack.depth;
     } else {
@@ -140,13 +118,13 @@ static bool arch_rdmsr(VPMUCpu *vc, uint32_t msr, uint64_t *value)
 
 static bool arch_wrmsr(VPMUCpu *vc, uint32_t msr, uint64_t value)
 {
-    ArchLbr *s = lbr_of(vc);
+    VPMULbr *s = vpmu_lbr(vc);
     uint64_t *reg = entry_register(s, msr);
 
     if (reg) {
         *reg = value;
     } else if (msr == MSR_ARCH_LBR_CTL && !(value & ~CTL_BITS)) {
-        s->ctl = value;
+        s->control = value;
     } else if (msr == MSR_ARCH_LBR_DEPTH && is_depth(value)) {
         s->stack.depth = value;
         s->stack.top = 0;
@@ -178,52 +156,31 @@ static bool arch_claims(const VPMUState *s)
 
 static void arch_attach(VPMUCpu *vc)
 {
-    ArchLbr *s = lbr_of(vc);
-
-    s->vc = vc;
-    s->watcher.taken = record;
-}
-
-static void arch_reset(VPMUCpu *vc)
-{
-    ArchLbr *s = lbr_of(vc);
-
-    s->ctl = 0;
-    s->stack = (VPMUBranchStack) {
-        .depth = VPMU_MAX_BRANCH_DEPTH,
-        .cycle = vpmu_cycles(vc),
-    };
+    vpmu_lbr(vc)->watcher.taken = record;
 }
 
 static void arch_program(VPMUCpu *vc)
 {
-    ArchLbr *s = lbr_of(vc);
+    VPMULbr *s = vpmu_lbr(vc);
 
-    vpmu_flow_watch(&vc->flow, &s->watcher, s->ctl & R_CTL_ENABLE_MASK);
+    vpmu_lbr_enable(s, s->control & R_CTL_ENABLE_MASK);
 }
 
 static bool arch_state_is_valid(void *opaque, int version_id)
 {
-    ArchLbr *s = opaque;
+    VPMULbr *s = opaque;
 
-    return is_depth(s->stack.depth) && !(s->ctl & ~CTL_BITS);
-}
-
-static int arch_post_load(void *opaque, int version_id)
-{
-    vpmu_cpu_commit(((ArchLbr *)opaque)->vc);
-    return 0;
+    return is_depth(s->stack.depth) && !(s->control & ~CTL_BITS);
 }
 
 static const VMStateDescription vmstate_arch_lbr = {
     .name = "vpmu-arch-lbr",
     .version_id = 1,
     .minimum_version_id = 1,
-    .post_load = arch_post_load,
+    .pre_save = vpmu_lbr_pre_save,
+    .post_load = vpmu_lbr_post_load,
     .fields = (const VMStateField[]) {
-        VMSTATE_UINT64(ctl, ArchLbr),
-        VMSTATE_STRUCT(stack, ArchLbr, 0, vmstate_vpmu_branch_stack,
-                       VPMUBranchStack),
+        VPMU_LBR_FIELDS,
         VMSTATE_VALIDATE("no reserved bit is set", arch_state_is_valid),
         VMSTATE_END_OF_LIST()
     },
@@ -232,14 +189,14 @@ static const VMStateDescription vmstate_arch_lbr = {
 const VPMUX86Unit vpmu_intel_arch_lbr = {
     .common = {
         .feature = VPMU_FEATURE_LBR,
-        .cpu_size = sizeof(ArchLbr),
+        .cpu_size = sizeof(VPMULbr),
         .vmsd = &vmstate_arch_lbr,
-        .reset = arch_reset,
+        .reset = vpmu_lbr_reset,
         .program = arch_program,
         .claims = arch_claims,
         .attach = arch_attach,
     },
-    .has_msr = arch_has_msr,
+    .has_msr = vpmu_lbr_has_msr,
     .rdmsr = arch_rdmsr,
     .wrmsr = arch_wrmsr,
     .last_leaf = CPUID_LBR,

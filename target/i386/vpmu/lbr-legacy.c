@@ -8,13 +8,7 @@
  */
 
 #include "qemu/osdep.h"
-#include "intel.h"
-#include "hw/vpmu/core/branch-stack.h"
-#include "migration/vmstate.h"
-
-#define LBR_SELECT 0x1c8
-#define LBR_TOS 0x1c9
-#define LBR_INFO0 0xdc0
+#include "lbr.h"
 
 /* But for the last, each keeps branches out. */
 FIELD(SELECT, TO_KERNEL, 0, 1)
@@ -43,30 +37,17 @@ static const uint16_t suppressed_by[] = {
     [VPMU_CLASS_EXCEPTION] = R_SELECT_FAR_MASK,
 };
 
-typedef struct LegacyLbr {
-    VPMUCpu *vc;
-    const VPMULbrModel *model;
-    VPMUBranchWatcher watcher;
-    uint64_t select;
-    VPMUBranchStack stack;
-} LegacyLbr;
-
-static LegacyLbr *lbr_of(VPMUCpu *vc)
-{
-    return vc->units[VPMU_FEATURE_LBR];
-}
-
 static void record(VPMUBranchWatcher *watcher, const VPMUBranch *branch)
 {
-    LegacyLbr *s = container_of(watcher, LegacyLbr, watcher);
+    VPMULbr *s = container_of(watcher, VPMULbr, watcher);
     VPMUBranchEntry entry = { branch->from, branch->to };
     unsigned ring = branch->to_context & VPMU_X86_USER
                     ? R_SELECT_TO_USER_MASK : R_SELECT_TO_KERNEL_MASK;
 
-    if ((s->select & (ring | suppressed_by[branch->kind])) ||
+    if ((s->control & (ring | suppressed_by[branch->kind])) ||
         !vpmu_intel_debugctl_has_lbr(s->vc) ||
         vpmu_intel_lbr_is_frozen(s->vc) ||
-        ((s->select & R_SELECT_CALL_STACK_MASK) &&
+        ((s->control & R_SELECT_CALL_STACK_MASK) &&
          !vpmu_branch_stack_unwind(&s->stack, branch))) {
         return;
     }
@@ -81,19 +62,7 @@ static void record(VPMUBranchWatcher *watcher, const VPMUBranch *branch)
     vpmu_branch_stack_push(&s->stack, entry);
 }
 
-/* Guests find the depth by looking for a #GP, so this goes past it. */
-static bool legacy_has_msr(VPMUCpu *vc, uint32_t msr)
-{
-    const VPMULbrModel *model = lbr_of(vc)->model;
-    unsigned span = model->select_bits ? VPMU_MAX_BRANCH_DEPTH : 8;
-
-    return msr == LBR_SELECT || msr == LBR_TOS ||
-           vpmu_x86_msr_in(msr, model->from, span) ||
-           vpmu_x86_msr_in(msr, model->to, span) ||
-           vpmu_x86_msr_in(msr, LBR_INFO0, VPMU_MAX_BRANCH_DEPTH);
-}
-
-static uint64_t *entry_register(LegacyLbr *s, uint32_t msr)
+static uint64_t *entry_register(VPMULbr *s, uint32_t msr)
 {
     const VPMULbrModel *model = s->model;
 
@@ -103,24 +72,24 @@ static uint64_t *entry_register(LegacyLbr *s, uint32_t msr)
     if (vpmu_x86_msr_in(msr, model->to, model->depth)) {
         return &s->stack.slots[msr - model->to].to;
     }
-    if (vpmu_x86_msr_in(msr, LBR_INFO0, model->depth) &&
+    if (vpmu_x86_msr_in(msr, VPMU_LBR_INFO0, model->depth) &&
         model->format == VPMU_LBR_INFO) {
-        return &s->stack.slots[msr - LBR_INFO0].info;
+        return &s->stack.slots[msr - VPMU_LBR_INFO0].info;
     }
     return NULL;
 }
 
 static bool legacy_rdmsr(VPMUCpu *vc, uint32_t msr, uint64_t *value)
 {
-    LegacyLbr *s = lbr_of(vc);
+    VPMULbr *s = vpmu_lbr(vc);
     uint64_t *reg = entry_register(s, msr);
 
     if (reg) {
         *value = *reg;
-    } else if (msr == LBR_TOS) {
+    } else if (msr == VPMU_LBR_TOS) {
         *value = s->stack.top;
-    } else if (msr == LBR_SELECT && s->model->select_bits) {
-        *value = s->select;
+    } else if (msr == VPMU_LBR_SELECT && s->model->select_bits) {
+        *value = s->control;
     } else {
         return false;
     }
@@ -129,16 +98,16 @@ static bool legacy_rdmsr(VPMUCpu *vc, uint32_t msr, uint64_t *value)
 
 static bool legacy_wrmsr(VPMUCpu *vc, uint32_t msr, uint64_t value)
 {
-    LegacyLbr *s = lbr_of(vc);
+    VPMULbr *s = vpmu_lbr(vc);
     uint64_t *reg = entry_register(s, msr);
 
     if (reg) {
         *reg = value;
-    } else if (msr == LBR_TOS && value < s->model->depth) {
+    } else if (msr == VPMU_LBR_TOS && value < s->model->depth) {
         s->stack.top = value;
-    } else if (msr == LBR_SELECT && s->model->select_bits &&
+    } else if (msr == VPMU_LBR_SELECT && s->model->select_bits &&
                !(value >> s->model->select_bits)) {
-        s->select = value;
+        s->control = value;
     } else {
         return false;
     }
@@ -154,46 +123,30 @@ static bool legacy_claims(const VPMUState *s)
 
 static void legacy_attach(VPMUCpu *vc)
 {
-    LegacyLbr *s = lbr_of(vc);
-
-    s->vc = vc;
-    s->model = vpmu_intel_model_of(vc->cs)->lbr;
-    s->watcher.taken = record;
-}
-
-static void legacy_reset(VPMUCpu *vc)
-{
-    LegacyLbr *s = lbr_of(vc);
-
-    s->select = 0;
-    s->stack = (VPMUBranchStack) {
-        .depth = s->model->depth,
-        .cycle = vpmu_cycles(vc),
-    };
+    vpmu_lbr(vc)->watcher.taken = record;
 }
 
 static void legacy_program(VPMUCpu *vc)
 {
-    vpmu_flow_watch(&vc->flow, &lbr_of(vc)->watcher,
-                    vpmu_intel_debugctl_has_lbr(vc));
+    vpmu_lbr_enable(vpmu_lbr(vc), vpmu_intel_debugctl_has_lbr(vc));
 }
 
 static bool legacy_state_is_valid(void *opaque, int version_id)
 {
-    LegacyLbr *s = opaque;
+    VPMULbr *s = opaque;
 
     return s->stack.depth == s->model->depth &&
-           !(s->select >> s->model->select_bits);
+           !(s->control >> s->model->select_bits);
 }
 
 static const VMStateDescription vmstate_legacy_lbr = {
     .name = "vpmu-lbr",
     .version_id = 1,
     .minimum_version_id = 1,
+    .pre_save = vpmu_lbr_pre_save,
+    .post_load = vpmu_lbr_post_load,
     .fields = (const VMStateField[]) {
-        VMSTATE_UINT64(select, LegacyLbr),
-        VMSTATE_STRUCT(stack, LegacyLbr, 0, vmstate_vpmu_branch_stack,
-                       VPMUBranchStack),
+        VPMU_LBR_FIELDS,
         VMSTATE_VALIDATE("it fits the CPU model", legacy_state_is_valid),
         VMSTATE_END_OF_LIST()
     },
@@ -202,14 +155,14 @@ static const VMStateDescription vmstate_legacy_lbr = {
 const VPMUX86Unit vpmu_intel_legacy_lbr = {
     .common = {
         .feature = VPMU_FEATURE_LBR,
-        .cpu_size = sizeof(LegacyLbr),
+        .cpu_size = sizeof(VPMULbr),
         .vmsd = &vmstate_legacy_lbr,
-        .reset = legacy_reset,
+        .reset = vpmu_lbr_reset,
         .program = legacy_program,
         .claims = legacy_claims,
         .attach = legacy_attach,
     },
-    .has_msr = legacy_has_msr,
+    .has_msr = vpmu_lbr_has_msr,
     .rdmsr = legacy_rdmsr,
     .wrmsr = legacy_wrmsr,
 };
