@@ -7,22 +7,12 @@
 #include "driven.h"
 #include "machine.h"
 
-#define UART 0x3f8
-#define UART_STATUS (UART + 5)
 #define AMD_LEGACY_COUNTERS 4
 #define AMD_CORE_CTL0 0xc0010200
 
 static void (*wait_in_handler)(void);
 /* A handler changes it, so it is volatile. */
 static volatile uint64_t pmis;
-
-static uint8_t inb(uint16_t port)
-{
-    uint8_t value;
-
-    asm volatile("inb %1, %0" : "=a"(value) : "d"(port));
-    return value;
-}
 
 bool has_char(void)
 {

@@ -9,6 +9,7 @@
 #define MSR_STAR 0xc0000081
 #define MSR_LSTAR 0xc0000082
 #define TSS_SELECTOR 0x30
+#define UART_CAN_SEND BIT(5)
 
 /* Beyond the program, so that loading it again leaves this alone. */
 #define BOOT_COUNT MMIO(0x4000000)
@@ -26,7 +27,10 @@ static void outb(uint16_t port, uint8_t value)
 
 void put_char(char c)
 {
-    outb(0x3f8, c);
+    while (!(inb(UART_STATUS) & UART_CAN_SEND)) {
+        asm volatile("pause");
+    }
+    outb(UART, c);
 }
 
 void power_off(void)

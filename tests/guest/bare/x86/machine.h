@@ -38,6 +38,9 @@ enum {
 #define LVT_NMI 0x400
 #define LVT_MASKED 0x10000
 
+#define UART 0x3f8
+#define UART_STATUS (UART + 5)
+
 #define EVTSEL_USR BIT(16)
 #define EVTSEL_OS BIT(17)
 #define EVTSEL_EDGE BIT(18)
@@ -87,6 +90,14 @@ void trap(struct frame *frame);
 /* These two say whether the instruction ran without a fault. */
 bool can_read(uint32_t msr);
 bool can_write(uint32_t msr, uint64_t value);
+
+static inline uint8_t inb(uint16_t port)
+{
+    uint8_t value;
+
+    asm volatile("inb %1, %0" : "=a"(value) : "d"(port));
+    return value;
+}
 
 static inline struct cpuid cpuid(uint32_t leaf)
 {
