@@ -44,6 +44,7 @@ def test_queries(host, source):
         assert info["kind"] == host.vendor.replace("arm", "pmuv3")
         assert info.keys() & {"host", "watch"} == {
             "host" if source == "host" else "watch"}
+        assert not any(feature["enabled"] for feature in info["features"])
         assert f"source {source}" in vm.hmp("info vpmu").replace(":", "")
 
         events = {event["name"]: event for event in vm("query-vpmu-events")}

@@ -65,10 +65,12 @@ def test_no_address_is_the_hosts(host, accel):
 
 
 @under_kvm(X86 + ARM)
-def test_address_space_is_refused(host, source):
+def test_options_for_tcg_are_refused(host, source):
     with Vm(host, f"source={source}", boot=False) as vm:
         with pytest.raises(QmpError, match="address-space"):
             vm.start_session("instructions", address_space=4096)
+        with pytest.raises(QmpError, match="'branch-stack' needs source=tcg"):
+            vm.start_session("instructions", branch_stack=True)
         assert vm("query-vpmu-sessions") == []
 
 

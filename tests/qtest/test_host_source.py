@@ -215,6 +215,24 @@ def test_record_replay_is_refused(arch, tmp_path):
     assert "record/replay" in message and "source=tcg" in message
 
 
+@pytest.mark.parametrize("name", ["lbr", "pt"])
+def test_generated_feature_is_refused(name):
+    with Vm(X86_64, device=HOST, boot=False) as vm:
+        [feature] = [each for each in vm("query-vpmu")["features"]
+                     if each["name"] == name]
+    assert not feature["enabled"] and "use source=tcg" in feature["reason"]
+    assert f"{name} cannot be on: {feature['reason']}" in refusal(
+        X86_64, "-cpu", "SapphireRapids", source=f"host,{name}=on")
+
+
+def test_branch_stack_is_refused(arch, tmp_path):
+    with Vm(arch, device=HOST, boot=False) as vm:
+        with pytest.raises(QmpError, match="'branch-stack' needs source=tcg"):
+            vm.start_session({"name": "cycles", "period": 1_000_003},
+                             file=str(tmp_path / "never"), branch_stack=True)
+    assert not any(tmp_path.iterdir())
+
+
 def test_confidential_guest_is_refused():
     assert "confidential" in refusal(
         X86_64, "-object", "sev-guest,id=sev,cbitpos=47,reduced-phys-bits=1",

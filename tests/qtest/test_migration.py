@@ -5,7 +5,7 @@ import struct
 
 import pytest
 from support.qmp import wait_until
-from support.vm import Vm
+from support.vm import Vm, load_error
 from vpmu.arch import AARCH64, X86_64
 
 PERIOD = 100003
@@ -104,13 +104,6 @@ def test_policy_travels(arch, tmp_path, denied):
         assert target.guest("c", cycles, 1) == 0
 
 
-def refusal(arch, state, **options):
-    with Vm(arch, "-incoming", "defer", boot=False, **options) as target:
-        target("migrate-incoming", uri=f"file:{state}")
-        assert target.wait_for_exit() == 1
-        return target.log
-
-
 def test_other_properties_are_refused_by_name(arch, tmp_path):
     state = tmp_path / "state"
     with Vm(arch, device="vpmu,counters=4") as source:
@@ -121,11 +114,11 @@ def test_other_properties_are_refused_by_name(arch, tmp_path):
             ("counters=4,return-stack=8", "has return-stack=8"),
             ("counters=4,allow-events=@core", "has allow-events=@core"),
             ("counters=4,deny-events=cycles", "has deny-events=cycles")]:
-        assert message in refusal(arch, state, device=f"vpmu,{properties}")
+        assert message in load_error(arch, state, device=f"vpmu,{properties}")
     other_cpu = {"x86_64": "EPYC-Rome", "aarch64": "cortex-a57"}[arch.name]
-    assert "another -cpu" in refusal(arch, state, device="vpmu,counters=4",
-                                     cpu=other_cpu)
-    assert "'vpmu'" in refusal(arch, state, device=None)
+    assert "another -cpu" in load_error(arch, state, device="vpmu,counters=4",
+                                        cpu=other_cpu)
+    assert "'vpmu'" in load_error(arch, state, device=None)
 
 
 def test_damaged_state_is_refused(arch, tmp_path):
@@ -143,7 +136,7 @@ def test_damaged_state_is_refused(arch, tmp_path):
             (version + 4, b"\xff", "does not fit"),
             (registers, b"\xff", "no reserved bit is set")]:
         state.write_bytes(good[:offset] + damage + good[offset + len(damage):])
-        assert message in refusal(arch, state, cpu=cpu)
+        assert message in load_error(arch, state, cpu=cpu)
 
 
 @MACHINES

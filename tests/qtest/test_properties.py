@@ -1,21 +1,10 @@
 # SPDX-License-Identifier: GPL-2.0-or-later
 """Starting the device, and failing to."""
 
-import subprocess
-
 import pytest
-from support import bare
 from support.qmp import QmpError
-from support.vm import Vm
+from support.vm import Vm, start_up_error
 from vpmu.arch import AARCH64, X86_64
-
-
-def start_up_error(arch, *arguments):
-    cpu = [] if "-cpu" in arguments else ["-cpu", "max"]
-    result = subprocess.run(bare.qemu_command(arch, "-S", *cpu, *arguments),
-                            capture_output=True, text=True, timeout=120)
-    assert result.returncode == 1
-    return result.stderr.splitlines()[-1]
 
 
 @pytest.mark.parametrize("properties, words", [

@@ -16,6 +16,7 @@ COMMANDS = {
     "vpmu-session-start": {"id": "s"},
     "vpmu-session-stop": {"id": "s"},
     "vpmu-session-delete": {"id": "s"},
+    "x-vpmu-inject": {"cpu-index": 0, "fault": "overflow"},
 }
 INSTRUCTIONS = {"x86_64": 0xc0, "aarch64": 0x08}
 
@@ -45,26 +46,27 @@ def test_schema(arch):
     create = members(schema["vpmu-session-create"]["arg-type"])
     event = members(schema[create["events"]["type"]]["element-type"])
     assert set(create) == {"id", "events", "file", "cpus", "buffer-size",
-                           "overwrite", "address-space"}
+                           "overwrite", "address-space", "branch-stack"}
     assert set(event) == {"name", "period", "time-base"}
     assert (required(create), required(event)) == ({"id", "events"}, {"name"})
 
 
-@pytest.mark.parametrize("arch, cpu, shape", [
-    (X86_64, "Skylake-Server", ("intel", 4, 4, 48, 3)),
-    (X86_64, "EPYC-Rome", ("amd", 2, 6, 48, 0)),
-    (AARCH64, "cortex-a57", ("pmuv3", 1, 6, 32, 1)),
-    (AARCH64, "max", ("pmuv3", 6, 6, 64, 1)),
+@pytest.mark.parametrize("arch, cpu, shape, features", [
+    (X86_64, "Skylake-Server", ("intel", 4, 4, 48, 3), {"lbr", "pt"}),
+    (X86_64, "EPYC-Rome", ("amd", 2, 6, 48, 0), set()),
+    (AARCH64, "cortex-a57", ("pmuv3", 1, 6, 32, 1), {"spe", "coresight"}),
+    (AARCH64, "max", ("pmuv3", 6, 6, 64, 1), {"spe", "coresight"}),
 ])
-def test_description(arch, cpu, shape):
+def test_description(arch, cpu, shape, features):
     with Vm(arch, cpu=cpu, boot=False) as vm:
         info = vm("query-vpmu")
     assert (info["arch"], info["source"]) == (arch.name, "tcg")
     assert shape == tuple(info[key] for key in (
         "kind", "version", "counters", "counter-width", "fixed-counters"))
-    assert {feature["name"]: (feature["enabled"], bool(feature["reason"]))
-            for feature in info["features"]} == dict.fromkeys(
-                ["lbr", "pt", "spe", "coresight"], (False, True))
+    assert {feature["name"]: (feature["enabled"], "reason" in feature)
+            for feature in info["features"]} == {
+                name: (name in features, name not in features)
+                for name in ("lbr", "pt", "spe", "coresight")}
 
 
 @pytest.mark.parametrize("arch, cpu, name, encoding", [

@@ -94,7 +94,8 @@ def test_firmware_and_reset(arch):
 
 def test_configuration_comes_back(arch, tmp_path):
     options = {"id": "a.b-c", "file": str(tmp_path / "é, x"), "cpus": [1],
-               "buffer-size": 8192, "overwrite": True, "address-space": 4096}
+               "buffer-size": 8192, "overwrite": True, "address-space": 4096,
+               "branch-stack": True}
     events = [{"name": "CYCLES:k", "period": 5, "time-base": True},
               {"name": "branches"}]
     with Vm(arch, "-smp", "2", boot=False) as vm:

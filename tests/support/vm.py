@@ -107,7 +107,7 @@ class Vm(Driven):
     """With `boot`, the guest is running and ready when this returns."""
 
     def __init__(self, arch, *arguments, device="vpmu", cpu=None, boot=True,
-                 bios=None, **popen):
+                 bios=None, kernel=None, **popen):
         self.arch = arch
         self._folder = tempfile.TemporaryDirectory(prefix="vpmu-vm-")
         self.monitor = Path(self._folder.name, "qmp")
@@ -116,7 +116,8 @@ class Vm(Driven):
         with self._log.open("w") as log:
             self.process = subprocess.Popen(bare.qemu_command(
                 arch, "-cpu", cpu or DEFAULT_CPUS[arch.name], "-S",
-                *(["-bios", bios] if bios else ["-kernel", program(arch)]),
+                *(["-bios", bios] if bios else
+                  ["-kernel", kernel or program(arch)]),
                 *(["-device", device] if device else []),
                 "-qmp", f"unix:{self.monitor},server=on,wait=off",
                 "-serial", f"unix:{serial},server=on,wait=off", *arguments),
@@ -149,8 +150,29 @@ class Vm(Driven):
         return "".join(line for line in self._log.open()
                        if "TCG doesn't support" not in line)
 
+    def last_words(self):
+        """All that the guest prints until the machine is off."""
+        return self._serial.read()
+
     def wait_for_exit(self):
         return self.process.wait(PATIENCE)
+
+
+def start_up_error(arch, *arguments):
+    cpu = [] if "-cpu" in arguments else ["-cpu", "max"]
+    result = subprocess.run(bare.qemu_command(arch, "-S", *cpu, *arguments),
+                            capture_output=True, text=True, timeout=PATIENCE)
+    assert result.returncode == 1
+    return result.stderr.splitlines()[-1]
+
+
+def load_error(arch, state, *arguments, **options):
+    """What a machine logs as it refuses the file `state`."""
+    with Vm(arch, "-incoming", "defer", *arguments, boot=False,
+            **options) as target:
+        target("migrate-incoming", uri=f"file:{state}")
+        assert target.wait_for_exit() == 1
+        return target.log
 
 
 def sampled_addresses(file):

@@ -20,6 +20,7 @@
 #define INUSE 0x392
 #define FULL_PMC 0x4c1
 
+#define LBR_FORMAT 0x3full
 #define FROZEN BIT(59)
 #define SAMPLING (INSTRUCTIONS | EVTSEL_OS | EVTSEL_EN | EVTSEL_INT)
 
@@ -42,7 +43,8 @@ static void test_enumeration(void)
     EXPECT(leaf.ebx, 0);
     EXPECT(leaf.ecx, version >= 5 ? BIT(fixed) - 1 : 0);
     EXPECT(cpuid(1).ecx & BIT(15), BIT(15));
-    EXPECT(rdmsr(CAPABILITIES), BIT(13) | (fixed == 4 ? BIT(15) : 0));
+    EXPECT(rdmsr(CAPABILITIES) & ~LBR_FORMAT,
+           BIT(13) | (fixed == 4 ? BIT(15) : 0));
     EXPECT(rdmsr(CTRL), BIT(general) - 1);
 
     print("shape ");
