@@ -1,13 +1,16 @@
 /*
- * Stands before perf on PATH, to supply the workload of its record.sh
+ * Stands before perf on PATH, to supply the workloads of its scripts
  *
  * SPDX-License-Identifier: GPL-2.0-or-later
  */
 
 /*
- * That script profiles "perf test -w thloop" and looks for the symbol
- * test_loop.  Debian's perf is stripped, so the script would skip every case.
- * This program is such a workload, and passes all else to the real perf.
+ * They profile "perf test -w NAME" and look for that workload's symbols.
+ * Debian's perf is stripped, so they would skip.  This program is such a
+ * workload, and passes all else to the real perf.
+ *
+ * With RECORD_PERIOD set, "perf record" samples at that period.  Its default
+ * frequency makes more samples than an emulated shell can soon go through.
  */
 
 #include <pthread.h>
@@ -43,6 +46,56 @@ static void spin_in_two_threads(unsigned seconds)
     test_loop(NULL);
 }
 
+/* So that each call and jump is there.  Only GCC builds this. */
+#ifdef __clang__
+#define AS_WRITTEN
+#else
+#define AS_WRITTEN __attribute__((noinline, optimize("O0")))
+#endif
+#define BRSTACK_ROUNDS 200000
+
+static AS_WRITTEN void brstack_bar(void)
+{
+}
+
+static AS_WRITTEN void brstack_foo(void)
+{
+    brstack_bar();
+}
+
+static AS_WRITTEN void brstack_bench(void (*callee)(void), bool directly_too)
+{
+    if (directly_too) {
+        brstack_foo();
+    }
+    callee();
+    brstack_bar();
+}
+
+static AS_WRITTEN void brstack(void)
+{
+    for (unsigned round = 0; round < BRSTACK_ROUNDS; round++) {
+        if (round % 2) {
+            brstack_bench(brstack_foo, true);
+        } else {
+            brstack_bench(brstack_foo, false);
+        }
+    }
+}
+
+static void record_at_period(const char *perf, char *period, int argc,
+                             char **argv)
+{
+    char *words[argc + 3];
+
+    words[0] = argv[0];
+    words[1] = argv[1];
+    words[2] = "-c";
+    words[3] = period;
+    memcpy(&words[4], &argv[2], (argc - 1) * sizeof(*argv));
+    execv(perf, words);
+}
+
 static bool is_test(int argc, char **argv, const char *word)
 {
     return argc > 3 && !strcmp(argv[1], "test") &&
@@ -52,6 +105,7 @@ static bool is_test(int argc, char **argv, const char *word)
 int main(int argc, char **argv)
 {
     const char *perf = getenv("REAL_PERF");
+    char *period = getenv("RECORD_PERIOD");
 
     if (!perf) {
         fputs("REAL_PERF is not set\n", stderr);
@@ -60,9 +114,15 @@ int main(int argc, char **argv)
     if (is_test(argc, argv, "thloop")) {
         spin_in_two_threads(argc > 4 ? atoi(argv[4]) : 1);
     }
+    if (is_test(argc, argv, "brstack")) {
+        brstack();
+        return 0;
+    }
     if (is_test(argc, argv, "Symbols")) {
         execl(perf, "perf", "test", "-vv", "-F", "--dso",
               realpath("/proc/self/exe", NULL), "Symbols", NULL);
+    } else if (period && argc > 1 && !strcmp(argv[1], "record")) {
+        record_at_period(perf, period, argc, argv);
     } else {
         execv(perf, argv);
     }

@@ -5,8 +5,8 @@ import re
 
 import pytest
 
-from machines import ICOUNT, SMP, on
-from perf_selftests import check_verdicts, run_script, stand_in
+from machines import ICOUNT, SKYLAKE, SMP, on
+from perf_selftests import SCRIPTS, check_verdicts, run_script, stand_in
 
 _ALL = ("intel", "amd", "arm")
 
@@ -64,3 +64,18 @@ def test_stat_sh(guest):
 def test_record_sh(guest):
     guest.run("mount -t cgroup2 none /sys/fs/cgroup")
     run_script(guest, "record.sh", 6, _skips(guest), stand_in(guest))
+
+
+# It prints no verdicts, and skips with a status of 2.
+@on(SKYLAKE)
+def test_brstack_sh(guest):
+    output = guest.run(f"RECORD_PERIOD=5000011 {stand_in(guest)} "
+                       f"{SCRIPTS}/test_brstack.sh")
+    assert output.count("Testing branch stack filtering") == 7
+
+
+# Its two threads need a vCPU each, since a context switch empties the stack.
+@on(SMP[0])
+def test_record_lbr_sh(guest):
+    run_script(guest, "record_lbr.sh", 19,
+               environment=f"RECORD_PERIOD=200003 {stand_in(guest)}")

@@ -1,0 +1,68 @@
+# SPDX-License-Identifier: GPL-2.0-or-later
+"""Intel's last branch records, on paths whose every branch is known."""
+
+import pytest
+from support import bare
+from support.qmp import wait_until
+from support.vm import Vm
+from vpmu.arch import X86_64
+
+# The format, the depth, the first MSR, and if it has filters and call stacks.
+SHAPES = {
+    "core2duo": (1, 4, 0x40, False, False),
+    "kvm64,family=6,model=28": (1, 8, 0x40, False, False),
+    "KnightsMill": (3, 8, 0x680, True, False),
+    "Nehalem": (3, 16, 0x680, True, False),
+    "IvyBridge": (3, 16, 0x680, True, False),
+    "Haswell": (3, 16, 0x680, True, True),
+    "Skylake-Server": (5, 32, 0x680, True, True),
+    "Icelake-Server-v4": (5, 32, 0x680, True, True),
+    "SapphireRapids": (0x3f, 32, 0x1500, True, True),
+    "SierraForest": (0x3f, 32, 0x1500, True, True),
+}
+MODES = {
+    "parallel": ["-smp", "2", "-accel", "tcg,thread=multi"],
+    "icount": ["-icount", "shift=2,sleep=off"],
+    "one-insn-per-tb": ["-accel", "tcg,one-insn-per-tb=on"],
+}
+each_kind = pytest.mark.parametrize("cpu",
+                                    ["Skylake-Server", "SapphireRapids"])
+
+
+def program(name):
+    return bare.build(X86_64, name, "lbr-driver.c", "lbr-paths.S")
+
+
+@pytest.mark.parametrize("cpu", SHAPES)
+def test_model(cpu):
+    [line] = bare.run(X86_64, program("lbr.c"), "-cpu", cpu)
+    assert tuple(map(int, line.split()[1:])) == SHAPES[cpu]
+
+
+@pytest.mark.parametrize("mode", MODES)
+@each_kind
+def test_mode_of_tcg(cpu, mode):
+    bare.run(X86_64, program("lbr.c"), "-cpu", cpu, *MODES[mode])
+
+
+@pytest.mark.parametrize("cpu, device", [
+    ("Skylake-Server", "vpmu,lbr=off"), ("SapphireRapids", "vpmu,lbr=off"),
+    ("kvm64", "vpmu")])
+def test_absent(cpu, device):
+    bare.run(X86_64, bare.build(X86_64, "lbr-absent.c"), "-cpu", cpu,
+             device=device)
+
+
+@each_kind
+def test_migration(cpu, tmp_path):
+    options = {"cpu": cpu, "kernel": program("lbr-migration.c")}
+    with Vm(X86_64, **options) as source:
+        wait_until(lambda: "HLT=1" in source.hmp("info registers"), "the halt")
+        source.migrate(f"file:{tmp_path}/state")
+    with Vm(X86_64, "-incoming", "defer", boot=False, **options) as target:
+        target("migrate-incoming", uri=f"file:{tmp_path}/state")
+        wait_until(lambda: target("query-migrate").get("status") ==
+                   "completed", "the state")
+        target("inject-nmi")
+        target("cont")
+        bare.passed(target.last_words())
