@@ -199,6 +199,9 @@ struct VPMUCpu {
     /* The state of each of the device's units. */
     void *units[VPMU_FEATURE__MAX];
 
+    /* Instructions that have retired outside translated code. */
+    uint64_t delivered;
+
     /* For query-stats */
     uint64_t overflows;
     uint64_t register_writes;
@@ -271,7 +274,7 @@ static inline bool vpmu_supplies(const VPMUState *s, uint64_t code)
 /* The machine retires one instruction a cycle. */
 static inline uint64_t vpmu_cycles(VPMUCpu *vc)
 {
-    return vc->vpmu->source->retired(vc);
+    return vc->vpmu->source->retired(vc) + vc->delivered;
 }
 
 /* From VPMU_USER and VPMU_KERNEL to a set of contexts. */
