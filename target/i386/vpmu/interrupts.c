@@ -9,15 +9,6 @@
 #include "pc.h"
 #include "hw/vpmu/x86-hooks.h"
 
-static VPMUClass kind_of(unsigned insn_size, int vector, bool is_hw)
-{
-    /* Decoders cannot know if INTO traps, so it shows as an exception. */
-    if (insn_size && !(insn_size == 1 && vector == EXCP04_INTO)) {
-        return VPMU_CLASS_FAR;
-    }
-    return is_hw ? VPMU_CLASS_INTERRUPT : VPMU_CLASS_EXCEPTION;
-}
-
 void vpmu_x86_delivered(CPUState *cs, vaddr old_pc, uint32_t old_hflags,
                         unsigned insn_size, int vector, bool is_hw)
 {
@@ -30,21 +21,26 @@ void vpmu_x86_delivered(CPUState *cs, vaddr old_pc, uint32_t old_hflags,
     if (!(old_hflags & HF_CS64_MASK)) {
         old_pc = (uint32_t)old_pc;
     }
+    vc->delivered += insn_size != 0;
+    if (vpmu_flow_is_followed(&vc->flow)) {
+        /* A decoder may not know of an INT3, so it is told as of a fault. */
+        bool is_insn = insn_size > (vector == EXCP03_INT3);
+
+        vpmu_flow_report(&vc->flow, &(VPMUBranch) {
+            .kind = is_insn ? VPMU_CLASS_FAR :
+                    is_hw ? VPMU_CLASS_INTERRUPT : VPMU_CLASS_EXCEPTION,
+            .from_context = context,
+            .to_context = vpmu_target.context(cs),
+            .from = old_pc,
+            .next = old_pc + (is_insn ? insn_size : 0),
+            .to = vpmu_target_pc(cpu_env(cs)),
+        });
+    }
     if (insn_size) {
         /* Its charge was refunded, since delivery might yet have faulted. */
         vpmu_cpu_observe(vc, old_pc, context, VPMU_IS(INSN) | VPMU_IS(FAR));
     } else if (is_hw) {
         vpmu_cpu_observe(vc, old_pc, context, VPMU_IS(INTERRUPT));
-    }
-    if (vpmu_flow_is_followed(&vc->flow)) {
-        vpmu_flow_report(&vc->flow, &(VPMUBranch) {
-            .kind = kind_of(insn_size, vector, is_hw),
-            .from_context = context,
-            .to_context = vpmu_target.context(cs),
-            .from = old_pc,
-            .next = old_pc + insn_size,
-            .to = vpmu_target_pc(cpu_env(cs)),
-        });
     }
 }
 
