@@ -32,7 +32,7 @@ core = static_library('vpmu-core', files(
    build_by_default: false)
 
 foreach name : ['a64-classes', 'counter', 'event-name', 'ledger', 'models',
-                'policy', 'pool', 'sample-ring']
+                'policy', 'pool', 'pt', 'sample-ring']
   test(name,
        executable('test-' + name, 'test-' + name + '.c', link_with: core,
                   include_directories: unit_includes, dependencies: glib_dep,
