@@ -27,9 +27,9 @@ typedef struct VPMUInsn {
     /* Instructions from this one to the end of the block, inclusive. */
     uint16_t left;
     uint16_t page_offset;
-    uint8_t context : 2;
+    uint8_t context:2;
     /* It loads or stores inline.  This and @opcode need the memory models. */
-    bool accesses : 1;
+    bool accesses:1;
     /* Its bytes, if the block reports it as a VPMUBranch; else 0. */
     uint8_t reported_size;
     uint32_t opcode;

@@ -89,7 +89,7 @@ void run_tests(void)
         char command = get_char();
 
         while (get_char() != '\n') {
-            continue;
+            /* No command has a use for its numbers. */
         }
         answer(obey(command));
     }
