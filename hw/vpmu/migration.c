@@ -138,7 +138,7 @@ static bool check_units(VPMUState *s, Description *d, Error **errp)
                        "%s=%s", name, saved->setting, name, ours.setting);
             return false;
         }
-        if (memcmp(saved->section, ours.section, sizeof(ours.section))) {
+        if (memcmp(saved->section, ours.section, sizeof(ours.section)) != 0) {
             error_setg(errp, "it was saved with another -cpu, whose %s is of "
                        "another kind", name);
             return false;

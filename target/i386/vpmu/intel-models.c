@@ -31,21 +31,24 @@ static const VPMUOffcore tremont = {
     { 0x01b7, 0x02b7 }, HITS, ANY_RESPONSE | BIT(26)
 };
 
-#define CORE_MSRS VPMU_LBR_CORE_FROM0, VPMU_LBR_CORE_TO0
-#define LATER_MSRS VPMU_LBR_FROM0, VPMU_LBR_TO0
-
-static const VPMULbrModel lbr_4 = { VPMU_LBR_ADDRESSES_ONLY, 4, CORE_MSRS };
-static const VPMULbrModel lbr_8 = { VPMU_LBR_ADDRESSES_ONLY, 8, CORE_MSRS };
+static const VPMULbrModel lbr_4 = {
+    VPMU_LBR_ADDRESSES_ONLY, 4, VPMU_LBR_CORE_FROM0, VPMU_LBR_CORE_TO0
+};
+static const VPMULbrModel lbr_8 = {
+    VPMU_LBR_ADDRESSES_ONLY, 8, VPMU_LBR_CORE_FROM0, VPMU_LBR_CORE_TO0
+};
 static const VPMULbrModel lbr_8_filters = {
-    VPMU_LBR_FLAGS_IN_FROM, 8, LATER_MSRS, 9
+    VPMU_LBR_FLAGS_IN_FROM, 8, VPMU_LBR_FROM0, VPMU_LBR_TO0, 9
 };
 static const VPMULbrModel lbr_16 = {
-    VPMU_LBR_FLAGS_IN_FROM, 16, LATER_MSRS, 9
+    VPMU_LBR_FLAGS_IN_FROM, 16, VPMU_LBR_FROM0, VPMU_LBR_TO0, 9
 };
 static const VPMULbrModel lbr_16_call_stack = {
-    VPMU_LBR_FLAGS_IN_FROM, 16, LATER_MSRS, 10
+    VPMU_LBR_FLAGS_IN_FROM, 16, VPMU_LBR_FROM0, VPMU_LBR_TO0, 10
 };
-static const VPMULbrModel lbr_32 = { VPMU_LBR_INFO, 32, LATER_MSRS, 10 };
+static const VPMULbrModel lbr_32 = {
+    VPMU_LBR_INFO, 32, VPMU_LBR_FROM0, VPMU_LBR_TO0, 10
+};
 static const VPMULbrModel lbr_architectural = { VPMU_LBR_ARCHITECTURAL, 32 };
 
 static const VPMUIntelModel models[] = {

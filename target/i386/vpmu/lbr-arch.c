@@ -180,7 +180,10 @@ static const VMStateDescription vmstate_arch_lbr = {
     .pre_save = vpmu_lbr_pre_save,
     .post_load = vpmu_lbr_post_load,
     .fields = (const VMStateField[]) {
-        VPMU_LBR_FIELDS,
+        VMSTATE_UINT64(control, VPMULbr),
+        VMSTATE_STRUCT(stack, VPMULbr, 0, vmstate_vpmu_branch_stack,
+                       VPMUBranchStack),
+        VMSTATE_UINT64(elapsed, VPMULbr),
         VMSTATE_VALIDATE("no reserved bit is set", arch_state_is_valid),
         VMSTATE_END_OF_LIST()
     },

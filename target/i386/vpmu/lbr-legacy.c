@@ -146,7 +146,10 @@ static const VMStateDescription vmstate_legacy_lbr = {
     .pre_save = vpmu_lbr_pre_save,
     .post_load = vpmu_lbr_post_load,
     .fields = (const VMStateField[]) {
-        VPMU_LBR_FIELDS,
+        VMSTATE_UINT64(control, VPMULbr),
+        VMSTATE_STRUCT(stack, VPMULbr, 0, vmstate_vpmu_branch_stack,
+                       VPMUBranchStack),
+        VMSTATE_UINT64(elapsed, VPMULbr),
         VMSTATE_VALIDATE("it fits the CPU model", legacy_state_is_valid),
         VMSTATE_END_OF_LIST()
     },

@@ -94,10 +94,4 @@ static inline int vpmu_lbr_post_load(void *opaque, int version_id)
     return 0;
 }
 
-#define VPMU_LBR_FIELDS                                                        \
-    VMSTATE_UINT64(control, VPMULbr),                                          \
-    VMSTATE_STRUCT(stack, VPMULbr, 0, vmstate_vpmu_branch_stack,               \
-                   VPMUBranchStack),                                           \
-    VMSTATE_UINT64(elapsed, VPMULbr)
-
 #endif

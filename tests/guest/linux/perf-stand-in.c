@@ -46,11 +46,11 @@ static void spin_in_two_threads(unsigned seconds)
     test_loop(NULL);
 }
 
-/* So that each call and jump is there.  Only GCC builds this. */
-#ifdef __clang__
-#define AS_WRITTEN
-#else
+/* So that each call and jump is there. */
+#if __has_attribute(optimize)
 #define AS_WRITTEN __attribute__((noinline, optimize("O0")))
+#else
+#define AS_WRITTEN __attribute__((noinline, optnone))
 #endif
 #define BRSTACK_ROUNDS 200000
 
