@@ -80,6 +80,15 @@ static void turn_on(VPMUEtmEncoder *e)
     e->on = true;
 }
 
+/* Without the timestamp, perf would drop the last atoms of a buffer. */
+void vpmu_etm_turn_off(VPMUEtmEncoder *e)
+{
+    if (e->on) {
+        put_time(e);
+        e->on = false;
+    }
+}
+
 /* Whether to show the block that @branch has ended. */
 static bool shows_block(VPMUEtmEncoder *e, const VPMUBranch *branch)
 {
@@ -130,8 +139,7 @@ static void change_place(VPMUEtmEncoder *e, bool has_jumped)
         return;
     }
     if (!e->place.allowed) {
-        put_time(e);
-        e->on = false;
+        vpmu_etm_turn_off(e);
     } else if (has_jumped) {
         put_whereabouts(e);
     } else if (!is_same_context(&before, &e->place.context)) {
@@ -166,7 +174,7 @@ void vpmu_etm_branch(VPMUEtmEncoder *e, VPMUOutcomes earlier,
     if (shows_block(e, branch)) {
         put_block(e, earlier, branch);
     } else {
-        e->on = false;
+        vpmu_etm_turn_off(e);
     }
     e->pc = branch->to;
     if (vpmu_branch_is(branch, CHANGES_PLACE)) {

@@ -88,6 +88,9 @@ void vpmu_etm_catch_up(VPMUEtmEncoder *e, VPMUOutcomes earlier);
 /* Once it has caught up: trace may have been allowed or prohibited at @pc. */
 void vpmu_etm_review(VPMUEtmEncoder *e, uint64_t pc);
 
+/* Once it has caught up: ends what is shown, as before the stream ends. */
+void vpmu_etm_turn_off(VPMUEtmEncoder *e);
+
 /* Loses what is staged, as silicon does when its own buffer overflows. */
 void vpmu_etm_overflow(VPMUEtmEncoder *e, uint64_t pc);
 

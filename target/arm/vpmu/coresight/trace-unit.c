@@ -70,6 +70,7 @@ static void on_resume(VPMUTracer *tracer, vaddr pc)
     if (!t->running) {
         start(t, pc);
     } else if (!trace_unit_is_enabled(t)) {
+        vpmu_etm_turn_off(&t->encoder);
         t->regs[TRC_VICTLR] = FIELD_DP64(t->regs[TRC_VICTLR], TRCVICTLR,
                                          SSSTATUS, t->encoder.started);
     } else if (t->restarts) {

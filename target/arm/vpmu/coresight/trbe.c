@@ -69,7 +69,8 @@ static TrbeCpu *trbe_of_ring(VPMUAuxRing *ring)
 
 static bool is_collecting(const TrbeCpu *s)
 {
-    return (s->regs[TRBLIMITR] & R_LIMITR_E_MASK) && !(s->regs[TRBSR] & R_SR_S_MASK);
+    return (s->regs[TRBLIMITR] & R_LIMITR_E_MASK) &&
+           !(s->regs[TRBSR] & R_SR_S_MASK);
 }
 
 static bool stops_when_full(const TrbeCpu *s)
@@ -237,7 +238,7 @@ static uint64_t idr_read(CPUARMState *env, const ARMCPRegInfo *ri)
 }
 
 #define ENCODING(reg)                                                       \
-    .name = #reg "_EL1", .state = ARM_CP_STATE_AA64,                  \
+    .name = #reg "_EL1", .state = ARM_CP_STATE_AA64,                        \
     .opc0 = 3, .opc1 = 0, .crn = 9, .crm = 11, .opc2 = (reg),               \
     .fgt = FGT_HDFGRTR | R_HDFGRTR_EL2_##reg##_EL1_SHIFT
 #define REGISTER(reg) {                                                     \
