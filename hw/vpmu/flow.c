@@ -28,6 +28,8 @@ void vpmu_flow_commit(VPMUFlow *flow)
 {
     flow->limit = vpmu_flow_is_watched(flow) || has_exacting_tracer(flow)
                   ? 0 : VPMU_FULL_OUTCOMES;
+    flow->call_limit = flow->tracer && flow->tracer->stacks_calls ? flow->limit
+                                                                  : 0;
 }
 
 void vpmu_flow_report(VPMUFlow *flow, VPMUBranch *branch)
@@ -43,7 +45,7 @@ void vpmu_flow_report(VPMUFlow *flow, VPMUBranch *branch)
         }
     }
 
-    /* The tracer gets the same calls whether anyone watches or not. */
+    /* These come here only because someone watches. */
     if ((branch->is_collected || branch->kind == VPMU_CLASS_JUMP) &&
         flow->outcomes < VPMU_FULL_OUTCOMES && !has_exacting_tracer(flow)) {
         return;
@@ -79,6 +81,15 @@ const VMStateDescription vmstate_vpmu_branch_stack = {
         VMSTATE_VALIDATE("the top is in the stack", top_is_in_stack),
         VMSTATE_STRUCT_ARRAY(slots, VPMUBranchStack, VPMU_MAX_BRANCH_DEPTH, 0,
                              vmstate_branch_entry, VPMUBranchEntry),
+        VMSTATE_END_OF_LIST()
+    },
+};
+
+const VMStateDescription vmstate_vpmu_call_stack = {
+    .name = "vpmu/call-stack",
+    .fields = (const VMStateField[]) {
+        VMSTATE_UINT8(top, VPMUCallStack),
+        VMSTATE_UINT64_ARRAY(slots, VPMUCallStack, VPMU_CALL_DEPTH),
         VMSTATE_END_OF_LIST()
     },
 };

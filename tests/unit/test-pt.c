@@ -212,9 +212,10 @@ static void test_no_step_stages_a_batch(void)
 {
     for (unsigned seed = 0; seed < 200; seed++) {
         Machine *m = new_machine(seed);
+        VPMUCallStack calls = {};
         VPMUPtEncoder e;
 
-        vpmu_pt_encoder_init(&e, &m->out.ring, (VPMUPtCpu) {
+        vpmu_pt_encoder_init(&e, &m->out.ring, &calls, (VPMUPtCpu) {
             any_place, any_number, any_number, m
         });
         e.config = any_config(m);

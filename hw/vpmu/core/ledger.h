@@ -31,7 +31,9 @@ typedef struct VPMUInsn {
     /* It loads or stores inline.  This and @opcode need the memory models. */
     bool accesses:1;
     /* Its bytes, if the block reports it as a VPMUBranch; else 0. */
-    uint8_t reported_size;
+    uint8_t reported_size:4;
+    /* The VPMUClass of that; of a conditional branch, the first. */
+    uint8_t reported_kind:4;
     uint32_t opcode;
 } VPMUInsn;
 

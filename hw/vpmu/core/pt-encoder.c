@@ -14,7 +14,7 @@
 #define CORE_BUS_RATIO 100
 
 /* Reading the clock costs as much as encoding several branches. */
-#define BRANCHES_PER_CLOCK_READ 32
+#define BRANCHES_PER_CLOCK_READ 16
 
 /* Over a longer gap, a decoder could mistake the 8 bits of an MTC packet. */
 #define MAX_MTC_GAP 127
@@ -126,7 +126,7 @@ static void put_sync(VPMUPtEncoder *e, bool with_ip, uint64_t ip)
     VPMUPtPlace place = e->cpu.place(e->cpu.opaque);
 
     e->next_psb = vpmu_aux_produced(e->writer.ring) + e->config.psb_period;
-    e->return_count = 0;
+    vpmu_call_stack_clear(e->calls);
     vpmu_pt_put_psb(&e->writer);
     put_full_time(e, e->cpu.tsc(e->cpu.opaque));
     put_cr3(e, place.cr3);
@@ -141,15 +141,18 @@ static void put_sync(VPMUPtEncoder *e, bool with_ip, uint64_t ip)
 static void put_outcome(VPMUPtEncoder *e, bool taken)
 {
     /* A TNT packet has the time of its first branch. */
-    if (e->writer.outcomes == VPMU_NO_OUTCOMES) {
-        put_cycles(e);
+    if (e->config.cyc_threshold) {
+        vpmu_pt_send_full_tnts(&e->writer);
+        if (e->writer.outcomes == VPMU_NO_OUTCOMES) {
+            put_cycles(e);
+        }
     }
-    vpmu_pt_put_outcomes(&e->writer, VPMU_NO_OUTCOMES << 1 | taken);
+    vpmu_pt_put_outcome(&e->writer, taken);
 }
 
 static void put_earlier(VPMUPtEncoder *e, VPMUOutcomes earlier)
 {
-    if (earlier != VPMU_NO_OUTCOMES && shows_flow(e)) {
+    if (shows_flow(e)) {
         vpmu_pt_put_outcomes(&e->writer, earlier);
     }
 }
@@ -165,6 +168,7 @@ static void put_enable(VPMUPtEncoder *e, uint64_t ip)
     put_cycles(e);
     put_mode(e, e->cpu.place(e->cpu.opaque).mode);
     vpmu_pt_put_ip(&e->writer, VPMU_PT_TIP_PGE, ip);
+    vpmu_call_stack_clear(e->calls);
 }
 
 /* An address outside the traced context is none of the trace's business. */
@@ -176,24 +180,15 @@ static void put_disable(VPMUPtEncoder *e, uint64_t ip)
     } else {
         vpmu_pt_put_blind_pgd(&e->writer);
     }
-    e->return_count = 0;
-}
-
-static void push_return(VPMUPtEncoder *e, uint64_t address)
-{
-    e->returns[++e->return_top % VPMU_PT_RETURN_DEPTH] = address;
-    e->return_count += e->return_count < VPMU_PT_RETURN_DEPTH;
 }
 
 static void put_return(VPMUPtEncoder *e, uint64_t ip)
 {
-    if (e->config.compresses_returns && e->return_count &&
-        e->returns[e->return_top-- % VPMU_PT_RETURN_DEPTH] == ip) {
-        e->return_count--;
+    if (e->config.compresses_returns && vpmu_call_stack_pop(e->calls, ip)) {
         put_outcome(e, true);
     } else {
         /* Decoders differ on whether this pops, so rely on no earlier call. */
-        e->return_count = 0;
+        vpmu_call_stack_clear(e->calls);
         put_target(e, ip);
     }
 }
@@ -202,7 +197,7 @@ static void put_near(VPMUPtEncoder *e, const VPMUBranch *branch)
 {
     if (vpmu_branch_is(branch, VPMU_IS_CALLS) &&
         !vpmu_branch_calls_next(branch)) {
-        push_return(e, branch->next);
+        vpmu_call_stack_push(e->calls, branch->next);
     }
     if (vpmu_branch_is(branch, VPMU_IS_COND)) {
         put_outcome(e, branch->kind == VPMU_CLASS_COND_TAKEN);
@@ -258,7 +253,7 @@ static void follow_far(VPMUPtEncoder *e, const VPMUBranch *branch)
         put_enable(e, branch->to);
     } else if (was_shown && !is_waypoint) {
         /* Decoders differ on whether a far call pushes. */
-        e->return_count = 0;
+        vpmu_call_stack_clear(e->calls);
         if (place.mode != e->mode) {
             put_mode(e, place.mode);
         }
@@ -266,10 +261,12 @@ static void follow_far(VPMUPtEncoder *e, const VPMUBranch *branch)
     }
 }
 
-void vpmu_pt_encoder_init(VPMUPtEncoder *e, VPMUAuxRing *ring, VPMUPtCpu cpu)
+void vpmu_pt_encoder_init(VPMUPtEncoder *e, VPMUAuxRing *ring,
+                          VPMUCallStack *calls, VPMUPtCpu cpu)
 {
     *e = (VPMUPtEncoder) {
         .writer = { .ring = ring, .outcomes = VPMU_NO_OUTCOMES },
+        .calls = calls,
         .cpu = cpu,
     };
 }

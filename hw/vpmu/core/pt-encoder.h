@@ -10,10 +10,10 @@
 #ifndef HW_VPMU_CORE_PT_ENCODER_H
 #define HW_VPMU_CORE_PT_ENCODER_H
 
+#include "hw/vpmu/core/call-stack.h"
 #include "hw/vpmu/core/pt-packets.h"
 
 #define VPMU_PT_RANGES 4
-#define VPMU_PT_RETURN_DEPTH 64
 /* TSC ticks in one of the crystal clock that MTC packets follow. */
 #define VPMU_PT_CRYSTAL_RATIO 128
 
@@ -66,6 +66,7 @@ typedef struct VPMUPtCpu {
 
 typedef struct VPMUPtEncoder {
     VPMUPtWriter writer;
+    VPMUCallStack *calls;
     VPMUPtCpu cpu;
     VPMUPtConfig config;
 
@@ -82,16 +83,12 @@ typedef struct VPMUPtEncoder {
     uint64_t cycle;
     /* The value of vpmu_aux_produced() at which a PSB is due. */
     uint64_t next_psb;
-    /* Branches since the clock was read. */
+    /* Calls of vpmu_pt_branch() since the clock was read. */
     uint8_t untimed;
-
-    /* Of the calls that the decoder is sure to have on its own stack. */
-    uint64_t returns[VPMU_PT_RETURN_DEPTH];
-    uint8_t return_top;
-    uint8_t return_count;
 } VPMUPtEncoder;
 
-void vpmu_pt_encoder_init(VPMUPtEncoder *e, VPMUAuxRing *ring, VPMUPtCpu cpu);
+void vpmu_pt_encoder_init(VPMUPtEncoder *e, VPMUAuxRing *ring,
+                          VPMUCallStack *calls, VPMUPtCpu cpu);
 
 /* Whether direct jumps matter, and each outcome must come when it is known. */
 static inline bool vpmu_pt_needs_each_branch(const VPMUPtConfig *config)

@@ -31,20 +31,7 @@ enum {
 
 #define CYC_HEADER 0x3
 #define CYC_MORE 0x4
-
-void vpmu_pt_end_tnt(VPMUPtWriter *w)
-{
-    if (w->outcomes != VPMU_NO_OUTCOMES) {
-        vpmu_aux_put(w->ring, w->outcomes << 1, 1);
-        w->outcomes = VPMU_NO_OUTCOMES;
-    }
-}
-
-static void put_packet(VPMUPtWriter *w, uint64_t bytes, unsigned size)
-{
-    vpmu_pt_end_tnt(w);
-    vpmu_aux_put(w->ring, bytes, size);
-}
+#define TNT_BITS 6
 
 static VPMUOutcomes last_outcomes(uint64_t bits, unsigned count)
 {
@@ -53,18 +40,29 @@ static VPMUOutcomes last_outcomes(uint64_t bits, unsigned count)
     return leader | (bits & (leader - 1));
 }
 
-void vpmu_pt_put_outcomes(VPMUPtWriter *w, VPMUOutcomes outcomes)
+void vpmu_pt_send_full_tnts(VPMUPtWriter *w)
 {
-    uint64_t all = outcomes +
-                   ((w->outcomes - 1) << vpmu_outcomes_count(outcomes));
+    VPMUOutcomes all = w->outcomes;
     unsigned left = vpmu_outcomes_count(all);
 
-    while (left >= VPMU_PT_TNT_BITS) {
-        left -= VPMU_PT_TNT_BITS;
-        vpmu_aux_put(w->ring, last_outcomes(all >> left, VPMU_PT_TNT_BITS) << 1,
-                     1);
+    while (left >= TNT_BITS) {
+        left -= TNT_BITS;
+        vpmu_aux_put(w->ring, last_outcomes(all >> left, TNT_BITS) << 1, 1);
     }
     w->outcomes = last_outcomes(all, left);
+}
+
+static void send_outcomes(VPMUPtWriter *w)
+{
+    vpmu_pt_send_full_tnts(w);
+    vpmu_aux_put(w->ring, w->outcomes << 1, w->outcomes != VPMU_NO_OUTCOMES);
+    w->outcomes = VPMU_NO_OUTCOMES;
+}
+
+static void put_packet(VPMUPtWriter *w, uint64_t bytes, unsigned size)
+{
+    send_outcomes(w);
+    vpmu_aux_put(w->ring, bytes, size);
 }
 
 void vpmu_pt_put_ip(VPMUPtWriter *w, VPMUPtIpPacket type, uint64_t ip)
@@ -150,7 +148,7 @@ void vpmu_pt_put_trace_stop(VPMUPtWriter *w)
 
 void vpmu_pt_put_overflow(VPMUPtWriter *w)
 {
-    vpmu_pt_end_tnt(w);
+    send_outcomes(w);
     vpmu_aux_discard(w->ring);
     put_packet(w, OVF, 2);
     w->has_last_ip = false;

@@ -1,8 +1,8 @@
 /*
  * Virtual PMU: writing Intel PT packets
  *
- * Outcomes of branches wait until they fill a TNT packet.  Any other packet
- * sends them first, so the stream is always in the order of execution.
+ * Outcomes of branches wait until they fill a word.  Any other packet sends
+ * them first, so the stream is always in the order of execution.
  *
  * SPDX-License-Identifier: GPL-2.0-or-later
  */
@@ -30,17 +30,35 @@ typedef enum VPMUPtMode {
 
 typedef struct VPMUPtWriter {
     VPMUAuxRing *ring;
-    /* Those that wait: fewer than a packet holds. */
+    /* Those that wait. */
     VPMUOutcomes outcomes;
     /* What the next address is compressed against. */
     bool has_last_ip;
     uint64_t last_ip;
 } VPMUPtWriter;
 
-#define VPMU_PT_TNT_BITS 6
+/* Sends as many of the outcomes that wait as make full packets. */
+void vpmu_pt_send_full_tnts(VPMUPtWriter *w);
 
 /* @outcomes may hold up to 56. */
-void vpmu_pt_put_outcomes(VPMUPtWriter *w, VPMUOutcomes outcomes);
+static inline void vpmu_pt_put_outcomes(VPMUPtWriter *w, VPMUOutcomes outcomes)
+{
+    unsigned count = vpmu_outcomes_count(outcomes);
+
+    if (w->outcomes >> (63 - count) > 1) {
+        vpmu_pt_send_full_tnts(w);
+    }
+    w->outcomes = ((w->outcomes - 1) << count) + outcomes;
+}
+
+static inline void vpmu_pt_put_outcome(VPMUPtWriter *w, bool taken)
+{
+    if (w->outcomes >> 63) {
+        vpmu_pt_send_full_tnts(w);
+    }
+    w->outcomes = w->outcomes << 1 | taken;
+}
+
 void vpmu_pt_put_ip(VPMUPtWriter *w, VPMUPtIpPacket type, uint64_t ip);
 /* A TIP.PGD that does not say where to. */
 void vpmu_pt_put_blind_pgd(VPMUPtWriter *w);
@@ -59,8 +77,5 @@ void vpmu_pt_put_psbend(VPMUPtWriter *w);
 void vpmu_pt_put_trace_stop(VPMUPtWriter *w);
 /* It takes the place of all that has not left the stage. */
 void vpmu_pt_put_overflow(VPMUPtWriter *w);
-
-/* Sends the outcomes that wait. */
-void vpmu_pt_end_tnt(VPMUPtWriter *w);
 
 #endif

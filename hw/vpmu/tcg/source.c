@@ -49,7 +49,7 @@ static unsigned flow_features(const VPMUFlow *flow)
     }
     return BIT(VPMU_FEATURE_FLOW) |
            features_for(vpmu_flow_is_watched(flow) ? VPMU_IS(COND_MISS)
-                                                   : VPMU_IS_BRANCH);
+                                                   : VPMU_IS(INSN));
 }
 
 /* A sample tells of its data's way, and of its prediction. */

@@ -32,7 +32,8 @@ static QSLIST_HEAD(, Block) blocks;
 
 /* The block that this thread is translating. */
 static __thread VPMUInsn draft[TCG_MAX_INSNS];
-static __thread bool is_waypoint;
+/* The classes for which its current instruction is reported. */
+static __thread uint32_t reported;
 
 static intptr_t budget_offset(unsigned cls)
 {
@@ -66,11 +67,15 @@ void vpmu_tcg_gen_insn_start(CPUState *cs, DisasContextBase *db)
         .page_offset = db->pc_next & ~TARGET_PAGE_MASK,
         .context = vpmu_target.context(cs),
     };
-    is_waypoint = false;
+    reported = 0;
 }
 
 void vpmu_gen_classes(DisasContextBase *db, uint32_t classes)
 {
+    reported |= classes & VPMU_IS_BRANCH;
+    if (!(tb_cflags(db->tb) & CF_VPMU_BRANCHES)) {
+        return;
+    }
     if ((tb_cflags(db->tb) & CF_VPMU_CHARGES) != CF_VPMU_CLASSES) {
         classes &= ~VPMU_IS_ACCESS;
     }
@@ -79,12 +84,12 @@ void vpmu_gen_classes(DisasContextBase *db, uint32_t classes)
 
 void vpmu_gen_waypoint(DisasContextBase *db)
 {
-    is_waypoint = true;
+    reported |= VPMU_IS(INSN);
 }
 
 void vpmu_tcg_gen_outcome(DisasContextBase *db, bool taken)
 {
-    if (taken) {
+    if (taken && (tb_cflags(db->tb) & CF_VPMU_BRANCHES)) {
         gen_adjust_budget(VPMU_CLASS_COND_NOT_TAKEN, 1);
         gen_adjust_budget(VPMU_CLASS_COND_TAKEN, -1);
     }
@@ -216,8 +221,8 @@ void vpmu_tcg_gen_tb_end(DisasContextBase *db)
     gen_prologue(block->insns);
     gen_notes(block->insns);
     vpmu_tcg_gen_model_calls(db, block->insns);
-    if ((tb_cflags(db->tb) & CF_VPMU_FLOW) &&
-        (is_waypoint || (last->classes & VPMU_IS_BRANCH))) {
+    if ((tb_cflags(db->tb) & CF_VPMU_FLOW) && reported) {
+        last->reported_kind = ctz32(reported);
         last->reported_size = db->pc_next - last->page_offset;
         vpmu_tcg_gen_flow(db, last);
     }

@@ -2,8 +2,9 @@
  * Virtual PMU: following a vCPU's control flow
  *
  * A vCPU has at most one tracer, and any number of watchers.  Translated code
- * collects the outcomes of some branches by itself and passes over any other
- * direct jumps, unless one of those needs to hear of each.
+ * collects the outcomes of some branches by itself, passes over any other
+ * direct jumps and may pair calls with returns, unless one of those needs to
+ * hear of each.
  *
  * SPDX-License-Identifier: GPL-2.0-or-later
  */
@@ -13,6 +14,7 @@
 
 #include "exec/vaddr.h"
 #include "hw/vpmu/core/branch.h"
+#include "hw/vpmu/core/call-stack.h"
 #include "qemu/queue.h"
 
 /* The collected outcomes are handed over before they reach this. */
@@ -33,6 +35,11 @@ struct VPMUTracer {
     void (*resume)(VPMUTracer *tracer, vaddr pc);
     /* It needs a call for every branch.  Commit after a change. */
     bool exacting;
+    /*
+     * Unless it is exacting, it need not hear of a direct call that goes on
+     * VPMUFlow.calls, nor of a return that pops it and so counts as taken.
+     */
+    bool stacks_calls;
 };
 
 typedef struct VPMUBranchWatcher VPMUBranchWatcher;
@@ -46,6 +53,8 @@ typedef struct VPMUFlow {
     VPMUOutcomes outcomes;
     /* Translated code calls once @outcomes reaches this; always, if 0. */
     VPMUOutcomes limit;
+    /* The same for calls and returns. */
+    VPMUOutcomes call_limit;
     /* The address of the last block that ends in a branch. */
     vaddr block;
     /* The predictor has failed on the branch that is retiring. */
@@ -53,6 +62,7 @@ typedef struct VPMUFlow {
     /* Commit after a change to either. */
     VPMUTracer *tracer;
     QLIST_HEAD(, VPMUBranchWatcher) watchers;
+    VPMUCallStack calls;
 } VPMUFlow;
 
 static inline bool vpmu_flow_is_watched(const VPMUFlow *flow)
@@ -81,5 +91,6 @@ void vpmu_flow_report(VPMUFlow *flow, VPMUBranch *branch);
 
 /* Its owner must check the depth.  The time of the last branch stays behind. */
 extern const VMStateDescription vmstate_vpmu_branch_stack;
+extern const VMStateDescription vmstate_vpmu_call_stack;
 
 #endif

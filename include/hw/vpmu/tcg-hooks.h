@@ -60,7 +60,7 @@ static inline void vpmu_gen_insn_start(CPUState *cs, DisasContextBase *db)
 
 static inline bool vpmu_gen_wants_classes(const DisasContextBase *db)
 {
-    return unlikely(tb_cflags(db->tb) & CF_VPMU_BRANCHES);
+    return unlikely(tb_cflags(db->tb) & (CF_VPMU_BRANCHES | CF_VPMU_FLOW));
 }
 
 /* Names the VPMU_IS() classes of the current instruction, if wanted. */

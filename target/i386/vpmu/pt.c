@@ -381,7 +381,7 @@ static void pt_reset(VPMUCpu *vc)
     };
     vpmu_pt_output_init(&s->output, vpmu_guest_ram(vc),
                         X86_CPU(vc->cs)->phys_bits);
-    vpmu_pt_encoder_init(&s->encoder, &s->output.ring,
+    vpmu_pt_encoder_init(&s->encoder, &s->output.ring, &vc->flow.calls,
                          (VPMUPtCpu) { cpu_place, cpu_tsc, cpu_cycles, vc });
 }
 
@@ -390,6 +390,7 @@ static void pt_program(VPMUCpu *vc)
     PtCpu *s = pt_of(vc);
 
     s->tracer.exacting = vpmu_pt_needs_each_branch(&s->encoder.config);
+    s->tracer.stacks_calls = s->encoder.config.compresses_returns;
     vc->flow.tracer = s->running || is_enabled(s) ? &s->tracer : NULL;
 }
 
@@ -436,11 +437,8 @@ static int pt_pre_save(void *opaque)
 static bool pt_state_is_valid(void *opaque, int version_id)
 {
     PtCpu *s = opaque;
-    VPMUOutcomes outcomes = s->encoder.writer.outcomes;
 
-    return ctl_is_valid(s, s->ctl) &&
-           outcomes && vpmu_outcomes_count(outcomes) < VPMU_PT_TNT_BITS &&
-           s->encoder.return_count <= VPMU_PT_RETURN_DEPTH;
+    return ctl_is_valid(s, s->ctl) && s->encoder.writer.outcomes;
 }
 
 static int pt_post_load(void *opaque, int version_id)
@@ -488,9 +486,8 @@ static const VMStateDescription vmstate_pt = {
         VMSTATE_UINT64(unreported_cycles, PtCpu),
         VMSTATE_UINT64(encoder.next_psb, PtCpu),
         VMSTATE_UINT8(encoder.untimed, PtCpu),
-        VMSTATE_UINT64_ARRAY(encoder.returns, PtCpu, VPMU_PT_RETURN_DEPTH),
-        VMSTATE_UINT8(encoder.return_top, PtCpu),
-        VMSTATE_UINT8(encoder.return_count, PtCpu),
+        VMSTATE_STRUCT_POINTER(encoder.calls, PtCpu, vmstate_vpmu_call_stack,
+                               VPMUCallStack),
         VMSTATE_VALIDATE("each field is in its range", pt_state_is_valid),
         VMSTATE_END_OF_LIST()
     },
