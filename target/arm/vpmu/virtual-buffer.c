@@ -6,6 +6,7 @@
 
 #include "qemu/osdep.h"
 #include "virtual-buffer.h"
+#include "exec/exec-all.h"
 #include "internals.h"
 #include "syndrome.h"
 
@@ -62,21 +63,41 @@ static ARMMMUIdx regime_of(const VPMUVirtualBuffer *buffer, unsigned owner)
            hcr & HCR_E2H ? ARMMMUIdx_E20_2 : ARMMMUIdx_E2;
 }
 
+/* Succeeds for plain RAM that is mapped.  It may refill QEMU's TLB. */
+static bool write_through_tlb(CPUARMState *env, ARMMMUIdx regime,
+                              uint64_t address, const void *data, size_t size)
+{
+    void *host;
+
+    RCU_READ_LOCK_GUARD();
+    if (size > -(address | TARGET_PAGE_MASK) ||
+        probe_access_full_mmu(env, address, size, MMU_DATA_STORE,
+                              arm_to_core_mmu_idx(regime), &host, NULL)) {
+        return false;
+    }
+    memcpy(host, data, size);
+    return true;
+}
+
 static bool write_virtual(void *opaque, uint64_t address, const void *data,
                           size_t size)
 {
     VPMUVirtualBuffer *buffer = opaque;
     CPUARMState *env = cpu_env(buffer->vc->cs);
-    VPMUGuestRam ram = vpmu_guest_ram(buffer->vc);
     unsigned owner = vpmu_arm_buffer_owner(env, buffer->kind);
+    ARMMMUIdx regime = regime_of(buffer, owner);
     GetPhysAddrResult result = {};
     ARMMMUFaultInfo fault = {};
 
     if (!arm_el_is_aa64(env, owner)) {
         /* AArch32's faults have no code here. */
         fault.type = ARMFault_Translation;
-    } else if (!get_phys_addr(env, address, MMU_DATA_STORE, 0,
-                              regime_of(buffer, owner), &result, &fault)) {
+    } else if (write_through_tlb(env, regime, address, data, size)) {
+        return true;
+    } else if (!get_phys_addr(env, address, MMU_DATA_STORE, 0, regime, &result,
+                              &fault)) {
+        VPMUGuestRam ram = vpmu_guest_ram(buffer->vc);
+
         if (ram.write(ram.opaque, result.f.phys_addr, data, size)) {
             return true;
         }

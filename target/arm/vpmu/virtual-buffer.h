@@ -42,8 +42,8 @@ unsigned vpmu_arm_buffer_owner(CPUARMState *env, VPMUBufferKind kind);
 CPAccessResult vpmu_arm_buffer_access(CPUARMState *env, VPMUBufferKind kind);
 
 /*
- * For a ring whose layout gives virtual addresses.  It cannot read.  Each write
- * walks the page tables, and never leaves by an exception.
+ * For a ring whose layout gives virtual addresses.  It cannot read.  A write
+ * may refill QEMU's TLB, and never leaves by an exception.
  */
 VPMUGuestRam vpmu_arm_buffer_ram(VPMUVirtualBuffer *buffer);
 

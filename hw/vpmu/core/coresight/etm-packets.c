@@ -34,6 +34,10 @@
 #define SHORTEST_RUN 3
 #define LONGEST_RUN 23
 #define RUN_ENDS_NOT_TAKEN 0x20
+#define WORTHWHILE_RUN 9
+
+#define MOST_IN_TRIPLES 24
+#define EACH_BYTE(value) ((value) * 0x0101010101010101ULL)
 
 /* A timestamp's ninth byte has eight bits, and the others seven. */
 #define TIME_GROUPS 8
@@ -51,27 +55,45 @@ void vpmu_etm_put_overflow(VPMUEtmWriter *w)
     vpmu_aux_put(w->ring, OVERFLOW_MARK, 2);
 }
 
+/*
+ * Up to eight packets at once, since a loop over them would be mispredicted.
+ * Each has three atoms, oldest lowest, but the last perhaps fewer.
+ */
+static void put_triples(VPMUEtmWriter *w, uint64_t oldest_on_top,
+                        unsigned count)
+{
+    static const uint8_t last_headers[] = { ATOMS_1, ATOMS_2, ATOMS_3 };
+    unsigned last = (count - 1) / 3;
+    uint64_t last_header = last_headers[count - 1 - 3 * last] ^ ATOMS_3;
+    uint64_t bytes = oldest_on_top >> (64 - MOST_IN_TRIPLES);
+
+    bytes = (bytes | bytes << 20) & 0x00000fff00000fffULL;
+    bytes = (bytes | bytes << 10) & 0x003f003f003f003fULL;
+    bytes = (bytes | bytes << 5) & EACH_BYTE(7);
+    bytes = (bytes >> 2 & EACH_BYTE(1)) | (bytes & EACH_BYTE(2)) |
+            (bytes << 2 & EACH_BYTE(4));
+    bytes = GUINT64_SWAP_LE_BE(bytes) | EACH_BYTE(ATOMS_3);
+    vpmu_aux_put(w->ring, bytes ^ last_header << 8 * last, last + 1);
+}
+
 void vpmu_etm_put_atoms(VPMUEtmWriter *w, VPMUOutcomes atoms)
 {
-    /* A packet has its oldest atom in the lowest bit. */
-    static const uint8_t reversed[8] = { 0, 4, 2, 6, 1, 5, 3, 7 };
-    static const uint8_t headers[4] = { 0, ATOMS_1, ATOMS_2, ATOMS_3 };
     unsigned left = vpmu_outcomes_count(atoms);
     uint64_t oldest_on_top = atoms << 1 << (63 - left);
 
     while (left) {
-        unsigned count = MIN(left, 3);
-        unsigned packet = headers[count] | reversed[oldest_on_top >> 61];
+        unsigned run = __builtin_clzll(~oldest_on_top);
+        unsigned count = MIN(left, MOST_IN_TRIPLES);
 
-        if (oldest_on_top >> 61 == 7 && left > SHORTEST_RUN) {
-            unsigned run = __builtin_clzll(~oldest_on_top);
-
+        if (run < WORTHWHILE_RUN) {
+            put_triples(w, oldest_on_top, count);
+        } else {
             run = MIN(run, MIN(left - 1, LONGEST_RUN));
             count = run + 1;
-            packet = ATOM_RUN | (run - SHORTEST_RUN) |
-                     (oldest_on_top << run >> 63 ? 0 : RUN_ENDS_NOT_TAKEN);
+            vpmu_aux_put(w->ring, ATOM_RUN | (run - SHORTEST_RUN) |
+                         (oldest_on_top << run >> 63 ? 0 : RUN_ENDS_NOT_TAKEN),
+                         1);
         }
-        vpmu_aux_put(w->ring, packet, 1);
         oldest_on_top <<= count;
         left -= count;
     }
