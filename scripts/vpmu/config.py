@@ -97,7 +97,7 @@ class GuestConfig:
         self._check_program()
 
     def _check_determinism(self) -> None:
-        obstacles = {
+        obstacles: dict[str, object] = {
             "--accel kvm: the host's CPU sets the pace": self.accel != "tcg",
             "the host's counters: they measure a real CPU":
                 self.device_property("source") not in ("auto", "tcg"),

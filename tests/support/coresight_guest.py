@@ -6,7 +6,8 @@ import subprocess
 from vpmu.arch import AARCH64
 
 from . import bare, opencsd
-from .coresight_program import BASE, HANDLERS, IRQ, IRQ_HANDLERS, START, Program
+from .coresight_program import (BASE, HANDLERS, IRQ, IRQ_HANDLERS, START,
+                                Program)
 from .opencsd import EXCEPTION, INSN, RETURN
 from .programs import compile_c
 from .vm import Vm

@@ -117,8 +117,8 @@ def test_include_range(tmp_path):
     first, last = traced.program.statements[50:201:150]
     [decoded] = traced.build(viiectlr=1, first_address=first,
                              second_address=last).run()
-    check_flow(flow_of(decoded), shown(traced.expected(), lambda addresses: any(
-        first <= address <= last for address in addresses)))
+    check_flow(flow_of(decoded), shown(traced.expected(), lambda block: any(
+        first <= address <= last for address in block)))
 
 
 def test_exclude_range(tmp_path):
@@ -126,8 +126,8 @@ def test_exclude_range(tmp_path):
     first, last = traced.program.statements[50:201:150]
     [decoded] = traced.build(viiectlr=1 << 16, first_address=first,
                              second_address=last).run()
-    check_flow(flow_of(decoded), shown(traced.expected(), lambda addresses: any(
-        not first <= address <= last for address in addresses)))
+    check_flow(flow_of(decoded), shown(traced.expected(), lambda block: any(
+        not first <= address <= last for address in block)))
 
 
 def test_start_and_stop(tmp_path):

@@ -14,7 +14,7 @@
 #include <stdlib.h>
 #include <unistd.h>
 
-#define DISTINCT __attribute__((noinline, no_icf, used))
+#define DISTINCT __attribute__((noinline, used))
 #define MOVES 4
 
 typedef struct Worker {
@@ -27,9 +27,10 @@ typedef struct Worker {
 static long rounds;
 static long cpus;
 
+/* The compiler would fold two functions that are alike. */
 static DISTINCT void left_leaf(void)
 {
-    asm volatile("");
+    asm volatile("nop");
 }
 
 static DISTINCT void right_leaf(void)
@@ -88,7 +89,12 @@ int main(int argc, char **argv)
         { .name = "right", .round = right_round, .first_cpu = 1 },
     };
 
-    rounds = argc > 1 ? strtol(argv[1], NULL, 0) : 0;
+    if (argc != 2) {
+        return 2;
+    }
+    for (const char *digit = argv[1]; *digit; digit++) {
+        rounds = 10 * rounds + *digit - '0';
+    }
     cpus = sysconf(_SC_NPROCESSORS_ONLN);
     for (int i = 0; i < 2; i++) {
         if (pthread_create(&workers[i].thread, NULL, work, &workers[i])) {

@@ -50,8 +50,8 @@ FIELD(IDR5, NUMCNTR, 28, 3)
 
 /* Where a memory-mapped unit has it, which also gives its encoding. */
 #define AT(offset)                                                          \
-    .state = ARM_CP_STATE_AA64, .opc0 = 2, .opc1 = 1,                       \
-    .crn = (offset) >> 9, .crm = (offset) >> 2 & 15, .opc2 = (offset) >> 6 & 7, \
+    .state = ARM_CP_STATE_AA64, .opc0 = 2, .opc1 = 1, .crn = (offset) >> 9, \
+    .crm = (offset) >> 2 & 15, .opc2 = (offset) >> 6 & 7,                   \
     .accessfn = trace_access
 
 typedef struct Register {
@@ -63,9 +63,8 @@ typedef struct Register {
     FGTBit trap;
 } Register;
 
-#define COMPARATOR(n)                                                       \
-    { "TRCACVR" #n, 0x400 + 8 * (n), TRC_ACVR0 + (n), UINT64_MAX },         \
-    { "TRCACATR" #n, 0x480 + 8 * (n), TRC_ACATR0 + (n), 0x7000 }
+#define ACVR(n) { "TRCACVR" #n, 0x400 + 8 * (n), TRC_ACVR0 + (n), UINT64_MAX }
+#define ACATR(n) { "TRCACATR" #n, 0x480 + 8 * (n), TRC_ACATR0 + (n), 0x7000 }
 
 static const Register registers[] = {
     { "TRCPRGCTLR", 0x004, TRC_PRGCTLR, 0x1, TRAP(TRCPRGCTLR) },
@@ -81,8 +80,9 @@ static const Register registers[] = {
     { "TRCCNTVR0", 0x160, TRC_CNTVR, 0xffff, TRAP(TRCCNTVRn) },
     { "TRCRSCTLR2", 0x208, TRC_RSCTLR2, 0x3fffff },
     { "TRCRSCTLR3", 0x20c, TRC_RSCTLR3, 0x1fffff },
-    COMPARATOR(0), COMPARATOR(1), COMPARATOR(2), COMPARATOR(3),
-    COMPARATOR(4), COMPARATOR(5), COMPARATOR(6), COMPARATOR(7),
+    ACVR(0), ACVR(1), ACVR(2), ACVR(3), ACVR(4), ACVR(5), ACVR(6), ACVR(7),
+    ACATR(0), ACATR(1), ACATR(2), ACATR(3),
+    ACATR(4), ACATR(5), ACATR(6), ACATR(7),
 
     /* Drivers write these without asking whether they exist. */
     { "TRCAUXCTLR", 0x018, .trap = TRAP(TRCAUXCTLR) },
