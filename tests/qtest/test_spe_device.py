@@ -1,9 +1,11 @@
 # SPDX-License-Identifier: GPL-2.0-or-later
 """SPE's properties, faults, migration and reset, as the operator sees them."""
 
+import subprocess
+
 import pytest
 from support import bare
-from support.qmp import QmpError, wait_until
+from support.qmp import PATIENCE, QmpError, wait_until
 from support.vm import Vm, instructions, load_error, start_up_error
 from test_migration import migrate, receiver
 from vpmu import paths
@@ -59,6 +61,18 @@ def test_auto_says_why_it_is_off():
         [spe] = [feature for feature in vm("query-vpmu")["features"]
                  if feature["name"] == "spe"]
         assert not spe["enabled"] and "EL3" in spe["reason"]
+
+
+def test_another_board_starts_without_it():
+    def start(device):
+        return subprocess.run(
+            [bare.qemu_command(AARCH64)[0], "-machine", "sbsa-ref", "-S",
+             "-display", "none", "-nic", "none", "-vga", "none", "-device",
+             device, "-monitor", "stdio"],
+            input="quit\n", capture_output=True, text=True, timeout=PATIENCE)
+
+    assert start("vpmu").returncode == 0
+    assert "use -machine virt" in start("vpmu,spe=on").stderr
 
 
 def test_models_run_only_once_it_is_used():

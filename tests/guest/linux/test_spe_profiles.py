@@ -76,7 +76,7 @@ def test_perf_mem_names_variables_and_levels(guest):
         assert level in commonest and count > 0.95 * levels[name].total()
 
 
-# perf 6.12 fails if it reads the second unit's buffer while events are on.
+# With neither option, perf 6.12 fails once the second unit has records.
 @pytest.mark.parametrize("mode", ["-a", "-Se"], ids=["whole", "snapshot"])
 @on(TWO_UNITS)
 def test_one_perf_takes_two_units(guest, mode):

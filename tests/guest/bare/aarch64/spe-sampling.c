@@ -17,6 +17,8 @@
 #define TYPE_LOAD BIT(17)
 #define TYPE_STORE BIT(18)
 
+#define L1D_CACHE_REFILL 0x03
+
 #define UART 0x9000000ul
 #define END_OF_RAM 0x48000000ul
 #define UNMAPPED 0xc0000000ul
@@ -34,11 +36,13 @@ asm(".text\n"
     "in_aarch32: .word 0xe320f000, 0xe320f000, 0xef000001\n");
 
 static uint64_t data[8] __attribute__((aligned(4096)));
+static uint64_t overflows;
 
 void sampled(uintptr_t pc, uint64_t value)
 {
     (void)pc;
     (void)value;
+    overflows++;
 }
 
 #define EXPECT_WRITABLE(reg, bits) do {     \
@@ -189,6 +193,36 @@ static void test_records(void)
     WRITE(pmscr_el1, PMSCR_EL0);
 }
 
+/* The overflow has the load start again, when its line has come. */
+static void test_miss_that_overflows_a_counter(void)
+{
+    counter_start(L1D_CACHE_REFILL, 1);
+    overflows = 0;
+    EXPECT(sample_tour(MISS)->source, 0xe);
+    counter_stop();
+    EXPECT(overflows, 1);
+}
+
+static void test_exception_return(void)
+{
+    uint64_t found = 0;
+
+    about("ERET", "", 0);
+    for (unsigned n = 1; n < 100; n++) {
+        WRITE(pmscr_el1, 0);
+        spe_prepare(LONGEST_INTERVAL, n);
+        WRITE(pmscr_el1, PMSCR_OWN_EL);
+        enter_lower(ADDRESS(long_block) + TO_USER, 0, SPSR_EL0);
+        WRITE(pmscr_el1, PMSCR_EL0);
+        if (spe_records() && spe_record(0)->target_el == 0) {
+            EXPECT(spe_record(0)->el, 1);
+            EXPECT(spe_record(0)->target, ADDRESS(long_block) + TO_USER);
+            found++;
+        }
+    }
+    EXPECT(found, 1);
+}
+
 /* Returns the steps of the tour whose records pass, as a bit mask. */
 static uint64_t passing(uint64_t control, uint64_t events, uint64_t latency)
 {
@@ -292,6 +326,8 @@ void run_tests(void)
     test_interval_with_interrupts();
     test_jitter();
     test_records();
+    test_miss_that_overflows_a_counter();
+    test_exception_return();
     test_filters();
     test_what_is_not_sampled();
     test_collision();
