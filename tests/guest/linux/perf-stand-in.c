@@ -47,23 +47,21 @@ static void spin_in_two_threads(unsigned seconds)
 }
 
 /* So that each call and jump is there. */
-#if __has_attribute(optimize)
-#define AS_WRITTEN __attribute__((noinline, optimize("O0")))
-#else
-#define AS_WRITTEN __attribute__((noinline, optnone))
-#endif
+#pragma GCC push_options
+#pragma GCC optimize("O0")
+
 #define BRSTACK_ROUNDS 200000
 
-static AS_WRITTEN void brstack_bar(void)
+static void brstack_bar(void)
 {
 }
 
-static AS_WRITTEN void brstack_foo(void)
+static void brstack_foo(void)
 {
     brstack_bar();
 }
 
-static AS_WRITTEN void brstack_bench(void (*callee)(void), bool directly_too)
+static void brstack_bench(void (*callee)(void), bool directly_too)
 {
     if (directly_too) {
         brstack_foo();
@@ -72,7 +70,7 @@ static AS_WRITTEN void brstack_bench(void (*callee)(void), bool directly_too)
     brstack_bar();
 }
 
-static AS_WRITTEN void brstack(void)
+static void brstack(void)
 {
     for (unsigned round = 0; round < BRSTACK_ROUNDS; round++) {
         if (round % 2) {
@@ -82,6 +80,8 @@ static AS_WRITTEN void brstack(void)
         }
     }
 }
+
+#pragma GCC pop_options
 
 static void record_at_period(const char *perf, char *period, int argc,
                              char **argv)

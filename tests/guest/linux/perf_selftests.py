@@ -27,9 +27,11 @@ def check_verdicts(verdicts, skips=()):
 
 def run_script(guest, name, cases, skips=(), environment=""):
     """Run a script that prints "TITLE [VERDICT]" for each of its `cases`."""
-    output = guest.run(f"{environment} {SCRIPTS}/{name}")
+    result = guest.attempt(f"{environment} {SCRIPTS}/{name}")
+    output = result.stdout
     verdicts = re.findall(r"^(.*) \[(.*)\]$", output, re.MULTILINE)
-    assert len(verdicts) == cases, output
+    assert result.returncode == 0 and len(verdicts) == cases, (
+        verdicts or output)
     check_verdicts(verdicts, skips)
     return output
 
@@ -39,3 +41,12 @@ def stand_in(guest):
     program = workloads.c_program(guest, "perf-stand-in")
     guest.run(f"mkdir -p stand-in && cp {program} stand-in/perf")
     return "REAL_PERF=$(command -v perf) PATH=/tmp/stand-in:$PATH"
+
+
+@pytest.fixture
+def no_kernel_symbols(guest):
+    """Reading them is most of what a short run of perf does."""
+    guest.run("sysctl kernel.kptr_restrict=2")
+    yield
+    if guest.is_alive:
+        guest.run("sysctl kernel.kptr_restrict=0")

@@ -8,6 +8,9 @@ import pytest
 import perf_tool
 import workloads
 from machines import ICELAKE, SAPPHIRE, SKYLAKE, Machine, on
+from perf_selftests import no_kernel_symbols  # noqa: F401
+
+pytestmark = pytest.mark.usefixtures("no_kernel_symbols")
 
 HASWELL = Machine("haswell", "intel", "Haswell", 4)
 PENRYN = Machine("penryn", "intel", "Penryn", 2)

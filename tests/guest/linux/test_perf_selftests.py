@@ -1,12 +1,14 @@
 # SPDX-License-Identifier: GPL-2.0-or-later
 """perf's own tests. A skip is a failure, unless it is listed here."""
 
+import os
 import re
 
 import pytest
 
-from machines import ICOUNT, SKYLAKE, SMP, on
+from machines import ICOUNT, SAPPHIRE, SKYLAKE, SMP, on
 from perf_selftests import SCRIPTS, check_verdicts, run_script, stand_in
+from perf_selftests import no_kernel_symbols  # noqa: F401
 
 _ALL = ("intel", "amd", "arm")
 
@@ -67,6 +69,7 @@ def test_record_sh(guest):
 
 
 # It prints no verdicts, and skips with a status of 2.
+@pytest.mark.usefixtures("no_kernel_symbols")
 @on(SKYLAKE)
 def test_brstack_sh(guest):
     output = guest.run(f"RECORD_PERIOD=5000011 {stand_in(guest)} "
@@ -74,8 +77,12 @@ def test_brstack_sh(guest):
     assert output.count("Testing branch stack filtering") == 7
 
 
-# Its two threads need a vCPU each, since a context switch empties the stack.
-@on(SMP[0])
+# It allows few empty stacks, and each context switch leaves one. So its two
+# threads get a vCPU each, and seconds that do not shrink with the host's load.
+@pytest.mark.skipif("VPMU_SLOW_TESTS" not in os.environ,
+                    reason="it takes minutes; set VPMU_SLOW_TESTS to run it")
+@pytest.mark.usefixtures("no_kernel_symbols")
+@on(SAPPHIRE.but("slow-smp", vcpus=2, qemu_args=("-icount", "shift=4")))
 def test_record_lbr_sh(guest):
     run_script(guest, "record_lbr.sh", 19,
                environment=f"RECORD_PERIOD=200003 {stand_in(guest)}")
