@@ -46,8 +46,14 @@ void vpmu_pt_send_full_tnts(VPMUPtWriter *w)
     unsigned left = vpmu_outcomes_count(all);
 
     while (left >= TNT_BITS) {
-        left -= TNT_BITS;
-        vpmu_aux_put(w->ring, last_outcomes(all >> left, TNT_BITS) << 1, 1);
+        uint64_t packets = 0;
+        unsigned size = 0;
+
+        for (; left >= TNT_BITS && size < sizeof(packets); size++) {
+            left -= TNT_BITS;
+            packets |= last_outcomes(all >> left, TNT_BITS) << (8 * size + 1);
+        }
+        vpmu_aux_put(w->ring, packets, size);
     }
     w->outcomes = last_outcomes(all, left);
 }
