@@ -5,6 +5,7 @@ from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 
 from .. import paths
+from ..arch import AARCH64, X86_64, Arch
 from . import evidence
 
 
@@ -19,6 +20,22 @@ class Case:
     check: Callable[[str, int], str] = evidence.none_needed
     # With no guest, and so only for the host's own architecture.
     on_host: bool = False
+    only_on: Arch | None = None
+
+    def suits(self, arch: Arch) -> bool:
+        return (self.only_on in (None, arch) and
+                (arch.is_native or not self.on_host))
+
+
+def _tracing(name: str, event: str, arch: Arch) -> Case:
+    """A rare sample tells how many instructions the trace stands for."""
+    return Case(
+        name, f"perf record -e {event}", device=(), only_on=arch,
+        script=f"perf record -BN -o /tmp/perf.data -e {event} "
+               '-e instructions/period=1000003/u "$@" && '
+               "perf report -i /tmp/perf.data --stdio --no-itrace "
+               "--fields sample,comm && stat -c '%s bytes' /tmp/perf.data",
+        check=evidence.traced)
 
 
 _INSN_PLUGIN = str(paths.build_dir() / "plugins/libinsn.so").replace(",", ",,")
@@ -42,6 +59,14 @@ CASES = {case.name: case for case in (
          script='perf record -o /tmp/perf.data "$@" && perf report '
                 '-i /tmp/perf.data --stdio --fields sample,comm',
          check=evidence.sampled),
+    Case("lbr", "perf record -b", device=(), only_on=X86_64,
+         script='perf record -b -o /tmp/perf.data "$@" && perf report '
+                '-i /tmp/perf.data --stdio --no-branch-stack '
+                '--fields sample,comm',
+         check=evidence.sampled),
+    _tracing("pt", "intel_pt//u", X86_64),
+    _tracing("ete", "cs_etm//u", AARCH64),
+    _tracing("spe", "arm_spe//u", AARCH64),
     Case("icount", "no device, -icount shift=0",
          qemu_args=("-icount", "shift=0")),
     Case("plugin", "no device, insn plugin (inline)",

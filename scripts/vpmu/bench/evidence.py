@@ -71,6 +71,17 @@ def sampled(output: str, steps: int) -> str:
     return f"{samples} samples"
 
 
+def traced(output: str, steps: int) -> str:
+    if "AUX data lost" in output:
+        raise Error(f"some of the trace was lost:\n{last_lines(output)}")
+    instructions = _number(
+        r"of event 'instructions.*\n# Event count \(approx.\): (\d+)",
+        output, steps, "instructions sampled")
+    # The samples alone are far smaller than this.
+    size = _number(r"^(\d+) bytes$", output, instructions // 1000, "bytes")
+    return f"{size / instructions:.3f} bytes an instruction"
+
+
 def plugin_counted(output: str, steps: int) -> str:
     _number(r"^total insns: (\d+)", output, steps, "instructions")
     return ""

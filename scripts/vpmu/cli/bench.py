@@ -86,8 +86,9 @@ def _print_tcg_tables(options: argparse.Namespace) -> None:
                  for arch in arches}
 
     for arch in arches:
-        possible = [case for case in cases
-                    if arch.is_native or not case.on_host]
+        possible = [case for case in cases if case.suits(arch)]
+        if not possible:
+            continue
         for name in options.workload or WORKLOADS:
             with tempfile.TemporaryDirectory(prefix="vpmu-bench-") as folder:
                 workloads.build(name, arch, Path(folder))
