@@ -24,5 +24,16 @@ heading "Find where it executes them"
 show perf record -q -e instructions -c 100003 awk -f sum.awk
 show perf report --stdio -q --sort dso | grep .
 
+if [ -e /sys/devices/intel_pt ]; then
+    tracer=intel_pt
+elif [ -e /sys/devices/cs_etm ]; then
+    tracer=cs_etm
+fi
+if [ -n "${tracer-}" ]; then
+    heading "Trace each branch that a program takes"
+    show perf record -q -e $tracer//u uname
+    show perf script --itrace=b -F ip,sym,addr | grep -v unknown | head -n 9
+fi
+
 heading "Now try a program of your own"
 echo "\$ scripts/run -- perf stat ./program"

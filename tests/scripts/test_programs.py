@@ -147,11 +147,12 @@ def test_output_belongs_to_a_user_who_is_not_root(user_home):
         assert (user_home / name).stat().st_uid == user
 
 
-def test_tour_counts_and_profiles(arch, tmp_path):
+def test_tour_counts_profiles_and_traces(arch, tmp_path):
     output = scripts.output_of("--arch", arch.name, cwd=tmp_path)
     rows = [line.split() for line in output.splitlines()]
     [count] = [row[0] for row in rows if row[1:2] == ["instructions"]]
     assert int(count) > 1_000_000
     assert any(row[0].endswith("%") and row[1] == "gawk"
                for row in rows if len(row) > 1)
+    assert [row[2:3] for row in rows].count(["=>"]) == 8
     assert not list(tmp_path.iterdir())
