@@ -6,4 +6,3 @@ system_ss.add(when: 'CONFIG_VPMU', if_true: files(
   'operation-record.c',
   'record.c',
 ))
-specific_ss.add(when: 'CONFIG_VPMU', if_true: files('../../tcg/sampler.c'))
