@@ -31,7 +31,7 @@ elif [ -e /sys/devices/cs_etm ]; then
 fi
 if [ -n "${tracer-}" ]; then
     heading "Trace each branch that a program takes"
-    show perf record -q -e $tracer//u uname
+    show perf record -q -e "$tracer//u" uname
     show perf script --itrace=b -F ip,sym,addr | grep -v unknown | head -n 9
 fi
 

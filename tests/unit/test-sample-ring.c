@@ -16,7 +16,7 @@ static bool push(VPMUSampleRing *ring, uint64_t number)
     VPMUSample *sample = vpmu_sample_ring_reserve(ring);
 
     if (sample) {
-        sample->time = sample->totals[TOTALS - 1] = number;
+        sample->time = sample->words[TOTALS - 1] = number;
         vpmu_sample_ring_publish(ring);
     }
     return sample;
@@ -25,7 +25,7 @@ static bool push(VPMUSampleRing *ring, uint64_t number)
 static void pop(VPMUSampleRing *ring, uint64_t number)
 {
     g_assert_cmpuint(vpmu_sample_ring_peek(ring)->time, ==, number);
-    g_assert_cmpuint(vpmu_sample_ring_peek(ring)->totals[TOTALS - 1], ==,
+    g_assert_cmpuint(vpmu_sample_ring_peek(ring)->words[TOTALS - 1], ==,
                      number);
     vpmu_sample_ring_consume(ring);
 }

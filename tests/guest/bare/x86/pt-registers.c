@@ -19,7 +19,7 @@
 #define TRACING (CTL_TRACE | CTL_KERNEL | CTL_BRANCHES)
 /* The first bytes of each run */
 #define PSB_WORD 0x8202820282028202
-#define UNTOUCHED 0x5555555555555555
+#define UNTOUCHED 0x5555555555555555ul
 
 #define MMIO_PAGE 0xfec00000ul
 #define ROM_PAGE 0xffff0000ul
