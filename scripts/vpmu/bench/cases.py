@@ -32,9 +32,9 @@ def _tracing(name: str, event: str, arch: Arch) -> Case:
     return Case(
         name, f"perf record -e {event}", device=(), only_on=arch,
         script=f"perf record -BN -o /tmp/perf.data -e {event} "
-               '-e instructions/period=1000003/u "$@" && '
-               "perf report -i /tmp/perf.data --stdio --no-itrace "
-               "--fields sample,comm && stat -c '%s bytes' /tmp/perf.data",
+               f'-e instructions/period={evidence.TRACE_PERIOD}/u "$@" && '
+               "perf report -i /tmp/perf.data --stats && "
+               "stat -c '%s bytes' /tmp/perf.data",
         check=evidence.traced)
 
 

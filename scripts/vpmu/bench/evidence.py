@@ -10,6 +10,8 @@ import re
 from ..report import Error, last_lines
 from .workloads import PROGRAM
 
+TRACE_PERIOD = 10_000_019
+
 
 def _number(pattern: str, output: str, floor: int, what: str) -> int:
     found = re.search(pattern, output, re.MULTILINE)
@@ -74,9 +76,8 @@ def sampled(output: str, steps: int) -> str:
 def traced(output: str, steps: int) -> str:
     if "AUX data lost" in output:
         raise Error(f"some of the trace was lost:\n{last_lines(output)}")
-    instructions = _number(
-        r"of event 'instructions.*\n# Event count \(approx.\): (\d+)",
-        output, steps, "instructions sampled")
+    instructions = TRACE_PERIOD * _number(r"SAMPLE events: +(\d+)", output, 1,
+                                          "samples")
     # The samples alone are far smaller than this.
     size = _number(r"^(\d+) bytes$", output, instructions // 1000, "bytes")
     return f"{size / instructions:.3f} bytes an instruction"
