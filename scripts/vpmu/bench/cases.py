@@ -38,6 +38,14 @@ def _tracing(name: str, event: str, arch: Arch) -> Case:
         check=evidence.traced)
 
 
+def _discarding(name: str, event: str, arch: Arch) -> Case:
+    """Without the guest's work of storing the trace."""
+    return Case(
+        name, f"{event}, to /dev/null", device=(), only_on=arch,
+        script=f'perf record -BN -o /dev/null -e {event} "$@"',
+        check=evidence.drained)
+
+
 _INSN_PLUGIN = str(paths.build_dir() / "plugins/libinsn.so").replace(",", ",,")
 
 BASELINE = Case("none", "no device (A/A)")
@@ -65,7 +73,9 @@ CASES = {case.name: case for case in (
                 '--fields sample,comm',
          check=evidence.sampled),
     _tracing("pt", "intel_pt//u", X86_64),
+    _discarding("pt-null", "intel_pt//u", X86_64),
     _tracing("ete", "cs_etm//u", AARCH64),
+    _discarding("ete-null", "cs_etm//u", AARCH64),
     _tracing("spe", "arm_spe//u", AARCH64),
     Case("icount", "no device, -icount shift=0",
          qemu_args=("-icount", "shift=0")),

@@ -83,6 +83,12 @@ def traced(output: str, steps: int) -> str:
     return f"{size / instructions:.3f} bytes an instruction"
 
 
+def drained(output: str, steps: int) -> str:
+    # With no trace, perf would wake only at the end.
+    times = _number(r"Woken up (\d+) times", output, 3, "wake-ups")
+    return f"drained {times} times"
+
+
 def plugin_counted(output: str, steps: int) -> str:
     _number(r"^total insns: (\d+)", output, steps, "instructions")
     return ""
