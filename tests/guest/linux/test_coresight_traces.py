@@ -37,7 +37,9 @@ def record(guest, options, rounds):
 
 def decode(guest, kinds, fields):
     """Any other warning or error would be a line with no thread id."""
-    output = guest.run(f"perf script --itrace={kinds}e -F tid,{fields}")
+    # Apart, or a warning could land in the middle of a line.
+    output = guest.run(f"perf script --itrace={kinds}e -F tid,{fields} "
+                       ">decoded && cat decoded")
     rows = [line.split() for line in FILLED.sub("", output).splitlines()
             if line.strip()]
     assert all(row[0].isdigit() for row in rows)
