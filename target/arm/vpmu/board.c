@@ -23,11 +23,16 @@ static VirtMachineState *board(void)
     return VIRT_MACHINE(qdev_get_machine());
 }
 
-bool vpmu_arm_board_check(Error **errp)
+bool vpmu_arm_board_check(const VPMUState *s, Error **errp)
 {
     if (!object_dynamic_cast(qdev_get_machine(), TYPE_VIRT_MACHINE)) {
         error_setg(errp, "this board cannot tell the guest of it; use "
                    "-machine virt");
+        return false;
+    }
+    if (arm_feature(cpu_env(first_cpu), ARM_FEATURE_EL3)) {
+        error_setg(errp, "it has no controls for EL3 and Secure state; use "
+                   "-machine secure=off");
         return false;
     }
     return true;
@@ -83,6 +88,20 @@ uint32_t vpmu_arm_fdt_cpu_phandle(int cpu_index)
     return qemu_fdt_get_phandle(fdt, path);
 }
 
+void vpmu_arm_fdt_add_node(const char *path, const char *compatible)
+{
+    qemu_fdt_add_subnode(vpmu_arm_fdt(), path);
+    qemu_fdt_setprop_string(vpmu_arm_fdt(), path, "compatible", compatible);
+}
+
+void vpmu_arm_fdt_add_cpu_node(const char *path, const char *compatible,
+                               int cpu_index)
+{
+    vpmu_arm_fdt_add_node(path, compatible);
+    qemu_fdt_setprop_cell(vpmu_arm_fdt(), path, "cpu",
+                          vpmu_arm_fdt_cpu_phandle(cpu_index));
+}
+
 uint32_t vpmu_arm_fdt_clock_phandle(void)
 {
     return board()->clock_phandle;
@@ -123,7 +142,6 @@ void vpmu_arm_fdt_add_ppi_node(const char *path, const char *compatible,
     };
 
     g_assert(count <= ARRAY_SIZE(cells));
-    qemu_fdt_add_subnode(fdt, path);
-    qemu_fdt_setprop_string(fdt, path, "compatible", compatible);
+    vpmu_arm_fdt_add_node(path, compatible);
     qemu_fdt_setprop(fdt, path, "interrupts", cells, count * sizeof(*cells));
 }

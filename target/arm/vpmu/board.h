@@ -18,7 +18,8 @@ typedef struct VPMUPpi {
     bool level;
 } VPMUPpi;
 
-bool vpmu_arm_board_check(Error **errp);
+/* For VPMUUnit.check: every unit needs the virt board, without EL3. */
+bool vpmu_arm_board_check(const VPMUState *s, Error **errp);
 
 /* Sets a field of ID_AA64DFR0_EL1, such as R_ID_AA64DFR0_PMSVER_SHIFT. */
 void vpmu_arm_advertise(VPMUCpu *vc, unsigned shift, unsigned version);
@@ -31,6 +32,12 @@ void vpmu_ppi_set(VPMUPpi *ppi, bool level);
 void *vpmu_arm_fdt(void);
 uint32_t vpmu_arm_fdt_cpu_phandle(int cpu_index);
 uint32_t vpmu_arm_fdt_clock_phandle(void);
+
+void vpmu_arm_fdt_add_node(const char *path, const char *compatible);
+
+/* For a part of one CPU. */
+void vpmu_arm_fdt_add_cpu_node(const char *path, const char *compatible,
+                               int cpu_index);
 
 /* The caller frees it. */
 char *vpmu_arm_fdt_gic_path(void);

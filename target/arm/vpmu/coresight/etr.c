@@ -76,12 +76,6 @@ static const TraceSink sink = {
     .fail = etr_fail,
 };
 
-static void add_node(const char *path, const char *compatible)
-{
-    qemu_fdt_add_subnode(vpmu_arm_fdt(), path);
-    qemu_fdt_setprop_string(vpmu_arm_fdt(), path, "compatible", compatible);
-}
-
 static void add_endpoint(const char *port, uint32_t own, uint32_t remote)
 {
     g_autofree char *path = g_strconcat(port, "/endpoint", NULL);
@@ -118,7 +112,7 @@ static void add_funnel_and_sink(void)
     qemu_fdt_setprop_string(fdt, path, "clock-names", "apb_pclk");
     qemu_fdt_setprop(fdt, path, "dma-coherent", NULL, 0);
 
-    add_node(FUNNEL, "arm,coresight-static-funnel");
+    vpmu_arm_fdt_add_node(FUNNEL, "arm,coresight-static-funnel");
     qemu_fdt_add_subnode(fdt, FUNNEL "/in-ports");
     qemu_fdt_setprop_cell(fdt, FUNNEL "/in-ports", "#address-cells", 1);
     qemu_fdt_setprop_cell(fdt, FUNNEL "/in-ports", "#size-cells", 0);
@@ -131,9 +125,7 @@ static void add_source(int cpu_index)
     g_autofree char *port = g_strdup_printf(FUNNEL "/in-ports/port@%x",
                                             cpu_index);
 
-    add_node(path, "arm,coresight-etm4x-sysreg");
-    qemu_fdt_setprop_cell(vpmu_arm_fdt(), path, "cpu",
-                          vpmu_arm_fdt_cpu_phandle(cpu_index));
+    vpmu_arm_fdt_add_cpu_node(path, "arm,coresight-etm4x-sysreg", cpu_index);
     add_link(path, port);
     qemu_fdt_setprop_cell(vpmu_arm_fdt(), port, "reg", cpu_index);
 }
@@ -194,7 +186,7 @@ const VPMUUnit vpmu_arm_etr = {
     .reset = etr_reset,
     .program = trace_unit_program,
     .claims = etr_claims,
-    .check = trace_unit_check,
+    .check = vpmu_arm_board_check,
     .attach = etr_attach,
     .start = etr_start,
     .describe = trace_unit_describe,

@@ -7,7 +7,6 @@
 #include "qemu/osdep.h"
 #include "trace-unit.h"
 #include "migration/vmstate.h"
-#include "qapi/error.h"
 #include "vpmu/board.h"
 #include "vpmu/pc.h"
 
@@ -95,19 +94,6 @@ void trace_unit_end_write(TraceUnit *t)
     t->written = t->running || trace_unit_is_enabled(t);
     t->restarts &= t->written;
     vpmu_cpu_written(t->vc);
-}
-
-bool trace_unit_check(const VPMUState *s, Error **errp)
-{
-    if (!vpmu_arm_board_check(errp)) {
-        return false;
-    }
-    if (arm_feature(cpu_env(first_cpu), ARM_FEATURE_EL3)) {
-        error_setg(errp, "it has no controls for EL3 and Secure state; use "
-                   "-machine secure=off");
-        return false;
-    }
-    return true;
 }
 
 void trace_unit_reset(VPMUCpu *vc, const TraceSink *sink)

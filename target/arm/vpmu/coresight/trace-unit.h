@@ -94,7 +94,6 @@ static inline bool trace_unit_is_enabled(const TraceUnit *t)
 
 /* trace-unit.c.  Most are operations of a VPMUUnit. */
 
-bool trace_unit_check(const VPMUState *s, Error **errp);
 /* The caller then gives the ring its layout and its RAM. */
 void trace_unit_reset(VPMUCpu *vc, const TraceSink *sink);
 void trace_unit_program(VPMUCpu *vc);

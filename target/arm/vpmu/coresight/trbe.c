@@ -12,7 +12,6 @@
 #include "internals.h"
 #include "migration/vmstate.h"
 #include "qemu/log.h"
-#include "system/device_tree.h"
 #include "vpmu/board.h"
 #include "vpmu/pmuv3.h"
 #include "vpmu/virtual-buffer.h"
@@ -272,17 +271,13 @@ static void trbe_attach(VPMUCpu *vc)
 
 static void trbe_start(VPMUState *s)
 {
-    void *fdt = vpmu_arm_fdt();
     CPUState *cs;
 
     CPU_FOREACH(cs) {
         g_autofree char *path = g_strdup_printf("/ete-%d", cs->cpu_index);
 
-        qemu_fdt_add_subnode(fdt, path);
-        qemu_fdt_setprop_string(fdt, path, "compatible",
-                                "arm,embedded-trace-extension");
-        qemu_fdt_setprop_cell(fdt, path, "cpu",
-                              vpmu_arm_fdt_cpu_phandle(cs->cpu_index));
+        vpmu_arm_fdt_add_cpu_node(path, "arm,embedded-trace-extension",
+                                  cs->cpu_index);
     }
     vpmu_arm_fdt_add_ppi_node("/trbe", "arm,trace-buffer-extension", TRBE_INTID,
                               0);
@@ -342,7 +337,7 @@ const VPMUUnit vpmu_arm_trbe = {
     .reset = trbe_reset,
     .program = trbe_program,
     .claims = trbe_claims,
-    .check = trace_unit_check,
+    .check = vpmu_arm_board_check,
     .attach = trbe_attach,
     .start = trbe_start,
     .describe = trace_unit_describe,

@@ -13,7 +13,6 @@
 #include "spe.h"
 #include "internals.h"
 #include "migration/vmstate.h"
-#include "qapi/error.h"
 #include "vpmu/pmuv3.h"
 
 #define SPE_VERSION 1
@@ -186,15 +185,7 @@ void spe_collide(SpeCpu *s)
 
 static bool spe_check(const VPMUState *s, Error **errp)
 {
-    if (!vpmu_arm_board_check(errp)) {
-        return false;
-    }
-    if (arm_feature(cpu_env(first_cpu), ARM_FEATURE_EL3)) {
-        error_setg(errp, "it lacks the controls of EL3; use -machine "
-                   "secure=off");
-        return false;
-    }
-    return spe_check_units(s, errp);
+    return vpmu_arm_board_check(s, errp) && spe_check_units(s, errp);
 }
 
 static void spe_attach(VPMUCpu *vc)
