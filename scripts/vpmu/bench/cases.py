@@ -34,6 +34,8 @@ def _tracing(name: str, event: str, arch: Arch) -> Case:
         script=f"perf record -BN -o /tmp/perf.data -e {event} "
                f'-e instructions/period={evidence.TRACE_PERIOD}/u "$@" && '
                "perf report -i /tmp/perf.data --stats && "
+               # Unlike that, this warns of a loss; and it decodes nothing.
+               "perf buildid-list -i /tmp/perf.data --with-hits && "
                "stat -c '%s bytes' /tmp/perf.data",
         check=evidence.traced)
 
