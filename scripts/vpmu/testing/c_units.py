@@ -8,10 +8,11 @@ from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, replace
 from pathlib import Path
 
-from .. import paths
+from .. import paths, process
 from ..arch import AARCH64, ARCHES, Arch
 
 _GUEST_TESTS = paths.ROOT / "tests/guest"
+_FUZZ_TARGETS = paths.ROOT / "tests/fuzz"
 _GUEST_PROGRAMS = (paths.GUEST_SCRIPTS, paths.SCRIPTS / "vpmu/bench/programs",
                    paths.SCRIPTS / "vpmu/nested/programs")
 _GUEST_FLAGS = ["-std=gnu11", "-O2", "-Wall", "-Wextra"]
@@ -51,6 +52,20 @@ def for_arm64_hosts(folder: Path, sources: Sequence[Path]) -> Iterator[Unit]:
                "HOST_AARCH64" in source.read_text()]
     return (replace(unit, variant="arm64 host", triplet=AARCH64.triplet)
             for unit in from_database(folder, special))
+
+
+def fuzz_flags() -> list[str]:
+    glib = process.capture(["pkgconf", "--cflags", "glib-2.0"],
+                           "cannot find glib")
+    return ["-std=gnu11", "-O1", "-Wall", *shlex.split(glib),
+            *(f"-I{paths.ROOT / folder}"
+              for folder in ("tests/unit/include", ".", "include"))]
+
+
+def of_fuzz_targets(sources: Sequence[Path]) -> Iterator[Unit]:
+    flags = fuzz_flags()
+    return (Unit(source, "host", paths.ROOT, flags) for source in sources
+            if source.parent == _FUZZ_TARGETS)
 
 
 def of_guests(sources: Sequence[Path]) -> Iterator[Unit]:

@@ -110,6 +110,7 @@ def _compiler_checks(sources: Sequence[Path], qemu: QemuBuild,
         *c_units.from_database(paths.build_dir(), c_files),
         *c_units.from_database(qemu.objects, c_files),
         *c_units.for_arm64_hosts(cross_build.emulator().parent, c_files),
+        *c_units.of_fuzz_targets(c_files),
         *c_units.of_guests(c_files))}.values()
     units = list(compiled)
     for path in sorted(set(c_files) - {unit.source for unit in compiled}):

@@ -12,6 +12,7 @@ from . import lint
 from .tally import Tally
 
 _PYTEST_FOLDERS = {
+    "fuzz": "tests/fuzz",
     "qtest": "tests/qtest",
     "bare": "tests/guest/bare",
     "linux": "tests/guest/linux",
@@ -30,7 +31,7 @@ def run(name: str, pytest_arguments: Sequence[str], tally: Tally) -> None:
     if name == "unit":
         _run_unit(tally)
         return
-    for arch in ARCHES.values():
+    for arch in ARCHES.values() if name != "fuzz" else ():
         project.emulator(arch)
         if name in _BOOT_LINUX:
             kernel.debian_kernel(arch)
