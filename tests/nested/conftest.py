@@ -7,7 +7,7 @@ from contextlib import ExitStack
 import pytest
 from vpmu import paths
 from vpmu.arch import ARCHES
-from vpmu.nested.hosts import EmulatedHost, ThisMachine
+from vpmu.nested.hosts import EmulatedHost, Equipment, ThisMachine
 
 sys.path.append(str(paths.ROOT / "tests/guest/linux"))
 pytest.register_assert_rewrite("inner")
@@ -28,25 +28,32 @@ def pytest_collection_modifyitems(items):
 def host_at():
     live = {}
 
-    def host_at(place):
+    def host_at(place, equipment=Equipment()):
         kind, _, name = place.partition("-")
         arch = ARCHES[name]
         emulated = kind == "emulated"
-        if reason := (EmulatedHost if emulated
-                      else ThisMachine).obstacle(arch):
+        if reason := (EmulatedHost.obstacle(arch) if emulated
+                      else ThisMachine.obstacle(arch, equipment)):
             pytest.skip(reason)
-        if place not in live or not live[place].shell.is_idle:
-            live[place] = hosts.enter_context(
-                EmulatedHost(arch) if emulated else ThisMachine())
-        return live[place]
+        key = place, equipment
+        if key not in live or not live[key].shell.is_idle:
+            live[key] = hosts.enter_context(
+                EmulatedHost(arch, equipment) if emulated else ThisMachine())
+        return live[key]
 
     with ExitStack() as hosts:
         yield host_at
 
 
 @pytest.fixture
-def host(host_at, place, request):
-    host = host_at(place)
+def equipment():
+    """on() can ask for another."""
+    return Equipment()
+
+
+@pytest.fixture
+def host(host_at, place, equipment, request):
+    host = host_at(place, equipment)
     if request.node.get_closest_marker("needs_root") and not host.is_root:
         pytest.skip("taking counters and tracing need root")
     yield host

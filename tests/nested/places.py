@@ -23,8 +23,17 @@ def _marks(place, group=None):
     return [pytest.mark.xdist_group(group)] if group else []
 
 
-def on(places):
-    """Run a test with a `host` in each place."""
+def on(places, equipment=None):
+    """Run a test with a `host` in each place.
+
+    An emulated host with other `equipment` is booted by only one worker.
+    """
+    if equipment:
+        return pytest.mark.parametrize("place, equipment", [
+            pytest.param(place, equipment, id=place, marks=_marks(place)
+                         if place.startswith("direct") else
+                         pytest.mark.xdist_group(f"{place}-trace"))
+            for place in places])
     return pytest.mark.parametrize("place", [
         pytest.param(place, marks=_marks(place)) for place in places])
 

@@ -11,6 +11,7 @@ import subprocess
 import tempfile
 from collections.abc import Iterator, Sequence
 from contextlib import ExitStack, contextmanager
+from dataclasses import dataclass
 from functools import cached_property
 from pathlib import Path
 
@@ -25,6 +26,25 @@ from .shell import Shell
 
 _PMUS = Path("/sys/bus/event_source/devices")
 _CORE_PMUS = ("cpu", "cpu_core", "armv[89]_*")
+
+
+@dataclass(frozen=True)
+class Equipment:
+    """What a test needs of a host. An emulated host is built to it."""
+
+    # Properties of its device. Trace drivers take time to load.
+    device: tuple[str, ...] = ("spe=off", "coresight=off")
+    # These two replace the usual -cpu and -machine.
+    cpu: str | None = None
+    machine: str | None = None
+    vcpus: int = 1
+    # To load besides the usual ones.
+    modules: tuple[str, ...] = ()
+
+    # What this machine must have in its place.
+    kvm: bool = True
+    # A pattern for the name of a PMU.
+    trace_pmu: str | None = None
 
 
 class Host:
@@ -124,7 +144,7 @@ class EmulatedHost(Host):
     _MACHINES = {X86_64: "q35", AARCH64: "virtualization=on,gic-version=2"}
     _MODULES = {X86_64: "virtio_net kvm_amd", AARCH64: "virtio_net"}
 
-    def __init__(self, arch: Arch) -> None:
+    def __init__(self, arch: Arch, equipment: Equipment = Equipment()) -> None:
         super().__init__()
         self.arch = arch
         self.guest_cpu = self._GUEST_CPUS[arch]
@@ -132,7 +152,7 @@ class EmulatedHost(Host):
                          else cross_build.emulator())
         with ExitStack() as on_error:
             on_error.enter_context(self)
-            self._boot()
+            self._boot(equipment)
             on_error.pop_all()
 
     @staticmethod
@@ -141,23 +161,24 @@ class EmulatedHost(Host):
             return "an emulated x86 host runs this machine's own emulator"
         return None
 
-    def _boot(self) -> None:
+    def _boot(self, equipment: Equipment) -> None:
         config = GuestConfig(
             [f"{userland.DEBIAN}/usr/bin/bash"], arch=self.arch,
-            cwd=self.folder, cpu=self._CPUS[self.arch], memory="2G",
-            qemu=_built_emulator(self.arch),
-            # Nothing here traces, and the drivers take time to load.
-            device=("spe=off", "coresight=off"),
+            cwd=self.folder, cpu=equipment.cpu or self._CPUS[self.arch],
+            vcpus=equipment.vcpus, memory="2G",
+            qemu=_built_emulator(self.arch), device=equipment.device,
             env={"PATH": f"{userland.DEBIAN}/usr/bin:"
                          f"{userland.DEBIAN}/usr/sbin"},
-            qemu_args=("-machine", self._MACHINES[self.arch],
+            qemu_args=("-machine",
+                       equipment.machine or self._MACHINES[self.arch],
                        "-icount", "shift=0",
                        "-netdev", "user,id=net,ipv6=off",
                        "-device", "virtio-net-pci,netdev=net,romfile="))
         with self._connect_shell() as theirs:
             self.guest = self._resources.enter_context(
                 Guest(config, theirs.fileno(), theirs.fileno()))
-        self.shell.run(f"modprobe -a {self._MODULES[self.arch]} && "
+        modules = " ".join([self._MODULES[self.arch], *equipment.modules])
+        self.shell.run(f"modprobe -a {modules} && "
                        "ip address add 10.0.2.15/24 dev eth0 && "
                        "ip link set eth0 up")
 
@@ -180,12 +201,14 @@ class ThisMachine(Host):
         self._resources.callback(bash.kill)
 
     @staticmethod
-    def obstacle(arch: Arch) -> str | None:
+    def obstacle(arch: Arch, equipment: Equipment = Equipment()) -> str | None:
         if not arch.is_native:
             return f"this machine is no {arch.name}"
         if not has_pmu():
             return "this machine has no PMU"
-        if not os.access("/dev/kvm", os.R_OK | os.W_OK):
+        if equipment.trace_pmu and not any(_PMUS.glob(equipment.trace_pmu)):
+            return f"this machine has no {equipment.trace_pmu} PMU"
+        if equipment.kvm and not os.access("/dev/kvm", os.R_OK | os.W_OK):
             return "this machine has no KVM that this user may open"
         if os.geteuid() and paranoia() > 1:
             return "kernel.perf_event_paranoid is above 1"
