@@ -64,6 +64,9 @@ void vpmu_cpu_detach(VPMUCpu *vc)
     }
     vc->cs->vpmu.owner = NULL;
     VPMU_FOREACH_UNIT(unit, vc->vpmu) {
+        if (unit->detach) {
+            unit->detach(vc);
+        }
         qemu_vfree(vc->units[unit->feature]);
     }
     qemu_vfree(vc->source_state);

@@ -72,6 +72,11 @@ static bool choose_source(VPMUState *s, Error **errp)
     g_autofree char *accel = g_ascii_strdown(current_accel_name(), -1);
     const char *needed = NULL;
 
+    /* KVM's own PMU has no trace to offer. */
+    if (id == VPMU_SOURCE_AUTO && g_str_equal(accel, "kvm") &&
+        s->wanted[VPMU_FEATURE_PT] == ON_OFF_AUTO_ON) {
+        id = VPMU_SOURCE_HOST;
+    }
     for (unsigned i = 0; i < ARRAY_SIZE(sources); i++) {
         if (id != VPMU_SOURCE_AUTO && id != sources[i]->id) {
             continue;
@@ -236,6 +241,7 @@ static const Property vpmu_properties[] = {
     DEFINE_PROP_INT64("counters", VPMUState, counters, COUNTERS_OF_MODEL),
     DEFINE_FEATURE("lbr", VPMU_FEATURE_LBR),
     DEFINE_FEATURE("pt", VPMU_FEATURE_PT),
+    DEFINE_PROP_BOOL("x-pt-on-amd", VPMUState, pt_on_amd, false),
     DEFINE_FEATURE("spe", VPMU_FEATURE_SPE),
     DEFINE_PROP_UINT32("spe-units", VPMUState, spe_units, 1),
     DEFINE_PROP_STRING("coresight", VPMUState, coresight_name),
@@ -278,6 +284,8 @@ static void vpmu_class_init(ObjectClass *klass, void *data)
         "Last branch records: auto (wherever they can work), on or off");
     object_class_property_set_description(klass, "pt",
         "Intel Processor Trace: auto (wherever it can work), on or off");
+    object_class_property_set_description(klass, "x-pt-on-amd",
+        "For testing only: PT on an AMD CPU, which shows SVM as it would VMX");
     object_class_property_set_description(klass, "spe",
         "Arm's Statistical Profiling Extension: auto (wherever it can work), "
         "on or off");

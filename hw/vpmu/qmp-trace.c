@@ -23,6 +23,7 @@ static bool is_tracing(VPMUCpu *vc, const VPMUUnit *unit)
     if (unit->describe) {
         unit->describe(vc, &info);
     }
+    qapi_free_VpmuHostTraceCounts(info.host);
     return info.state == VPMU_TRACE_STATE_TRACING;
 }
 

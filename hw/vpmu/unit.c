@@ -15,11 +15,19 @@ static const char *const cpus_with[VPMU_FEATURE__MAX] = {
     [VPMU_FEATURE_CORESIGHT] = "an AArch64 guest",
 };
 
-static const VPMUUnit *find_unit(const VPMUState *s, VpmuFeature feature)
+static const char *const backed_by[VPMU_FEATURE__MAX] = {
+    [VPMU_FEATURE_PT] = ", or source=host for the host's own PT",
+    [VPMU_FEATURE_SPE] = ", or source=host for the host's own SPE; either "
+                         "needs -accel tcg, as KVM hides guests from SPE",
+};
+
+static const VPMUUnit *find_unit(const VPMUState *s, VpmuFeature feature,
+                                 bool host_backed)
 {
     for (const VPMUUnit *const *unit = s->front_end->units; unit && *unit;
          unit++) {
         if ((*unit)->feature == feature &&
+            (*unit)->is_host_backed == host_backed &&
             (!(*unit)->claims || (*unit)->claims(s))) {
             return *unit;
         }
@@ -30,15 +38,20 @@ static const VPMUUnit *find_unit(const VPMUState *s, VpmuFeature feature)
 static const VPMUUnit *choose_unit(const VPMUState *s, VpmuFeature feature,
                                    Error **errp)
 {
-    const VPMUUnit *unit = find_unit(s, feature);
+    const VPMUUnit *unit = find_unit(s, feature, false);
+    const VPMUUnit *backed = find_unit(s, feature, true);
 
+    if (backed && s->source->id == VPMU_SOURCE_HOST) {
+        unit = backed;
+    }
     if (s->wanted[feature] == ON_OFF_AUTO_OFF) {
         error_setg(errp, "turned off by %s=off", VpmuFeature_str(feature));
     } else if (!unit) {
         error_setg(errp, "this CPU has none; use %s", cpus_with[feature]);
-    } else if (!s->source->retired) {
+    } else if (!s->source->retired && !unit->is_host_backed) {
         error_setg(errp, "source=%s does not follow the guest's instructions; "
-                   "use source=tcg", VpmuSource_str(s->source->id));
+                   "use source=tcg%s", VpmuSource_str(s->source->id),
+                   backed ? backed_by[feature] : "");
     } else if (!unit->check || unit->check(s, errp)) {
         return unit;
     }

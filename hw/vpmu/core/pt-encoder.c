@@ -38,23 +38,18 @@ static void look_at_place(VPMUPtEncoder *e, const VPMUPtPlace *place)
 
     e->in_context = !place->hidden &&
                     (place->user ? config->user : config->kernel) &&
-                    (!config->matches_cr3 || place->cr3 == config->cr3);
+                    vpmu_pt_matches_cr3(config, place->cr3);
 }
 
 static void look_at_ranges(VPMUPtEncoder *e, uint64_t ip)
 {
-    bool filters = false, inside = false;
+    const VPMUPtConfig *config = &e->config;
 
-    for (unsigned i = 0; i < VPMU_PT_RANGES; i++) {
-        const VPMUPtRange *range = &e->config.ranges[i];
-        bool holds = range->first <= ip && ip <= range->last;
-
-        filters |= range->use == VPMU_PT_RANGE_FILTER;
-        inside |= range->use == VPMU_PT_RANGE_FILTER && holds;
-        e->stopped |= range->use == VPMU_PT_RANGE_STOP && holds &&
-                      e->in_context;
-    }
-    e->in_range = inside || !filters;
+    e->in_range = !config->has_ranges ||
+                  vpmu_pt_in_range(config, VPMU_PT_RANGE_FILTER, ip) ||
+                  !vpmu_pt_has_range(config, VPMU_PT_RANGE_FILTER);
+    e->stopped |= config->has_ranges && e->in_context &&
+                  vpmu_pt_in_range(config, VPMU_PT_RANGE_STOP, ip);
 }
 
 /* This goes before the packet whose time it gives. */

@@ -11,42 +11,11 @@
 #define HW_VPMU_CORE_PT_ENCODER_H
 
 #include "hw/vpmu/core/call-stack.h"
+#include "hw/vpmu/core/pt-config.h"
 #include "hw/vpmu/core/pt-packets.h"
 
-#define VPMU_PT_RANGES 4
 /* TSC ticks in one of the crystal clock that MTC packets follow. */
 #define VPMU_PT_CRYSTAL_RATIO 128
-
-typedef enum VPMUPtRangeUse {
-    VPMU_PT_RANGE_UNUSED,
-    VPMU_PT_RANGE_FILTER,
-    VPMU_PT_RANGE_STOP,
-} VPMUPtRangeUse;
-
-typedef struct VPMUPtRange {
-    VPMUPtRangeUse use;
-    uint64_t first;
-    uint64_t last;
-} VPMUPtRange;
-
-typedef struct VPMUPtConfig {
-    bool kernel;
-    bool user;
-    bool matches_cr3;
-    uint64_t cr3;
-    bool has_ranges;
-    VPMUPtRange ranges[VPMU_PT_RANGES];
-
-    bool branches;
-    bool compresses_returns;
-    bool tsc;
-    bool mtc;
-    /* An MTC period is 2 ** @mtc_shift ticks of the crystal. */
-    uint8_t mtc_shift;
-    /* The fewest cycles that a CYC packet reports; 0 for no such packets. */
-    uint32_t cyc_threshold;
-    uint32_t psb_period;
-} VPMUPtConfig;
 
 /* What only a far branch or a waypoint changes. */
 typedef struct VPMUPtPlace {

@@ -5,6 +5,7 @@
  */
 
 #include "qemu/osdep.h"
+#include "hw/vpmu/core/pt-config.h"
 #include "hw/vpmu/core/pt-packets.h"
 
 /* Headers of two bytes have their first in the low half. */
@@ -65,9 +66,11 @@ static void send_outcomes(VPMUPtWriter *w)
     w->outcomes = VPMU_NO_OUTCOMES;
 }
 
-static void put_packet(VPMUPtWriter *w, uint64_t bytes, unsigned size)
+static inline void put_packet(VPMUPtWriter *w, uint64_t bytes, unsigned size)
 {
-    send_outcomes(w);
+    if (w->outcomes != VPMU_NO_OUTCOMES) {
+        send_outcomes(w);
+    }
     vpmu_aux_put(w->ring, bytes, size);
 }
 
@@ -101,7 +104,7 @@ void vpmu_pt_put_mode(VPMUPtWriter *w, VPMUPtMode mode)
 
 void vpmu_pt_put_pip(VPMUPtWriter *w, uint64_t cr3)
 {
-    put_packet(w, PIP | cr3 >> 5 << 17, 8);
+    put_packet(w, PIP | (cr3 & VPMU_PT_NON_ROOT) << 16 | cr3 >> 5 << 17, 8);
 }
 
 void vpmu_pt_put_tsc(VPMUPtWriter *w, uint64_t tsc)

@@ -59,6 +59,19 @@ static inline void vpmu_pt_put_outcome(VPMUPtWriter *w, bool taken)
     w->outcomes = w->outcomes << 1 | taken;
 }
 
+/*
+ * Exactly one packet, for a writer in which nothing ever waits.  A TIP that the
+ * hardware has put off until after a TNT must stay just behind it.
+ */
+static inline void vpmu_pt_put_tnt(VPMUPtWriter *w, VPMUOutcomes outcomes)
+{
+    if (outcomes >> 7) {
+        vpmu_aux_put(w->ring, 0xa302 | outcomes << 16, 8);
+    } else {
+        vpmu_aux_put(w->ring, outcomes << 1, 1);
+    }
+}
+
 void vpmu_pt_put_ip(VPMUPtWriter *w, VPMUPtIpPacket type, uint64_t ip);
 /* A TIP.PGD that does not say where to. */
 void vpmu_pt_put_blind_pgd(VPMUPtWriter *w);

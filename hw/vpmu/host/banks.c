@@ -97,7 +97,7 @@ void vpmu_host_resume(VPMUCpu *vc, unsigned context)
     }
     h->changed = false;
     vc->cs->vpmu.watched = vpmu_pool_resume(h->pool, context, get_clock()) ||
-                           vc->bank.live;
+                           vc->bank.live || h->tracer;
     report_troubles(vc);
 }
 

@@ -14,17 +14,16 @@
 #include "qapi/error.h"
 #include "qapi/qapi-builtin-visit.h"
 
-#define PMU_FOLDER "/sys/bus/event_source/devices"
-
 /*
  * Under TCG the signal's own handler is counted, and must not cause the next.
  * A guest-only event cannot overflow again before we have looked.
  */
 #define MIN_PERIOD_OF_THREAD 1000
 
-static char *read_pmu_file(const char *pmu, const char *name)
+char *vpmu_host_read_pmu_file(const char *pmu, const char *name)
 {
-    g_autofree char *path = g_build_filename(PMU_FOLDER, pmu, name, NULL);
+    g_autofree char *path = g_build_filename(VPMU_HOST_PMU_FOLDER, pmu, name,
+                                             NULL);
     char *text = NULL;
 
     g_file_get_contents(path, &text, NULL, NULL);
@@ -33,15 +32,15 @@ static char *read_pmu_file(const char *pmu, const char *name)
 
 strList *vpmu_host_find_pmus(VPMUHostPmus *pmus)
 {
-    g_autoptr(GDir) folder = g_dir_open(PMU_FOLDER, 0, NULL);
+    g_autoptr(GDir) folder = g_dir_open(VPMU_HOST_PMU_FOLDER, 0, NULL);
     strList *names = NULL, **tail = &names;
     const char *name;
 
     *pmus = (VPMUHostPmus) {};
     while (folder && (name = g_dir_read_name(folder))) {
         /* Other PMUs that serve some CPUs list them in "cpumask". */
-        g_autofree char *cpus = read_pmu_file(name, "cpus");
-        g_autofree char *type = read_pmu_file(name, "type");
+        g_autofree char *cpus = vpmu_host_read_pmu_file(name, "cpus");
+        g_autofree char *type = vpmu_host_read_pmu_file(name, "type");
 
         if (type && (cpus || g_str_equal(name, "cpu"))) {
             if (pmus->count < VPMU_MAX_PMUS) {
@@ -56,23 +55,30 @@ strList *vpmu_host_find_pmus(VPMUHostPmus *pmus)
     return names;
 }
 
+void vpmu_host_explain_refusal(const char *pmu, bool with_kernel, Error **errp)
+{
+    if (errno == EACCES) {
+        error_setg(errp, "the host's kernel.perf_event_paranoid forbids "
+                   "%s events; set it to %d or less, or give QEMU CAP_PERFMON "
+                   "(above 2, CAP_SYS_ADMIN)", pmu, with_kernel ? 1 : 2);
+    } else if (errno == EPERM) {
+        error_setg(errp, "the host forbids %s events; let QEMU's container "
+                   "call perf_event_open, and raise kernel.perf_event_mlock_kb "
+                   "if that is used up", pmu);
+    } else {
+        error_setg_errno(errp, errno, "the host's %s events do not work", pmu);
+    }
+}
+
 bool vpmu_host_check_access(const VPMUHostSpec *spec, Error **errp)
 {
     VPMUHostEvent *event = vpmu_host_event_open(spec, 0, NULL);
 
     if (event) {
         vpmu_host_event_close(event);
-    } else if (errno == EACCES) {
-        error_setg(errp, "the host's kernel.perf_event_paranoid forbids "
-                   "counting; set it to %d or less, or give QEMU CAP_PERFMON "
-                   "(above 2, CAP_SYS_ADMIN)",
-                   spec->guest_levels & VPMU_KERNEL ? 1 : 2);
-    } else if (errno == EPERM) {
-        error_setg(errp, "the host forbids perf events; let QEMU's container "
-                   "call perf_event_open, and raise kernel.perf_event_mlock_kb "
-                   "if that is used up");
     } else {
-        error_setg_errno(errp, errno, "the host's perf events do not work");
+        vpmu_host_explain_refusal("perf", spec->guest_levels & VPMU_KERNEL,
+                                  errp);
     }
     return event;
 }
@@ -188,4 +194,5 @@ void vpmu_host_describe(const VPMUState *s, VpmuInfo *info)
         .max_descriptors = vpmu_pool_max_descriptors(&host->pool),
         .max_interrupt_rate = VPMU_MAX_INTERRUPT_RATE,
     };
+    vpmu_host_describe_trace(host, info);
 }

@@ -19,7 +19,6 @@
 #include "qemu/bitops.h"
 #include "qemu/main-loop.h"
 
-#define MAPPED_PAGES 2
 /* Where a generic event names one of several PMUs. */
 #define CONFIG_PMU_SHIFT 32
 /* In config1 of Arm's PMUs: let user space read the counter. */
@@ -42,6 +41,11 @@ struct VPMUHostEvent {
     /* Only a leader has this. */
     GroupReading *group;
 };
+
+static size_t mapped_size(void)
+{
+    return VPMU_HOST_EVENT_PAGES * qemu_real_host_page_size();
+}
 
 static void describe(const VPMUHostSpec *spec, uint32_t pmu,
                      struct perf_event_attr *attr)
@@ -85,7 +89,7 @@ static void describe(const VPMUHostSpec *spec, uint32_t pmu,
     }
 }
 
-static int open_attr(struct perf_event_attr *attr, int leader)
+int vpmu_host_open_attr(struct perf_event_attr *attr, int leader)
 {
     int fd = syscall(SYS_perf_event_open, attr, 0, -1, leader,
                      PERF_FLAG_FD_CLOEXEC);
@@ -106,10 +110,10 @@ int vpmu_host_open_pinned(const VPMUHostSpec *spec)
 
     describe(spec, 0, &attr);
     attr.pinned = true;
-    return open_attr(&attr, -1);
+    return vpmu_host_open_attr(&attr, -1);
 }
 
-static bool signal_this_thread(int fd)
+bool vpmu_host_signal_this_thread(int fd)
 {
     struct f_owner_ex owner = { F_OWNER_TID, qemu_get_thread_id() };
 
@@ -132,13 +136,12 @@ VPMUHostEvent *vpmu_host_event_open(const VPMUHostSpec *spec, uint32_t pmu,
 #ifdef HOST_AARCH64
     attr.config1 = attr.type == PERF_TYPE_SOFTWARE ? 0 : ARM_USER_ACCESS;
 #endif
-    fd = open_attr(&attr, leader ? leader->fd : -1);
+    fd = vpmu_host_open_attr(&attr, leader ? leader->fd : -1);
     if (fd < 0) {
         return NULL;
     }
 
-    page = mmap(NULL, MAPPED_PAGES * qemu_real_host_page_size(),
-                PROT_READ | PROT_WRITE, MAP_SHARED, fd, 0);
+    page = mmap(NULL, mapped_size(), PROT_READ | PROT_WRITE, MAP_SHARED, fd, 0);
     event = g_new(VPMUHostEvent, 1);
     *event = (VPMUHostEvent) {
         .fd = fd,
@@ -146,7 +149,7 @@ VPMUHostEvent *vpmu_host_event_open(const VPMUHostSpec *spec, uint32_t pmu,
         .group = spec->kind == VPMU_HOST_LEADER ? g_new0(GroupReading, 1)
                                                 : NULL,
     };
-    if (event->page && signal_this_thread(fd) &&
+    if (event->page && vpmu_host_signal_this_thread(fd) &&
         !ioctl(fd, PERF_EVENT_IOC_ID, &event->id)) {
         return event;
     }
@@ -160,7 +163,7 @@ void vpmu_host_event_close(VPMUHostEvent *event)
 {
     trace_vpmu_host_close(event->fd);
     if (event->page) {
-        munmap(event->page, MAPPED_PAGES * qemu_real_host_page_size());
+        munmap(event->page, mapped_size());
     }
     close(event->fd);
     g_free(event->group);

@@ -5,7 +5,7 @@
  */
 
 #include "qemu/osdep.h"
-#include "hw/vpmu/host-hooks.h"
+#include "hw/vpmu/tlb-hooks.h"
 
 void vpmu_host_tcg_enter(CPUState *cs)
 {
@@ -13,6 +13,12 @@ void vpmu_host_tcg_enter(CPUState *cs)
 }
 
 void vpmu_host_tcg_leave(CPUState *cs)
+{
+    g_assert_not_reached();
+}
+
+void vpmu_host_tcg_mapped(CPUState *cs, int mmu_idx, vaddr page,
+                          const CPUTLBEntryFull *full, uintptr_t host_page)
 {
     g_assert_not_reached();
 }

@@ -42,16 +42,27 @@ static void publish(VPMUCpu *vc)
 void vpmu_host_kvm_enter(CPUState *cs)
 {
     VPMUCpu *vc = vpmu_cpu(cs);
+    VPMUHostCpu *h = vc->source_state;
 
     if (!vc->vpmu->source->copies) {
         publish(vc);
     }
     vpmu_host_resume(vc, IN_GUEST);
+    if (h->tracer) {
+        h->tracer->enter(h->tracer);
+    }
 }
 
 void vpmu_host_kvm_leave(CPUState *cs)
 {
-    vpmu_host_collect(vpmu_cpu(cs), IN_GUEST);
+    VPMUCpu *vc = vpmu_cpu(cs);
+    VPMUHostCpu *h = vc->source_state;
+
+    /* First, since the tracer may commit. */
+    vpmu_host_collect(vc, IN_GUEST);
+    if (h->tracer) {
+        h->tracer->leave(h->tracer);
+    }
 }
 
 void vpmu_host_kvm_locate(VPMUCpu *vc)

@@ -10,8 +10,8 @@
 
 #include "qemu/osdep.h"
 #include "hw/boards.h"
-#include "hw/vpmu/host-hooks.h"
-#include "hw/vpmu/host/host.h"
+#include "hw/vpmu/host/under-tcg.h"
+#include "hw/vpmu/tlb-hooks.h"
 #include "qapi/error.h"
 #include "qemu/main-loop.h"
 
@@ -24,6 +24,8 @@ typedef struct HostTcgCpu {
     /* Matters only while a bank is bound to one. */
     bool follows;
     uint64_t address_space;
+    /* NULL unless the host backs a trace unit. */
+    VPMUTcgTracer *tracer;
 
     /* The signal's handler sets these. */
     bool signalled;
@@ -32,17 +34,35 @@ typedef struct HostTcgCpu {
 
 static __thread HostTcgCpu *this_cpu;
 
-static void handle_overflow(int signal, siginfo_t *info, void *unused)
+static bool is_from_trace(const HostTcgCpu *t, const siginfo_t *info)
 {
-    HostTcgCpu *t = this_cpu;
-    int saved_errno = errno;
+    for (unsigned i = 0; t->tracer && i < t->tracer->session.open; i++) {
+        if (t->tracer->session.events[i].fd == info->si_fd) {
+            return info->si_code == POLL_IN;
+        }
+    }
+    return false;
+}
 
+static void note_overflow(HostTcgCpu *t, const siginfo_t *info)
+{
     /* The thread is busy elsewhere, and would be interrupted all the while. */
     if (qatomic_read(&t->signalled) && info->si_code == POLL_IN) {
         vpmu_host_silence(info->si_fd);
         qatomic_set(&t->silenced, true);
     }
     qatomic_set(&t->signalled, true);
+}
+
+static void handle_signal(int signal, siginfo_t *info, void *unused)
+{
+    HostTcgCpu *t = this_cpu;
+    int saved_errno = errno;
+
+    /* A trace needs only the main loop, and must keep its period. */
+    if (!is_from_trace(t, info)) {
+        note_overflow(t, info);
+    }
     qatomic_set(&t->cs->neg.icount_decr.u16.high, -1);
     errno = saved_errno;
 }
@@ -54,7 +74,7 @@ static void handle_overflow(int signal, siginfo_t *info, void *unused)
 static void take_signals(HostTcgCpu *t)
 {
     struct sigaction action = {
-        .sa_sigaction = handle_overflow,
+        .sa_sigaction = handle_signal,
         .sa_flags = SA_SIGINFO | SA_RESTART,
     };
     sigset_t set;
@@ -84,10 +104,9 @@ static void start_charging(VPMUCpu *vc, HostTcgCpu *t, unsigned context)
     }
 }
 
-void vpmu_host_tcg_enter(CPUState *cs)
+static void enter_counters(VPMUCpu *vc, HostTcgCpu *t)
 {
-    VPMUCpu *vc = vpmu_cpu(cs);
-    HostTcgCpu *t = vc->source_state;
+    CPUState *cs = vc->cs;
     unsigned context = vpmu_target.context(cs);
 
     if ((t->alike & BIT(context)) && !t->common.changed &&
@@ -108,6 +127,17 @@ void vpmu_host_tcg_enter(CPUState *cs)
     vpmu_host_resume(vc, context);
     if (!cs->vpmu.watched) {
         t->context = VPMU_NOWHERE;
+    }
+}
+
+void vpmu_host_tcg_enter(CPUState *cs)
+{
+    VPMUCpu *vc = vpmu_cpu(cs);
+    HostTcgCpu *t = vc->source_state;
+
+    enter_counters(vc, t);
+    if (t->common.tracer) {
+        t->common.tracer->enter(t->common.tracer);
     }
 }
 
@@ -132,6 +162,31 @@ void vpmu_host_tcg_leave(CPUState *cs)
     host_tcg_sync(vc);
     t->context = VPMU_NOWHERE;
     t->alike = 0;
+    if (t->common.tracer) {
+        t->common.tracer->leave(t->common.tracer);
+    }
+}
+
+void vpmu_host_tcg_mapped(CPUState *cs, int mmu_idx, vaddr page,
+                          const CPUTLBEntryFull *full, uintptr_t host_page)
+{
+    HostTcgCpu *t = vpmu_cpu(cs)->source_state;
+
+    if (t->common.tracer && host_page) {
+        t->tracer->map(t->tracer, mmu_idx, page, full, (void *)host_page);
+    }
+}
+
+void vpmu_host_tcg_connect(VPMUCpu *vc, VPMUTcgTracer *tracer)
+{
+    ((HostTcgCpu *)vc->source_state)->tracer = tracer;
+}
+
+void vpmu_host_tcg_set_tracing(VPMUCpu *vc, bool tracing)
+{
+    HostTcgCpu *t = vc->source_state;
+
+    t->common.tracer = tracing ? &t->tracer->common : NULL;
 }
 
 static void locate(VPMUCpu *vc)

@@ -16,6 +16,8 @@
 /* The operations from @claims on are optional. */
 struct VPMUUnit {
     VpmuFeature feature;
+    /* The host's trace hardware feeds it, so it is for source=host. */
+    bool is_host_backed;
     /* Of VPMUCpu.units[feature], which is zero at first. */
     size_t cpu_size;
     /* For that state.  It loads after a reset, and commits if it must. */
@@ -27,10 +29,12 @@ struct VPMUUnit {
 
     /* Of several units for one feature: whether this is the one. */
     bool (*claims)(const VPMUState *s);
-    /* Fails if it cannot work here, and changes nothing. */
+    /* Fails if it cannot work here.  It changes nothing but @s->host. */
     bool (*check)(const VPMUState *s, Error **errp);
     /* Wires it into the CPU. */
     void (*attach)(VPMUCpu *vc);
+    /* Frees what its state holds. */
+    void (*detach)(VPMUCpu *vc);
     /* Wires it into the machine, once each vCPU has it. */
     void (*start)(VPMUState *s);
 

@@ -217,6 +217,7 @@ struct VPMUState {
     OnOffAuto wanted[VPMU_FEATURE__MAX];
     uint32_t spe_units;
     char *coresight_name;
+    bool pt_on_amd;
     /* All 0 unless the source has models. */
     VPMUGeometry geometry;
 

@@ -30,6 +30,9 @@ void vpmu_x86_delivered(CPUState *cs, vaddr old_pc, uint32_t old_hflags,
 /* The CPU has just been marked as in SMM, and has yet to jump to @entry. */
 void vpmu_x86_entering_smm(CPUState *cs, vaddr entry);
 
+/* SVM has entered a guest, or has left one before its @old_pc. */
+void vpmu_x86_switched_worlds(CPUState *cs, vaddr old_pc);
+
 void vpmu_x86_lvtpc_written(CPUState *cs);
 
 /* Under KVM */

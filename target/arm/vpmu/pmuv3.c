@@ -444,6 +444,9 @@ const VPMUFrontEnd vpmu_pmuv3 = {
     .cpu_size = sizeof(PMUv3Cpu),
     .vmsd = &vmstate_pmuv3,
     .units = (const VPMUUnit *const[]) {
+#ifdef CONFIG_LINUX
+        &vpmu_arm_host_spe,
+#endif
         &vpmu_arm_spe, &vpmu_arm_trbe, &vpmu_arm_etr, NULL
     },
     .claims = pmuv3_claims,

@@ -29,6 +29,7 @@ typedef enum PMUv3Reg {
 extern const VPMUFrontEnd vpmu_pmuv3;
 extern const VPMUKvmTarget vpmu_arm_kvm;
 extern const VPMUUnit vpmu_arm_spe;
+extern const VPMUUnit vpmu_arm_host_spe;
 extern const VPMUUnit vpmu_arm_trbe;
 extern const VPMUUnit vpmu_arm_etr;
 

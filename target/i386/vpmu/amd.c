@@ -267,6 +267,17 @@ static unsigned amd_control_msrs(const VPMUShape *shape, uint32_t *msrs)
     return n;
 }
 
+/*
+ * No register of AMD's can give the cause, and Linux would call it an unknown
+ * NMI.  So the guest that stands in for a host gets none, but its guests do.
+ */
+static void amd_raise_topa_pmi(VPMUCpu *vc)
+{
+    if (vc->vpmu->source->id == VPMU_SOURCE_HOST) {
+        vpmu_x86_send_pmi(vc, false);
+    }
+}
+
 static bool amd_claims(CPUState *cs)
 {
     CPUX86State *env = cpu_env(cs);
@@ -333,6 +344,12 @@ const VPMUX86FrontEnd vpmu_amd = {
         .kind = VPMU_KIND_AMD,
         .cpu_size = sizeof(AMDCpu),
         .vmsd = &vmstate_amd,
+        /* For x-pt-on-amd */
+        .units = (const VPMUUnit *const[]) {
+            &vpmu_intel_pt.common,
+            &vpmu_intel_host_pt.common,
+            NULL
+        },
         .claims = amd_claims,
         .describe = amd_describe,
         .reset = amd_reset,
@@ -348,4 +365,5 @@ const VPMUX86FrontEnd vpmu_amd = {
     .rdmsr = amd_rdmsr,
     .wrmsr = amd_wrmsr,
     .rdpmc = amd_rdpmc,
+    .raise_topa_pmi = amd_raise_topa_pmi,
 };

@@ -276,7 +276,7 @@ static void intel_overflow(VPMUCpu *vc, uint64_t counters)
     }
 }
 
-void vpmu_intel_raise_topa_pmi(VPMUCpu *vc)
+static void intel_raise_topa_pmi(VPMUCpu *vc)
 {
     intel_cpu(vc)->status |= R_GLOBAL_TOPA_MASK;
     raise_pmi(vc, R_GLOBAL_TOPA_MASK);
@@ -602,6 +602,7 @@ const VPMUX86FrontEnd vpmu_intel = {
             &vpmu_intel_legacy_lbr.common,
             &vpmu_intel_arch_lbr.common,
             &vpmu_intel_pt.common,
+            &vpmu_intel_host_pt.common,
             NULL
         },
         .claims = intel_claims,
@@ -619,5 +620,6 @@ const VPMUX86FrontEnd vpmu_intel = {
     .rdmsr = intel_rdmsr,
     .wrmsr = intel_wrmsr,
     .rdpmc = intel_rdpmc,
+    .raise_topa_pmi = intel_raise_topa_pmi,
     .lvtpc_written = intel_lvtpc_written,
 };

@@ -10,7 +10,6 @@
 #include "intel-models.h"
 #include "x86.h"
 
-extern const VPMUX86Unit vpmu_intel_pt;
 extern const VPMUX86Unit vpmu_intel_legacy_lbr;
 extern const VPMUX86Unit vpmu_intel_arch_lbr;
 
@@ -18,9 +17,6 @@ static inline const VPMUIntelModel *vpmu_intel_model_of(CPUState *cs)
 {
     return vpmu_intel_model(vpmu_x86_family(cs), vpmu_x86_model(cs));
 }
-
-/* A region of the trace buffer is full.  Sync before, and commit after. */
-void vpmu_intel_raise_topa_pmi(VPMUCpu *vc);
 
 /* IA32_DEBUGCTL.LBR */
 bool vpmu_intel_debugctl_has_lbr(VPMUCpu *vc);

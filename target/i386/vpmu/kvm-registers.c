@@ -65,6 +65,15 @@ bool vpmu_x86_kvm_set_msr(CPUState *cs, uint32_t msr, uint64_t value)
     return transfer(cs, KVM_SET_MSRS, &batch);
 }
 
+uint64_t vpmu_x86_kvm_tsc(CPUState *cs)
+{
+    Batch batch = {};
+
+    add(&batch, MSR_IA32_TSC, 0);
+    transfer_known(cs, KVM_GET_MSRS, &batch);
+    return batch.entries[0].data;
+}
+
 void vpmu_x86_kvm_fetch(VPMUCpu *vc, uint64_t registers[VPMU_KVM_REGISTERS])
 {
     Batch batch;

@@ -12,6 +12,7 @@
 #include "x86.h"
 #include "host-cpu.h"
 #include "kvm-glue.h"
+#include "pt-registers.h"
 #include "kvm/kvm_i386.h"
 #include "hw/vpmu/host/host.h"
 #include "hw/vpmu/x86-hooks.h"
@@ -163,20 +164,22 @@ static void hide_rest_of_pmu(uint32_t leaf, VPMUCpuid *regs)
 }
 
 static void amend_leaf(const VPMUState *s, CPUState *cs,
-                       struct kvm_cpuid2 *table, unsigned room, uint32_t leaf)
+                       struct kvm_cpuid2 *table, unsigned room, uint32_t leaf,
+                       uint32_t subleaf)
 {
     struct kvm_cpuid_entry2 *entry = table->entries;
     struct kvm_cpuid_entry2 *end = entry + table->nent;
     VPMUCpuid regs = {};
 
-    while (entry < end && entry->function != leaf) {
+    while (entry < end && (entry->function != leaf ||
+                           entry->index != subleaf)) {
         entry++;
     }
     if (entry < end) {
         regs = (VPMUCpuid) { entry->eax, entry->ebx, entry->ecx, entry->edx };
     }
     hide_rest_of_pmu(leaf, &regs);
-    vpmu_x86_amend_cpuid(s, cs, leaf, &regs);
+    vpmu_x86_amend_cpuid(s, cs, leaf, subleaf, &regs);
     if (leaf == CPUID_INTEL_PERFMON && is_intel(s) && s->source->copies) {
         /* The events that the host lacks. */
         regs.ebx |= supported(leaf, R_EBX);
@@ -191,7 +194,12 @@ static void amend_leaf(const VPMUState *s, CPUState *cs,
                          leaf);
             exit(EXIT_FAILURE);
         }
-        *entry = (struct kvm_cpuid_entry2) { .function = leaf };
+        *entry = (struct kvm_cpuid_entry2) {
+            .function = leaf,
+            .index = subleaf,
+            .flags = leaf == VPMU_PT_CPUID ? KVM_CPUID_FLAG_SIGNIFCANT_INDEX
+                                           : 0,
+        };
         table->nent++;
     }
     entry->eax = regs.eax;
@@ -204,15 +212,16 @@ static void amend_table(const VPMUState *s, CPUState *cs,
                         struct kvm_cpuid2 *table, unsigned room)
 {
     static const uint32_t leaves[] = {
-        0, 1, 7, CPUID_INTEL_PERFMON,
+        0, 1, 7, CPUID_INTEL_PERFMON, VPMU_PT_CPUID,
         0x80000000, CPUID_AMD_FEATURES, CPUID_AMD_PERFMON,
     };
 
     /* From here on, QEMU's own code leaves KVM's PMU alone. */
     X86_CPU(cs)->enable_pmu = false;
     for (unsigned i = 0; i < ARRAY_SIZE(leaves); i++) {
-        amend_leaf(s, cs, table, room, leaves[i]);
+        amend_leaf(s, cs, table, room, leaves[i], 0);
     }
+    amend_leaf(s, cs, table, room, VPMU_PT_CPUID, 1);
 }
 
 /* A vCPU that is plugged again must get the very table that it ran with. */

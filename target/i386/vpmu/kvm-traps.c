@@ -35,7 +35,8 @@ static bool trapping;
 /* KVM needs the other bits of those two, and cannot be given a part. */
 static bool is_trapped(const VPMUState *s, uint32_t msr)
 {
-    return vpmu_x86_front_end(s)->has_msr(msr) &&
+    return (vpmu_x86_front_end(s)->has_msr(msr) ||
+            vpmu_x86_has_msr(vpmu_cpu(first_cpu), msr)) &&
            msr != VPMU_X86_MISC_ENABLE && msr != VPMU_X86_DEBUGCTL;
 }
 
@@ -47,6 +48,7 @@ bool vpmu_x86_kvm_trap_registers(VPMUState *s, Error **errp)
         return false;
     }
     for (unsigned i = 0; i < ARRAY_SIZE(ranges); i++) {
+        bitmap_zero(ranges[i].passed, RANGE_MSRS);
         for (unsigned n = 0; n < RANGE_MSRS; n++) {
             if (!is_trapped(s, ranges[i].base + n)) {
                 set_bit(n, ranges[i].passed);

@@ -135,8 +135,8 @@ static bool arch_wrmsr(VPMUCpu *vc, uint32_t msr, uint64_t value)
     return true;
 }
 
-static void arch_cpuid(CPUState *cs, uint32_t leaf, uint32_t subleaf,
-                       VPMUCpuid *regs)
+static void arch_cpuid(const VPMUState *s, CPUState *cs, uint32_t leaf,
+                       uint32_t subleaf, VPMUCpuid *regs)
 {
     if (leaf == CPUID_FEATURES && !subleaf) {
         regs->edx |= CPUID_7_0_EDX_ARCH_LBR;

@@ -8,6 +8,7 @@ i386_ss.add(when: 'CONFIG_VPMU', if_true: files(
   'lbr-arch.c',
   'lbr-legacy.c',
   'pt.c',
+  'pt-registers.c',
   'x86.c',
 ), if_false: files('stubs.c'))
 i386_ss.add(when: ['CONFIG_VPMU', 'CONFIG_KVM'], if_true: files(
@@ -16,3 +17,12 @@ i386_ss.add(when: ['CONFIG_VPMU', 'CONFIG_KVM'], if_true: files(
   'kvm-shape.c',
   'kvm-traps.c',
 ), if_false: files('kvm-stubs.c'))
+
+libipt = cc.find_library('ipt', has_headers: ['intel-pt.h'], required: false)
+host_pt_ss = ss.source_set()
+host_pt_ss.add(when: ['CONFIG_KVM', libipt], if_true: files(
+  meson.project_source_root() / 'hw/vpmu/core/pt-splicer.c',
+  meson.project_source_root() / 'hw/vpmu/host/pt-reader.c',
+  'pt-host.c',
+), if_false: files('pt-host-stubs.c'))
+i386_ss.add_all(when: 'CONFIG_VPMU', if_true: host_pt_ss)

@@ -1,81 +1,20 @@
 /*
- * Virtual PMU: Intel Processor Trace
- *
- * Modelled: output to a ToPA or a single range; filters by ring, CR3 and four
- * address ranges; TraceStop; TSC, MTC and CYC packets.  Not modelled, and not
- * advertised: PTWRITE, power events, event trace, and output to a trace hub.
+ * Virtual PMU: Intel PT, generated from execution
  *
  * SPDX-License-Identifier: GPL-2.0-or-later
  */
 
 #include "qemu/osdep.h"
-#include "intel.h"
+#include "pt-registers.h"
 #include "hw/vpmu/core/pt-encoder.h"
-#include "hw/vpmu/core/pt-output.h"
-#include "migration/vmstate.h"
 #include "qapi/error.h"
-#include "qemu/units.h"
 
-FIELD(CTL, TRACE, 0, 1)
-FIELD(CTL, CYC, 1, 1)
-FIELD(CTL, KERNEL, 2, 1)
-FIELD(CTL, USER, 3, 1)
-FIELD(CTL, CR3_FILTER, 7, 1)
-FIELD(CTL, TOPA, 8, 1)
-FIELD(CTL, MTC, 9, 1)
-FIELD(CTL, TSC, 10, 1)
-FIELD(CTL, NO_RETURN_COMPRESSION, 11, 1)
-FIELD(CTL, BRANCHES, 13, 1)
-FIELD(CTL, MTC_PERIOD, 14, 4)
-FIELD(CTL, CYC_THRESHOLD, 19, 4)
-FIELD(CTL, PSB_PERIOD, 24, 4)
-/* A VPMUPtRangeUse in four bits for each */
-FIELD(CTL, RANGES, 32, 4 * VPMU_PT_RANGES)
-#define CTL_RESERVED 0xffff0000f0841070ULL
-
-FIELD(STATUS, IN_RANGE, 0, 1)
-FIELD(STATUS, IN_CONTEXT, 1, 1)
-FIELD(STATUS, TRIGGERED, 2, 1)
-FIELD(STATUS, ERROR, 4, 1)
-FIELD(STATUS, STOPPED, 5, 1)
-FIELD(STATUS, BYTES, 32, 17)
-#define STATUS_BITS (0x37 | R_STATUS_BYTES_MASK)
-
-#define CR3_IGNORED 0x1fULL
-#define SHORTEST_PSB_PERIOD (2 * KiB)
-
-#define CPUID_FEATURES 7
-#define CPUID_TRACE 0x14
 #define CPUID_CLOCKS 0x15
-FIELD(TRACE_EBX, CR3_FILTER, 0, 1)
-FIELD(TRACE_EBX, PSB_AND_CYC, 1, 1)
-FIELD(TRACE_EBX, RANGES, 2, 1)
-FIELD(TRACE_EBX, MTC, 3, 1)
-FIELD(TRACE_ECX, TOPA, 0, 1)
-FIELD(TRACE_ECX, MANY_REGIONS, 1, 1)
-FIELD(TRACE_ECX, SINGLE_RANGE, 2, 1)
-FIELD(TRACE_ECX, LINEAR_ADDRESSES, 31, 1)
-
-/* The values that three fields of CTL may have, as bit masks. */
-#define MTC_PERIODS 0x0249
-#define CYC_THRESHOLDS 0x3fff
-#define PSB_PERIODS 0x003f
 
 typedef struct PtCpu {
+    VPMUPt pt;
     VPMUTracer tracer;
-    VPMUCpu *vc;
-    bool has_mtc;
-
-    uint64_t ctl;
-    uint64_t cr3_match;
-    uint64_t addresses[2 * VPMU_PT_RANGES];
-    /* STATUS.BYTES */
-    uint32_t bytes_since_psb;
-
-    /* It follows CTL.TRACE, once the WRMSR has retired. */
-    bool running;
     VPMUPtEncoder encoder;
-    VPMUPtOutput output;
     /* Only for migration, since each machine has its own count of cycles. */
     uint64_t unreported_cycles;
 } PtCpu;
@@ -85,20 +24,10 @@ static PtCpu *pt_of(VPMUCpu *vc)
     return vc->units[VPMU_FEATURE_PT];
 }
 
-static bool is_enabled(const PtCpu *s)
-{
-    return s->ctl & R_CTL_TRACE_MASK;
-}
-
-static bool is_triggered(const PtCpu *s)
-{
-    return is_enabled(s) && !s->output.stopped && !s->output.error;
-}
-
 /* It goes on when the buffer takes no more, to count what is lost. */
 static bool is_encoding(const PtCpu *s)
 {
-    return s->running && !s->encoder.stopped;
+    return s->pt.running && !s->encoder.stopped;
 }
 
 static VPMUPtPlace cpu_place(void *opaque)
@@ -110,7 +39,8 @@ static VPMUPtPlace cpu_place(void *opaque)
                 env->hflags & HF_CS32_MASK ? VPMU_PT_MODE_32 : VPMU_PT_MODE_16,
         .user = env->hflags & HF_CPL_MASK,
         .hidden = env->hflags & HF_SMM_MASK,
-        .cr3 = env->cr[3] & ~CR3_IGNORED,
+        .cr3 = (env->cr[3] & ~VPMU_PT_CR3_IGNORED) |
+               (env->hflags & HF_GUEST_MASK ? VPMU_PT_NON_ROOT : 0),
     };
 }
 
@@ -126,50 +56,10 @@ static uint64_t cpu_cycles(void *opaque)
     return vpmu_cycles(opaque);
 }
 
-static unsigned range_use(uint64_t ctl, unsigned n)
-{
-    return extract64(ctl, R_CTL_RANGES_SHIFT + 4 * n, 4);
-}
-
-static void configure(PtCpu *s)
-{
-    VPMUPtConfig *config = &s->encoder.config;
-    unsigned threshold = FIELD_EX64(s->ctl, CTL, CYC_THRESHOLD);
-
-    *config = (VPMUPtConfig) {
-        .kernel = s->ctl & R_CTL_KERNEL_MASK,
-        .user = s->ctl & R_CTL_USER_MASK,
-        .matches_cr3 = s->ctl & R_CTL_CR3_FILTER_MASK,
-        .cr3 = s->cr3_match,
-        .has_ranges = s->ctl & R_CTL_RANGES_MASK,
-        .branches = s->ctl & R_CTL_BRANCHES_MASK,
-        .compresses_returns = !(s->ctl & R_CTL_NO_RETURN_COMPRESSION_MASK),
-        .tsc = s->ctl & R_CTL_TSC_MASK,
-        .mtc = s->ctl & R_CTL_MTC_MASK,
-        .mtc_shift = FIELD_EX64(s->ctl, CTL, MTC_PERIOD),
-        .psb_period = SHORTEST_PSB_PERIOD
-                      << FIELD_EX64(s->ctl, CTL, PSB_PERIOD),
-    };
-    if (s->ctl & R_CTL_CYC_MASK) {
-        config->cyc_threshold = threshold ? BIT(threshold - 1) : 1;
-    }
-    for (unsigned n = 0; n < VPMU_PT_RANGES; n++) {
-        config->ranges[n] = (VPMUPtRange) {
-            range_use(s->ctl, n), s->addresses[2 * n], s->addresses[2 * n + 1]
-        };
-    }
-}
-
 static void flush(PtCpu *s)
 {
-    vpmu_trace_flush(s->vc, &s->output.ring);
-    s->output.stopped |= s->encoder.stopped;
-    if (s->output.interrupt) {
-        s->output.interrupt = false;
-        vpmu_cpu_sync(s->vc);
-        vpmu_intel_raise_topa_pmi(s->vc);
-        vpmu_cpu_commit(s->vc);
-    }
+    vpmu_pt_flush(&s->pt);
+    s->pt.output.stopped |= s->encoder.stopped;
 }
 
 static void pt_branch(VPMUTracer *tracer, VPMUOutcomes earlier,
@@ -179,7 +69,7 @@ static void pt_branch(VPMUTracer *tracer, VPMUOutcomes earlier,
 
     if (is_encoding(s)) {
         vpmu_pt_branch(&s->encoder, earlier, branch);
-        if (vpmu_aux_has_batch(&s->output.ring) || s->encoder.stopped) {
+        if (vpmu_aux_has_batch(&s->pt.output.ring) || s->encoder.stopped) {
             flush(s);
         }
     }
@@ -191,135 +81,31 @@ static void pt_resume(VPMUTracer *tracer, vaddr pc)
     VPMUPtEncoder *e = &s->encoder;
     VPMUOutcomes earlier;
 
-    if (s->running == is_enabled(s)) {
+    if (s->pt.running == vpmu_pt_is_enabled(&s->pt)) {
         return;
     }
-    earlier = vpmu_flow_take_outcomes(&s->vc->flow);
-    if (!s->running) {
-        configure(s);
-        vpmu_pt_output_start(&s->output, s->ctl & R_CTL_TOPA_MASK);
+    earlier = vpmu_flow_take_outcomes(&s->pt.vc->flow);
+    if (!s->pt.running) {
+        e->config = vpmu_pt_config(&s->pt);
+        vpmu_pt_open_output(&s->pt);
         vpmu_pt_start(e, pc);
     } else if (is_encoding(s)) {
         vpmu_pt_stop(e, earlier, pc);
     }
-    s->running = is_enabled(s);
-    s->bytes_since_psb = vpmu_aux_produced(&s->output.ring) +
-                         e->config.psb_period - e->next_psb;
+    s->pt.running = vpmu_pt_is_enabled(&s->pt);
+    s->pt.bytes_since_psb = vpmu_aux_produced(&s->pt.output.ring) +
+                            e->config.psb_period - e->next_psb;
     flush(s);
-    vpmu_cpu_commit(s->vc);
-}
-
-static uint64_t status(const PtCpu *s)
-{
-    uint64_t bits = 0;
-
-    bits = FIELD_DP64(bits, STATUS, IN_RANGE,
-                      s->running && s->encoder.in_range);
-    bits = FIELD_DP64(bits, STATUS, IN_CONTEXT,
-                      s->running && s->encoder.in_context);
-    bits = FIELD_DP64(bits, STATUS, TRIGGERED, is_triggered(s));
-    bits = FIELD_DP64(bits, STATUS, ERROR, s->output.error);
-    bits = FIELD_DP64(bits, STATUS, STOPPED, s->output.stopped);
-    return FIELD_DP64(bits, STATUS, BYTES, s->bytes_since_psb);
-}
-
-static bool pt_has_msr(VPMUCpu *vc, uint32_t msr)
-{
-    switch (msr) {
-    case MSR_IA32_RTIT_OUTPUT_BASE ... MSR_IA32_RTIT_OUTPUT_MASK:
-    case MSR_IA32_RTIT_CTL ... MSR_IA32_RTIT_CR3_MATCH:
-    case MSR_IA32_RTIT_ADDR0_A ... MSR_IA32_RTIT_ADDR3_B:
-        return true;
-    default:
-        return false;
-    }
+    vpmu_cpu_commit(s->pt.vc);
 }
 
 static bool pt_rdmsr(VPMUCpu *vc, uint32_t msr, uint64_t *value)
 {
     PtCpu *s = pt_of(vc);
 
-    switch (msr) {
-    case MSR_IA32_RTIT_OUTPUT_BASE:
-        *value = s->output.base;
-        break;
-    case MSR_IA32_RTIT_OUTPUT_MASK:
-        *value = deposit64(s->output.mask, 32, 32, s->output.offset);
-        break;
-    case MSR_IA32_RTIT_CTL:
-        *value = s->ctl;
-        break;
-    case MSR_IA32_RTIT_STATUS:
-        *value = status(s);
-        break;
-    case MSR_IA32_RTIT_CR3_MATCH:
-        *value = s->cr3_match;
-        break;
-    default:
-        *value = s->addresses[msr - MSR_IA32_RTIT_ADDR0_A];
-    }
+    *value = vpmu_pt_read(&s->pt, msr, s->encoder.in_context,
+                          s->encoder.in_range);
     return true;
-}
-
-static bool ctl_is_valid(const PtCpu *s, uint64_t ctl)
-{
-    for (unsigned n = 0; n < VPMU_PT_RANGES; n++) {
-        if (range_use(ctl, n) > VPMU_PT_RANGE_STOP) {
-            return false;
-        }
-    }
-    return !(ctl & CTL_RESERVED) &&
-           (s->has_mtc || !(ctl & (R_CTL_MTC_MASK | R_CTL_MTC_PERIOD_MASK))) &&
-           (MTC_PERIODS & BIT(FIELD_EX64(ctl, CTL, MTC_PERIOD))) &&
-           (CYC_THRESHOLDS & BIT(FIELD_EX64(ctl, CTL, CYC_THRESHOLD))) &&
-           (PSB_PERIODS & BIT(FIELD_EX64(ctl, CTL, PSB_PERIOD)));
-}
-
-static bool is_canonical(VPMUCpu *vc, uint64_t address)
-{
-    bool has_la57 = cpu_env(vc->cs)->features[FEAT_7_0_ECX] &
-                    CPUID_7_0_ECX_LA57;
-
-    return sextract64(address, 0, has_la57 ? 57 : 48) == address;
-}
-
-static bool pt_wrmsr(VPMUCpu *vc, uint32_t msr, uint64_t value)
-{
-    PtCpu *s = pt_of(vc);
-
-    /* While it traces, all that may change is that it stops. */
-    if (is_enabled(s) && (msr != MSR_IA32_RTIT_CTL ||
-                          ((value & R_CTL_TRACE_MASK) && value != s->ctl))) {
-        return false;
-    }
-
-    switch (msr) {
-    case MSR_IA32_RTIT_OUTPUT_BASE:
-        return vpmu_x86_set_register(&s->output.base, value,
-                                     MAKE_64BIT_MASK(7,
-                                         s->output.physical_bits - 7));
-    case MSR_IA32_RTIT_OUTPUT_MASK:
-        s->output.mask = value | VPMU_PT_MASK_ONES;
-        s->output.offset = value >> 32;
-        return true;
-    case MSR_IA32_RTIT_CTL:
-        return ctl_is_valid(s, value) &&
-               vpmu_x86_set_register(&s->ctl, value, UINT64_MAX);
-    case MSR_IA32_RTIT_STATUS:
-        if (value & ~STATUS_BITS) {
-            return false;
-        }
-        s->output.error = value & R_STATUS_ERROR_MASK;
-        s->output.stopped = value & R_STATUS_STOPPED_MASK;
-        s->bytes_since_psb = FIELD_EX64(value, STATUS, BYTES);
-        return true;
-    case MSR_IA32_RTIT_CR3_MATCH:
-        return vpmu_x86_set_register(&s->cr3_match, value, ~CR3_IGNORED);
-    default:
-        return is_canonical(vc, value) &&
-               vpmu_x86_set_register(&s->addresses[msr - MSR_IA32_RTIT_ADDR0_A],
-                                     value, UINT64_MAX);
-    }
 }
 
 /*
@@ -334,36 +120,31 @@ static bool can_have_mtc(CPUState *cs)
            !memchr(known_crystal, vpmu_x86_model(cs), sizeof(known_crystal));
 }
 
-static void pt_cpuid(CPUState *cs, uint32_t leaf, uint32_t subleaf,
-                     VPMUCpuid *regs)
+static VPMUPtAbilities abilities(CPUState *cs)
 {
-    bool has_mtc = pt_of(vpmu_cpu(cs))->has_mtc;
+    return (VPMUPtAbilities) {
+        .ranges = VPMU_PT_RANGES,
+        .mtc = can_have_mtc(cs),
+        .cyc = true,
+        .linear = true,
+    };
+}
 
-    if (leaf == CPUID_FEATURES && !subleaf) {
-        regs->ebx |= CPUID_7_0_EBX_INTEL_PT;
-    } else if (leaf == CPUID_TRACE && !subleaf) {
-        *regs = (VPMUCpuid) {
-            .eax = 1,
-            .ebx = R_TRACE_EBX_CR3_FILTER_MASK | R_TRACE_EBX_PSB_AND_CYC_MASK |
-                   R_TRACE_EBX_RANGES_MASK |
-                   (has_mtc ? R_TRACE_EBX_MTC_MASK : 0),
-            .ecx = R_TRACE_ECX_TOPA_MASK | R_TRACE_ECX_MANY_REGIONS_MASK |
-                   R_TRACE_ECX_SINGLE_RANGE_MASK |
-                   R_TRACE_ECX_LINEAR_ADDRESSES_MASK,
-        };
-    } else if (leaf == CPUID_TRACE && subleaf == 1) {
-        *regs = (VPMUCpuid) {
-            .eax = VPMU_PT_RANGES | (has_mtc ? MTC_PERIODS << 16 : 0),
-            .ebx = CYC_THRESHOLDS | PSB_PERIODS << 16,
-        };
-    } else if (leaf == CPUID_CLOCKS && has_mtc) {
+static void pt_cpuid(const VPMUState *s, CPUState *cs, uint32_t leaf,
+                     uint32_t subleaf, VPMUCpuid *regs)
+{
+    VPMUPtAbilities has = pt_of(vpmu_cpu(cs))->pt.has;
+
+    vpmu_pt_cpuid(has, leaf, subleaf, regs);
+    if (leaf == CPUID_CLOCKS && has.mtc) {
         *regs = (VPMUCpuid) { .eax = 1, .ebx = VPMU_PT_CRYSTAL_RATIO };
     }
 }
 
 static bool pt_check(const VPMUState *s, Error **errp)
 {
-    if (cpu_env(first_cpu)->features[FEAT_8000_0001_ECX] & CPUID_EXT3_SVM) {
+    if (!s->pt_on_amd &&
+        (cpu_env(first_cpu)->features[FEAT_8000_0001_ECX] & CPUID_EXT3_SVM)) {
         error_setg(errp, "a trace cannot show VMRUN; add svm=off to -cpu");
         return false;
     }
@@ -374,14 +155,9 @@ static void pt_reset(VPMUCpu *vc)
 {
     PtCpu *s = pt_of(vc);
 
-    *s = (PtCpu) {
-        .tracer = { .branch = pt_branch, .resume = pt_resume },
-        .vc = vc,
-        .has_mtc = can_have_mtc(vc->cs),
-    };
-    vpmu_pt_output_init(&s->output, vpmu_guest_ram(vc),
-                        X86_CPU(vc->cs)->phys_bits);
-    vpmu_pt_encoder_init(&s->encoder, &s->output.ring, &vc->flow.calls,
+    *s = (PtCpu) { .tracer = { .branch = pt_branch, .resume = pt_resume } };
+    vpmu_pt_reset(&s->pt, vc, abilities(vc->cs));
+    vpmu_pt_encoder_init(&s->encoder, &s->pt.output.ring, &vc->flow.calls,
                          (VPMUPtCpu) { cpu_place, cpu_tsc, cpu_cycles, vc });
 }
 
@@ -391,19 +167,8 @@ static void pt_program(VPMUCpu *vc)
 
     s->tracer.exacting = vpmu_pt_needs_each_branch(&s->encoder.config);
     s->tracer.stacks_calls = s->encoder.config.compresses_returns;
-    vc->flow.tracer = s->running || is_enabled(s) ? &s->tracer : NULL;
-}
-
-static void pt_describe(VPMUCpu *vc, VpmuTraceInfo *info)
-{
-    PtCpu *s = pt_of(vc);
-
-    info->state = s->output.error ? VPMU_TRACE_STATE_ERROR :
-                  s->output.stopped ? VPMU_TRACE_STATE_STOPPED :
-                  is_enabled(s) ? VPMU_TRACE_STATE_TRACING
-                                : VPMU_TRACE_STATE_OFF;
-    info->written = s->output.ring.written;
-    info->lost = s->output.ring.lost;
+    vc->flow.tracer = s->pt.running || vpmu_pt_is_enabled(&s->pt) ? &s->tracer
+                                                                  : NULL;
 }
 
 static bool pt_inject(VPMUCpu *vc, VpmuFault fault)
@@ -417,7 +182,7 @@ static bool pt_inject(VPMUCpu *vc, VpmuFault fault)
         vpmu_degraded(VPMU_DEGRADED_REASON_TRACE_LOST, vc->index);
         break;
     case VPMU_FAULT_BUFFER_ERROR:
-        s->output.error = true;
+        s->pt.output.error = true;
         break;
     default:
         return false;
@@ -430,7 +195,7 @@ static int pt_pre_save(void *opaque)
 {
     PtCpu *s = opaque;
 
-    s->unreported_cycles = vpmu_cycles(s->vc) - s->encoder.cycle;
+    s->unreported_cycles = vpmu_cycles(s->pt.vc) - s->encoder.cycle;
     return 0;
 }
 
@@ -438,18 +203,16 @@ static bool pt_state_is_valid(void *opaque, int version_id)
 {
     PtCpu *s = opaque;
 
-    return ctl_is_valid(s, s->ctl) && s->encoder.writer.outcomes;
+    return s->encoder.writer.outcomes;
 }
 
 static int pt_post_load(void *opaque, int version_id)
 {
     PtCpu *s = opaque;
 
-    configure(s);
-    s->running = is_enabled(s);
-    s->output.has_table = s->ctl & R_CTL_TOPA_MASK;
-    s->encoder.cycle = vpmu_cycles(s->vc) - s->unreported_cycles;
-    vpmu_cpu_commit(s->vc);
+    s->encoder.config = vpmu_pt_config(&s->pt);
+    s->encoder.cycle = vpmu_cycles(s->pt.vc) - s->unreported_cycles;
+    vpmu_cpu_commit(s->pt.vc);
     return 0;
 }
 
@@ -460,20 +223,7 @@ static const VMStateDescription vmstate_pt = {
     .pre_save = pt_pre_save,
     .post_load = pt_post_load,
     .fields = (const VMStateField[]) {
-        VMSTATE_UINT64(ctl, PtCpu),
-        VMSTATE_UINT64(cr3_match, PtCpu),
-        VMSTATE_UINT64_ARRAY(addresses, PtCpu, 2 * VPMU_PT_RANGES),
-        VMSTATE_UINT32(bytes_since_psb, PtCpu),
-
-        VMSTATE_STRUCT(output.ring, PtCpu, 0, vmstate_vpmu_aux_ring,
-                       VPMUAuxRing),
-        VMSTATE_UINT64(output.base, PtCpu),
-        VMSTATE_UINT32(output.mask, PtCpu),
-        VMSTATE_UINT32(output.offset, PtCpu),
-        VMSTATE_UINT64(output.entry, PtCpu),
-        VMSTATE_BOOL(output.stopped, PtCpu),
-        VMSTATE_BOOL(output.error, PtCpu),
-
+        VMSTATE_VPMU_PT(pt, PtCpu),
         VMSTATE_UINT64(encoder.writer.outcomes, PtCpu),
         VMSTATE_BOOL(encoder.writer.has_last_ip, PtCpu),
         VMSTATE_UINT64(encoder.writer.last_ip, PtCpu),
@@ -500,13 +250,14 @@ const VPMUX86Unit vpmu_intel_pt = {
         .vmsd = &vmstate_pt,
         .reset = pt_reset,
         .program = pt_program,
+        .claims = vpmu_pt_claims,
         .check = pt_check,
-        .describe = pt_describe,
+        .describe = vpmu_pt_describe,
         .inject = pt_inject,
     },
-    .has_msr = pt_has_msr,
+    .has_msr = vpmu_pt_has_msr,
     .rdmsr = pt_rdmsr,
-    .wrmsr = pt_wrmsr,
+    .wrmsr = vpmu_pt_wrmsr,
     .last_leaf = CPUID_CLOCKS,
     .cpuid = pt_cpuid,
 };

@@ -36,6 +36,10 @@ void vpmu_x86_entering_smm(CPUState *cs, vaddr entry)
 {
 }
 
+void vpmu_x86_switched_worlds(CPUState *cs, vaddr old_pc)
+{
+}
+
 void vpmu_x86_lvtpc_written(CPUState *cs)
 {
 }

@@ -38,15 +38,18 @@ static const VPMUX86Unit *unit_with_msr(VPMUCpu *vc, uint32_t msr)
     return NULL;
 }
 
-static bool has_msr(VPMUCpu *vc, uint32_t msr)
+bool vpmu_x86_has_msr(VPMUCpu *vc, uint32_t msr)
 {
     return vc && (front_end(vc)->has_msr(msr) || unit_with_msr(vc, msr));
 }
 
-static uint32_t last_leaf(const VPMUState *s)
+/* Of those that begin at @first; no less than that. */
+static uint32_t last_leaf(const VPMUState *s, uint32_t first)
 {
-    uint32_t last = vpmu_x86_front_end(s)->last_leaf(&s->shape);
+    uint32_t own = vpmu_x86_front_end(s)->last_leaf(&s->shape);
+    uint32_t last = (own & CPUID_EXTENDED) == first ? own : first;
 
+    /* Theirs are basic leaves. */
     VPMU_FOREACH_UNIT(unit, s) {
         last = MAX(last, x86_unit(unit)->last_leaf);
     }
@@ -64,20 +67,25 @@ unsigned vpmu_x86_model(CPUState *cs)
 }
 
 void vpmu_x86_amend_cpuid(const VPMUState *s, CPUState *cs, uint32_t leaf,
-                          VPMUCpuid *regs)
+                          uint32_t subleaf, VPMUCpuid *regs)
 {
     CPUX86State *env = cpu_env(cs);
-    uint32_t last = last_leaf(s);
-    uint32_t first = last & CPUID_EXTENDED;
+    uint32_t first = leaf & CPUID_EXTENDED;
+    uint32_t last = last_leaf(s, first);
     uint32_t model_last = first ? env->cpuid_xlevel : env->cpuid_level;
 
-    if (leaf == first) {
+    if (leaf == first && last != first) {
         regs->eax = MAX(regs->eax, last);
     } else if (leaf > MAX(first, model_last) && leaf <= last) {
         /* Only we have made this leaf reachable, so it describes nothing. */
         *regs = (VPMUCpuid) {};
     }
     vpmu_x86_front_end(s)->cpuid(s, leaf, regs);
+    VPMU_FOREACH_UNIT(unit, s) {
+        if (x86_unit(unit)->cpuid) {
+            x86_unit(unit)->cpuid(s, cs, leaf, subleaf, regs);
+        }
+    }
 }
 
 void vpmu_x86_cpuid(CPUState *cs, uint32_t *eax, uint32_t *ebx,
@@ -90,12 +98,7 @@ void vpmu_x86_cpuid(CPUState *cs, uint32_t *eax, uint32_t *ebx,
     if (!vc) {
         return;
     }
-    vpmu_x86_amend_cpuid(vc->vpmu, cs, leaf, &regs);
-    VPMU_FOREACH_UNIT(unit, vc->vpmu) {
-        if (x86_unit(unit)->cpuid) {
-            x86_unit(unit)->cpuid(cs, leaf, cpu_env(cs)->regs[R_ECX], &regs);
-        }
-    }
+    vpmu_x86_amend_cpuid(vc->vpmu, cs, leaf, cpu_env(cs)->regs[R_ECX], &regs);
     *eax = regs.eax;
     *ebx = regs.ebx;
     *ecx = regs.ecx;
@@ -142,7 +145,7 @@ bool vpmu_x86_rdmsr(CPUState *cs, uintptr_t retaddr)
     CPUX86State *env = cpu_env(cs);
     uint64_t value;
 
-    if (!has_msr(vc, env->regs[R_ECX])) {
+    if (!vpmu_x86_has_msr(vc, env->regs[R_ECX])) {
         return false;
     }
     if (!vpmu_x86_read(vc, env->regs[R_ECX], &value)) {
@@ -158,7 +161,7 @@ bool vpmu_x86_wrmsr(CPUState *cs, uintptr_t retaddr)
     CPUX86State *env = cpu_env(cs);
     uint64_t value = deposit64(env->regs[R_EAX], 32, 32, env->regs[R_EDX]);
 
-    if (!has_msr(vc, env->regs[R_ECX])) {
+    if (!vpmu_x86_has_msr(vc, env->regs[R_ECX])) {
         return false;
     }
     if (!vpmu_x86_write(vc, env->regs[R_ECX], value)) {

@@ -55,6 +55,8 @@ typedef struct VPMUX86FrontEnd {
     bool (*rdmsr)(VPMUCpu *vc, uint32_t msr, uint64_t *value);
     bool (*wrmsr)(VPMUCpu *vc, uint32_t msr, uint64_t value);
     bool (*rdpmc)(VPMUCpu *vc, uint32_t index, uint64_t *value);
+    /* A region of the trace buffer is full.  Sync before, and commit after. */
+    void (*raise_topa_pmi)(VPMUCpu *vc);
     /* Optional */
     void (*lvtpc_written)(VPMUCpu *vc);
 } VPMUX86FrontEnd;
@@ -68,12 +70,15 @@ typedef struct VPMUX86Unit {
     bool (*wrmsr)(VPMUCpu *vc, uint32_t msr, uint64_t value);
     /* Optional, as in the front end. */
     uint32_t last_leaf;
-    void (*cpuid)(CPUState *cs, uint32_t leaf, uint32_t subleaf,
-                  VPMUCpuid *regs);
+    void (*cpuid)(const VPMUState *s, CPUState *cs, uint32_t leaf,
+                  uint32_t subleaf, VPMUCpuid *regs);
 } VPMUX86Unit;
 
 extern const VPMUX86FrontEnd vpmu_intel;
 extern const VPMUX86FrontEnd vpmu_amd;
+
+extern const VPMUX86Unit vpmu_intel_pt;
+extern const VPMUX86Unit vpmu_intel_host_pt;
 
 static inline const VPMUX86FrontEnd *vpmu_x86_front_end(const VPMUState *s)
 {
@@ -82,7 +87,10 @@ static inline const VPMUX86FrontEnd *vpmu_x86_front_end(const VPMUState *s)
 
 /* Amends the CPU's own answer to @leaf. */
 void vpmu_x86_amend_cpuid(const VPMUState *s, CPUState *cs, uint32_t leaf,
-                          VPMUCpuid *regs);
+                          uint32_t subleaf, VPMUCpuid *regs);
+
+/* Of the front end, or of a unit. */
+bool vpmu_x86_has_msr(VPMUCpu *vc, uint32_t msr);
 
 /* Each carries out the guest's access, or returns false for #GP. */
 bool vpmu_x86_read(VPMUCpu *vc, uint32_t msr, uint64_t *value);

@@ -3,6 +3,9 @@
 system_ss.add(when: 'CONFIG_VPMU', if_true: files(
   'buffer.c',
   'interval.c',
+  'journal.c',
   'operation-record.c',
+  'parser.c',
   'record.c',
+  'reencoder.c',
 ))

@@ -5,44 +5,14 @@
  */
 
 #include "qemu/osdep.h"
+#include "hw/vpmu/core/spe/packets.h"
 #include "hw/vpmu/core/spe/record.h"
-
-/* Bits 4 and 5 of a header give its payload's size. */
-enum {
-    PADDING = 0x00,
-    END = 0x01,
-    SOURCE = 0x43,
-    OPERATION_OTHER = 0x48,
-    OPERATION_ACCESS = 0x49,
-    OPERATION_BRANCH = 0x4a,
-    EVENTS = 0x52,
-    CONTEXT_EL1 = 0x64,
-    CONTEXT_EL2 = 0x65,
-    TIMESTAMP = 0x71,
-    TOTAL_LATENCY = 0x98,
-    ISSUE_LATENCY = 0x99,
-    TRANSLATION_LATENCY = 0x9a,
-    PC = 0xb0,
-    TARGET = 0xb1,
-    ADDRESS = 0xb2,
-    PHYSICAL = 0xb3,
-};
-
-#define ADDRESS_BITS 56
-#define EL_SHIFT 61
-#define NON_SECURE (1ULL << 63)
-#define SUBCLASS_STORE 1
 
 bool vpmu_spe_passes(const VPMUSpeFilter *filter, const VPMUSpeRecord *record)
 {
     return (!filter->types || (filter->types & record->types)) &&
            !(filter->events & ~(uint64_t)record->events) &&
            record->latency >= filter->latency;
-}
-
-static unsigned payload_size(unsigned header)
-{
-    return header == END ? 0 : 1 << (header >> 4 & 3);
 }
 
 static void put(VPMUAuxRing *ring, unsigned header, uint64_t payload)
@@ -53,8 +23,7 @@ static void put(VPMUAuxRing *ring, unsigned header, uint64_t payload)
 
 static uint64_t tagged(uint64_t address, uint64_t el)
 {
-    return (address & ((1ULL << ADDRESS_BITS) - 1)) | el << EL_SHIFT |
-           NON_SECURE;
+    return (address & ADDRESS_MASK) | el << EL_SHIFT | NON_SECURE;
 }
 
 static void put_latency(VPMUAuxRing *ring, unsigned header, unsigned cycles)

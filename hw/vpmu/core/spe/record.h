@@ -48,6 +48,7 @@ enum {
     VPMU_SPE_MISPREDICTED = 1 << 7,
     VPMU_SPE_LLC_ACCESS = 1 << 8,
     VPMU_SPE_LLC_MISS = 1 << 9,
+    VPMU_SPE_REMOTE_ACCESS = 1 << 10,
 };
 
 /* The packets that a record may lack. */

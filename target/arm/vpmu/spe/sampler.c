@@ -7,6 +7,7 @@
 #include "qemu/osdep.h"
 #include "spe.h"
 #include "hw/vpmu/core/spe/operation-record.h"
+#include "internals.h"
 #include "vpmu/a64-classes.h"
 
 static VPMUSpeInterval interval_of(const SpeCpu *s)
@@ -39,11 +40,13 @@ static void advance(VPMUSampler *sampler, uint64_t count,
     if (op) {
         VPMUSpeRecord record = vpmu_spe_record_of(op,
                                                   vpmu_a64_classes(op->opcode));
+        SpeSetting setting = spe_setting(s);
 
-        spe_submit(s, &record);
+        record.timestamp = gt_get_countervalue(cpu_env(s->vc->cs));
+        spe_submit(s, &setting, &record);
     }
     /* A sample is in flight until its block ends. */
-    for (; selected > 1 && !(s->regs[SPE_PMBSR] & R_PMBSR_S_MASK); selected--) {
+    for (; selected > 1 && !spe_is_stopped(s); selected--) {
         spe_collide(s);
     }
 }

@@ -3,8 +3,8 @@
  *
  * Modelled: version 1, in the Non-secure state, with all three filters and the
  * controls of EL2.  Not modelled, and not advertised: later versions, and
- * EL3's controls.  A record is in memory once its operation has retired, so
- * PSB CSYNC has nothing to wait for.
+ * EL3's controls.  With source=tcg, a record is in memory once its operation
+ * has retired, so PSB CSYNC has nothing to wait for.  host.c has the other way.
  *
  * SPDX-License-Identifier: GPL-2.0-or-later
  */
@@ -30,33 +30,41 @@ static unsigned owner(const SpeCpu *s)
     return vpmu_arm_buffer_owner(env_of(s), VPMU_PROFILING_BUFFER);
 }
 
-/* Whether EL0 runs under EL2, with no EL1 between them. */
-static bool el2_is_host(const SpeCpu *s)
+SpeSetting spe_setting(const SpeCpu *s)
 {
-    return arm_hcr_el2_eff(env_of(s)) & HCR_TGE;
+    CPUARMState *env = env_of(s);
+
+    return (SpeSetting) {
+        .virtual_offset = env->cp15.cntvoff_el2,
+        .hcr = arm_hcr_el2_eff(env) & (HCR_TGE | HCR_E2H),
+        .context_el1 = env->cp15.contextidr_el[1],
+        .context_el2 = env->cp15.contextidr_el[2],
+        .owner = owner(s),
+        .has_el2 = arm_is_el2_enabled(env),
+    };
 }
 
-static bool is_enabled(const SpeCpu *s)
+/* EL2 itself, or an EL0 with no EL1 between them. */
+static bool is_under_el2(const SpeSetting *setting, unsigned el)
 {
-    return (s->regs[SPE_PMBLIMITR] & R_PMBLIMITR_E_MASK) &&
-           ((s->regs[SPE_PMSCR_EL1] | s->regs[SPE_PMSCR_EL2]) &
-            (R_PMSCR_EL0_MASK | R_PMSCR_OWN_EL_MASK));
+    return el == 2 || (setting->hcr & HCR_TGE);
 }
 
-static bool is_stopped(const SpeCpu *s)
+bool spe_profiles_level(const SpeCpu *s, const SpeSetting *setting, unsigned el)
 {
-    return s->regs[SPE_PMBSR] & R_PMBSR_S_MASK;
+    bool under_el2 = is_under_el2(setting, el);
+
+    return (!under_el2 || setting->owner == 2) &&
+           (s->regs[under_el2 ? SPE_PMSCR_EL2 : SPE_PMSCR_EL1] &
+            (el ? R_PMSCR_OWN_EL_MASK : R_PMSCR_EL0_MASK));
 }
 
 bool spe_is_profiling(const SpeCpu *s)
 {
-    unsigned el = arm_current_el(env_of(s));
-    bool under_el2 = el == 2 || el2_is_host(s);
+    SpeSetting setting = spe_setting(s);
 
-    return is_enabled(s) && !is_stopped(s) && is_a64(env_of(s)) &&
-           (!under_el2 || owner(s) == 2) &&
-           (s->regs[under_el2 ? SPE_PMSCR_EL2 : SPE_PMSCR_EL1] &
-            (el ? R_PMSCR_OWN_EL_MASK : R_PMSCR_EL0_MASK));
+    return spe_is_enabled(s) && !spe_is_stopped(s) && is_a64(env_of(s)) &&
+           spe_profiles_level(s, &setting, arm_current_el(env_of(s)));
 }
 
 static VPMUSpeFilter filter_of(const SpeCpu *s)
@@ -72,39 +80,38 @@ static VPMUSpeFilter filter_of(const SpeCpu *s)
 }
 
 /* The owner chooses, but EL2 can deny EL1 what is physical. */
-static uint64_t effective_control(const SpeCpu *s)
+static uint64_t effective_control(const SpeCpu *s, const SpeSetting *setting)
 {
     uint64_t physical = R_PMSCR_PA_MASK | R_PMSCR_PCT_MASK;
 
-    if (!arm_is_el2_enabled(env_of(s))) {
+    if (!setting->has_el2) {
         return s->regs[SPE_PMSCR_EL1];
     }
-    return owner(s) == 2 ? s->regs[SPE_PMSCR_EL2]
+    return setting->owner == 2 ? s->regs[SPE_PMSCR_EL2]
            : s->regs[SPE_PMSCR_EL1] & (s->regs[SPE_PMSCR_EL2] | ~physical);
 }
 
-static void add_contexts(const SpeCpu *s, VPMUSpeRecord *record)
+static void add_contexts(const SpeCpu *s, const SpeSetting *setting,
+                         VPMUSpeRecord *record)
 {
-    if ((s->regs[SPE_PMSCR_EL1] & R_PMSCR_CX_MASK) && record->el < 2 &&
-        !el2_is_host(s)) {
+    if ((s->regs[SPE_PMSCR_EL1] & R_PMSCR_CX_MASK) &&
+        !is_under_el2(setting, record->el)) {
         record->has |= VPMU_SPE_HAS_CONTEXT_EL1;
-        record->context_el1 = env_of(s)->cp15.contextidr_el[1];
+        record->context_el1 = setting->context_el1;
     }
     if (s->regs[SPE_PMSCR_EL2] & R_PMSCR_CX_MASK) {
         record->has |= VPMU_SPE_HAS_CONTEXT_EL2;
-        record->context_el2 = env_of(s)->cp15.contextidr_el[2];
+        record->context_el2 = setting->context_el2;
     }
 }
 
 /* As the operation itself would have read CNTPCT_EL0 or CNTVCT_EL0. */
-static uint64_t timestamp(const SpeCpu *s, unsigned el, bool physical)
+static uint64_t time_offset(const SpeSetting *setting, unsigned el,
+                            bool physical)
 {
-    CPUARMState *env = env_of(s);
-    bool in_host = (arm_hcr_el2_eff(env) & HCR_E2H) &&
-                   (el == 2 || el2_is_host(s));
+    bool in_host = (setting->hcr & HCR_E2H) && is_under_el2(setting, el);
 
-    return gt_get_countervalue(env) -
-           (physical || in_host ? 0 : env->cp15.cntvoff_el2);
+    return physical || in_host ? 0 : setting->virtual_offset;
 }
 
 static void stop(SpeCpu *s, uint32_t syndrome)
@@ -148,7 +155,7 @@ static VPMUSpeOutcome write_staged(SpeCpu *s)
     return outcome;
 }
 
-void spe_submit(SpeCpu *s, VPMUSpeRecord *record)
+void spe_submit(SpeCpu *s, const SpeSetting *setting, VPMUSpeRecord *record)
 {
     VPMUSpeFilter filter = filter_of(s);
     uint64_t control;
@@ -161,17 +168,22 @@ void spe_submit(SpeCpu *s, VPMUSpeRecord *record)
     if (!vpmu_spe_passes(&filter, record)) {
         return;
     }
+    /* A record from the host comes late, perhaps too late for its buffer. */
+    if (spe_is_stopped(s) || setting->owner != owner(s)) {
+        spe_collide(s);
+        return;
+    }
 
-    control = effective_control(s);
+    control = effective_control(s, setting);
     if (!(control & R_PMSCR_PA_MASK)) {
         record->has &= ~VPMU_SPE_HAS_PHYSICAL;
     }
     if (control & R_PMSCR_TS_MASK) {
         record->has |= VPMU_SPE_HAS_TIMESTAMP;
-        record->timestamp = timestamp(s, record->el,
-                                      control & R_PMSCR_PCT_MASK);
+        record->timestamp -= time_offset(setting, record->el,
+                                         control & R_PMSCR_PCT_MASK);
     }
-    add_contexts(s, record);
+    add_contexts(s, setting, record);
     vpmu_spe_encode(&s->buffer.ring, record);
     write_staged(s);
 }
@@ -183,24 +195,25 @@ void spe_collide(SpeCpu *s)
     report_loss(s);
 }
 
-static bool spe_check(const VPMUState *s, Error **errp)
+bool spe_check(const VPMUState *s, Error **errp)
 {
     return vpmu_arm_board_check(s, errp) && spe_check_units(s, errp);
 }
 
-static void spe_attach(VPMUCpu *vc)
+void spe_attach(VPMUCpu *vc)
 {
     spe_attach_sysregs(vc);
     vpmu_arm_advertise(vc, R_ID_AA64DFR0_PMSVER_SHIFT, SPE_VERSION);
     vpmu_ppi_connect(&spe_of(vc)->interrupt, vc, SPE_INTID);
 }
 
-static void spe_reset(VPMUCpu *vc)
+void spe_reset(VPMUCpu *vc)
 {
     SpeCpu *s = spe_of(vc);
 
     *s = (SpeCpu) {
         .vc = vc,
+        .catch_up = s->catch_up,
         .random = vc->index,
         .sampler = spe_sampler,
         .memory = { .vc = vc, .kind = VPMU_PROFILING_BUFFER },
@@ -213,21 +226,21 @@ static void spe_program(VPMUCpu *vc)
 {
     SpeCpu *s = spe_of(vc);
 
-    vc->sampler = is_enabled(s) ? &s->sampler : NULL;
-    vpmu_ppi_set(&s->interrupt, is_stopped(s));
+    vc->sampler = spe_is_enabled(s) ? &s->sampler : NULL;
+    vpmu_ppi_set(&s->interrupt, spe_is_stopped(s));
 }
 
-static void spe_describe(VPMUCpu *vc, VpmuTraceInfo *info)
+void spe_describe(VPMUCpu *vc, VpmuTraceInfo *info)
 {
     SpeCpu *s = spe_of(vc);
 
-    if (is_stopped(s)) {
+    if (spe_is_stopped(s)) {
         info->state = s->regs[SPE_PMBSR] &
                       (R_BUFFER_STATUS_EC_MASK | R_PMBSR_DL_MASK)
                       ? VPMU_TRACE_STATE_ERROR : VPMU_TRACE_STATE_STOPPED;
     } else {
-        info->state = is_enabled(s) ? VPMU_TRACE_STATE_TRACING
-                                    : VPMU_TRACE_STATE_OFF;
+        info->state = spe_is_enabled(s) ? VPMU_TRACE_STATE_TRACING
+                                        : VPMU_TRACE_STATE_OFF;
     }
     info->written = s->buffer.ring.written;
     info->lost = s->buffer.ring.lost;
@@ -249,7 +262,7 @@ static void break_off_record(SpeCpu *s)
     }
 }
 
-static bool spe_inject(VPMUCpu *vc, VpmuFault fault)
+bool spe_inject(VPMUCpu *vc, VpmuFault fault)
 {
     SpeCpu *s = spe_of(vc);
 
@@ -284,7 +297,7 @@ static int spe_post_load(void *opaque, int version_id)
 }
 
 /* Nothing is staged between instructions. */
-static const VMStateDescription vmstate_spe = {
+const VMStateDescription vmstate_vpmu_spe = {
     .name = "vpmu-spe",
     .version_id = 1,
     .minimum_version_id = 1,
@@ -303,7 +316,7 @@ static const VMStateDescription vmstate_spe = {
 const VPMUUnit vpmu_arm_spe = {
     .feature = VPMU_FEATURE_SPE,
     .cpu_size = sizeof(SpeCpu),
-    .vmsd = &vmstate_spe,
+    .vmsd = &vmstate_vpmu_spe,
     .reset = spe_reset,
     .program = spe_program,
     .check = spe_check,

@@ -54,8 +54,23 @@ typedef enum SpeReg {
     SPE_REGS
 } SpeReg;
 
-typedef struct SpeCpu {
+/* What the CPU's other registers mean for a sample.  It has no padding. */
+typedef struct SpeSetting {
+    uint64_t virtual_offset;
+    /* Only TGE and E2H */
+    uint64_t hcr;
+    uint32_t context_el1;
+    uint32_t context_el2;
+    /* The level that owns the buffer, and whether there is an EL2 at all */
+    uint32_t owner;
+    uint32_t has_el2;
+} SpeSetting;
+
+typedef struct SpeCpu SpeCpu;
+struct SpeCpu {
     VPMUCpu *vc;
+    /* Only if the host samples: submits all that it has taken so far. */
+    void (*catch_up)(SpeCpu *s);
     uint64_t regs[SPE_REGS];
     /* The state of the generator of jitter. */
     uint64_t random;
@@ -66,26 +81,51 @@ typedef struct SpeCpu {
     VPMUSpeBuffer buffer;
     VPMUVirtualBuffer memory;
     VPMUPpi interrupt;
-} SpeCpu;
+};
 
 static inline SpeCpu *spe_of(VPMUCpu *vc)
 {
     return vc->units[VPMU_FEATURE_SPE];
 }
 
+static inline bool spe_is_enabled(const SpeCpu *s)
+{
+    return (s->regs[SPE_PMBLIMITR] & R_PMBLIMITR_E_MASK) &&
+           ((s->regs[SPE_PMSCR_EL1] | s->regs[SPE_PMSCR_EL2]) &
+            (R_PMSCR_EL0_MASK | R_PMSCR_OWN_EL_MASK));
+}
+
+static inline bool spe_is_stopped(const SpeCpu *s)
+{
+    return s->regs[SPE_PMBSR] & R_PMBSR_S_MASK;
+}
+
 /* spe.c: for whatever supplies the samples */
+
+SpeSetting spe_setting(const SpeCpu *s);
+
+bool spe_profiles_level(const SpeCpu *s, const SpeSetting *setting,
+                        unsigned el);
 
 /* Whether an operation that the CPU begins in its current state counts. */
 bool spe_is_profiling(const SpeCpu *s);
 
 /*
- * Filters @record, gives it the contexts, the time and no more than the
- * registers allow, and writes it.
+ * Filters @record, gives it the contexts and no more than the registers allow,
+ * and writes it.  Its timestamp is the physical count.
  */
-void spe_submit(SpeCpu *s, VPMUSpeRecord *record);
+void spe_submit(SpeCpu *s, const SpeSetting *setting, VPMUSpeRecord *record);
 
-/* A sample was dropped, since the one before it was still in flight. */
+/* A sample was lost.  The guest knows of only one way for that to happen. */
 void spe_collide(SpeCpu *s);
+
+/* The parts of a unit that do not depend on who samples */
+bool spe_check(const VPMUState *s, Error **errp);
+void spe_attach(VPMUCpu *vc);
+void spe_reset(VPMUCpu *vc);
+void spe_describe(VPMUCpu *vc, VpmuTraceInfo *info);
+bool spe_inject(VPMUCpu *vc, VpmuFault fault);
+extern const VMStateDescription vmstate_vpmu_spe;
 
 /* sysregs.c */
 

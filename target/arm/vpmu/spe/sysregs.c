@@ -21,8 +21,7 @@ FIELD(PMSIDR, COUNT_SIZE, 16, 4)
 #define INTERVAL_4096 8
 #define COUNT_12_BITS 2
 #define PMSIDR_VALUE                                        \
-    (R_PMSIDR_FILTERS_MASK | R_PMSIDR_ARCH_INST_MASK |      \
-     R_PMSIDR_DATA_SOURCE_MASK |                            \
+    (R_PMSIDR_FILTERS_MASK | R_PMSIDR_DATA_SOURCE_MASK |    \
      INTERVAL_4096 << R_PMSIDR_INTERVAL_SHIFT |             \
      VPMU_SPE_RECORD_BITS << R_PMSIDR_MAX_SIZE_SHIFT |      \
      COUNT_12_BITS << R_PMSIDR_COUNT_SIZE_SHIFT)
@@ -97,11 +96,21 @@ static SpeReg reg_of(CPUARMState *env, const ARMCPRegInfo *ri)
            has_e2h(env) ? SPE_PMSCR_EL2 : reg;
 }
 
+static void sync_samples(VPMUCpu *vc)
+{
+    SpeCpu *s = spe_of(vc);
+
+    vpmu_cpu_sync(vc);
+    if (s->catch_up) {
+        s->catch_up(s);
+    }
+}
+
 static uint64_t spe_read(CPUARMState *env, const ARMCPRegInfo *ri)
 {
     VPMUCpu *vc = vpmu_cpu(env_cpu(env));
 
-    vpmu_cpu_sync(vc);
+    sync_samples(vc);
     return spe_of(vc)->regs[reg_of(env, ri)];
 }
 
@@ -110,7 +119,7 @@ static void spe_write(CPUARMState *env, const ARMCPRegInfo *ri, uint64_t value)
     VPMUCpu *vc = vpmu_cpu(env_cpu(env));
     SpeReg reg = reg_of(env, ri);
 
-    vpmu_cpu_sync(vc);
+    sync_samples(vc);
     spe_of(vc)->regs[reg] = value & writable[reg];
     vpmu_cpu_written(vc);
 }
@@ -159,9 +168,6 @@ static const ARMCPRegInfo el1_regs[] = {
       .nv2_redirect_offset = 0x810 },
     { EL1_REG(PMBSR, 10, 3, buffer_access), HOLDS(SPE_PMBSR),
       .nv2_redirect_offset = 0x820 },
-    { .name = "PMSIDR_EL1", ENCODING(0, 9, 7), .access = PL1_R,
-      .accessfn = sampling_access, FINE_TRAP(PMSIDR),
-      .type = ARM_CP_CONST | ARM_CP_NO_RAW, .resetvalue = PMSIDR_VALUE },
     { .name = "PMBIDR_EL1", ENCODING(0, 10, 7), .access = PL1_R,
       FINE_TRAP(PMBIDR), .type = ARM_CP_NO_RAW, .readfn = pmbidr_read },
 };
@@ -177,7 +183,16 @@ static const ARMCPRegInfo el2_regs[] = {
 void spe_attach_sysregs(VPMUCpu *vc)
 {
     ARMCPU *cpu = ARM_CPU(vc->cs);
+    /* The host samples the pieces that an instruction is translated into. */
+    const ARMCPRegInfo pmsidr = {
+        .name = "PMSIDR_EL1", ENCODING(0, 9, 7), .access = PL1_R,
+        .accessfn = sampling_access, FINE_TRAP(PMSIDR),
+        .type = ARM_CP_CONST | ARM_CP_NO_RAW,
+        .resetvalue = PMSIDR_VALUE |
+                      (spe_of(vc)->catch_up ? 0 : R_PMSIDR_ARCH_INST_MASK),
+    };
 
+    define_one_arm_cp_reg(cpu, &pmsidr);
     define_arm_cp_regs(cpu, el1_regs);
     if (arm_feature(&cpu->env, ARM_FEATURE_EL2)) {
         define_arm_cp_regs(cpu, el2_regs);
