@@ -29,10 +29,14 @@ install_packages() {
 launch() {
     module=$1 groups=$2
     shift 2
+    # A package brings its own.
+    if [ -x "${scripts:?}/../bin/python3" ]; then
+        exec "$scripts/../bin/python3" -I -S "$scripts/launch.py" "$module" "$@"
+    fi
     # python3-minimal has the interpreter but only part of the library.
     if [ ! -x "$python" ] || [ ! -e /usr/bin/pydoc3 ]; then
         # shellcheck disable=SC2086
         install_packages $groups
     fi
-    exec "$python" -I "${scripts:?}/launch.py" "$module" "$@"
+    exec "$python" -I "$scripts/launch.py" "$module" "$@"
 }

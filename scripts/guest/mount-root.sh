@@ -42,6 +42,17 @@ mount_disk() {
 
 mount_disk image /dev/vda
 debian=/image/debian
+
+# A boot that is saved serves many jobs, so the real /job comes only now.
+if ${job_comes_later:?}; then
+    until set -- /dev/vport*p5 && [ -e "$1" ]; do
+        usleep 1000
+    done
+    chroot "$debian" /usr/lib/await-job <>"$1" 3<>/dev/urandom >/job
+    # shellcheck source=/dev/null
+    . /job
+fi
+
 if ${has_packages:?}; then
     mount_disk packages /dev/vdb
     debian=$debian:/packages

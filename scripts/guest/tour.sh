@@ -1,7 +1,8 @@
 # SPDX-License-Identifier: GPL-2.0-or-later
 # shellcheck shell=dash
 #
-# What scripts/run shows when it is given no command. Runs in the guest.
+# What scripts/run shows when it is given no command. Runs in the guest,
+# with the name under which the user knows that script.
 
 set -e
 cd "$HOME"
@@ -36,4 +37,4 @@ if [ -n "${tracer-}" ]; then
 fi
 
 heading "Now try a program of your own"
-echo "\$ scripts/run -- perf stat ./program"
+echo "\$ $1 -- perf stat ./program"

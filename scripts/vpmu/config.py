@@ -42,6 +42,7 @@ class GuestConfig:
     qemu_args: Sequence[str] = ()
     qmp: Path | None = None
     gdb: str | None = None
+    cold_boot: bool = False
 
     kernel: Path | None = None
     modules: Path | None = None

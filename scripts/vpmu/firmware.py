@@ -4,7 +4,7 @@
 import shutil
 from pathlib import Path
 
-from . import debian, files
+from . import debian, files, provenance
 
 # Package: the files to take from it.
 _IMAGES = {
@@ -17,12 +17,13 @@ _IMAGES = {
 
 
 def collect(folder: Path) -> None:
-    if folder.exists():
+    if (folder / provenance.FOLDER).exists():
         return
     packages = debian.Archive().packages(list(_IMAGES))
     with (files.scratch_dir(folder.with_suffix(".unpacked")) as unpacked,
           files.new_dir(folder) as partial):
         debian.unpack(packages, unpacked)
+        provenance.note_unpacked(packages, unpacked, partial)
         for patterns in _IMAGES.values():
             for pattern in patterns:
                 for image in unpacked.glob(pattern):

@@ -14,7 +14,6 @@ import secrets
 import socket
 import subprocess
 import threading
-from collections.abc import Callable
 from contextlib import ExitStack, suppress
 from typing import BinaryIO
 
@@ -22,6 +21,7 @@ from . import relay
 from .config import GuestConfig
 from .console import Console
 from .launcher import Launcher
+from .process import in_thread
 from .qemu_command import CONSOLE, PORTS
 from .report import TIMEOUT_STATUS, Error, last_lines
 
@@ -76,7 +76,7 @@ class Guest:
         self._started = False
         self._status: int | None = None
         self._error: Exception | None = None
-        self._supervisor = _in_thread(self._supervise)
+        self._supervisor = in_thread(self._supervise)
         self._spawned.wait()
 
     def __enter__(self) -> "Guest":
@@ -137,20 +137,20 @@ class Guest:
         try:
             self._qemu = self._launcher.start(
                 {name: self._theirs[name] for name in (*PORTS, CONSOLE)},
-                self._theirs[_QEMU_OUTPUT])
+                self._theirs[_QEMU_OUTPUT], self.console)
         finally:
             for end in self._theirs.values():
                 end.close()
             self._spawned.set()
 
     def _attend(self) -> None:
-        outputs = [_in_thread(self._copy_output, name)
+        outputs = [in_thread(self._copy_output, name)
                    for name in ("stdout", "stderr")]
-        others = [_in_thread(self._watch_console),
-                  _in_thread(self._watch_qemu)]
+        others = [in_thread(self._watch_console),
+                  in_thread(self._watch_qemu)]
         if not self.config.deterministic:
-            others.append(_in_thread(relay.copy_input, self._streams["stdin"],
-                                     self._ours["stdin"]))
+            others.append(in_thread(relay.copy_input, self._streams["stdin"],
+                                    self._ours["stdin"]))
         timer = threading.Timer(self.config.timeout or 0, self._time_out)
         timer.daemon = True
         if self.config.timeout:
@@ -290,10 +290,3 @@ def run(config: GuestConfig,
         err.seek(0)
         return subprocess.CompletedProcess(config.command, status, out.read(),
                                            err.read())
-
-
-def _in_thread(function: Callable[..., None],
-               *arguments: object) -> threading.Thread:
-    thread = threading.Thread(target=function, args=arguments, daemon=True)
-    thread.start()
-    return thread

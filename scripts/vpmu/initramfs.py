@@ -16,9 +16,12 @@ _FOLDERS = ("dev", "proc", "modules", "drivers", "image", "host", "scratch",
 _SYSTEM_PATH = "/usr/local/sbin:/usr/local/bin:/usr/sbin:/usr/bin:/sbin:/bin"
 _SHELL = f"{userland.DEBIAN}/usr/bin/dash"
 
+# In place of the job, for a boot that is saved.
+JOB_COMES_LATER = b"job_comes_later=true\ndeterministic=false\n"
+
 
 def make(config: GuestConfig, kernel: Kernel, disk: userland.Userland,
-         shares: Sequence[Share], payload: Payload | None) -> bytes:
+         job: bytes, payload: Payload | None) -> bytes:
     archive = cpio.Archive()
     for folder in _FOLDERS:
         archive.add_folder(folder)
@@ -26,7 +29,7 @@ def make(config: GuestConfig, kernel: Kernel, disk: userland.Userland,
     archive.add_file("busybox", disk.busybox.read_bytes())
     archive.add_file("init",
                      (paths.GUEST_SCRIPTS / "mount-root.sh").read_bytes())
-    archive.add_file("job", os.fsencode(_job(config, shares)))
+    archive.add_file("job", job)
     for index, module in enumerate(kernel.boot_modules(bool(payload))):
         archive.add_file(f"modules/{index:02}.ko", module)
     for index, module in enumerate(
@@ -37,7 +40,7 @@ def make(config: GuestConfig, kernel: Kernel, disk: userland.Userland,
     return archive.finish()
 
 
-def _job(config: GuestConfig, shares: Sequence[Share]) -> str:
+def job_for(config: GuestConfig, shares: Sequence[Share]) -> bytes:
     """Shell definitions for mount-root.sh and run-job.sh."""
     def function(name: str, commands: Sequence[Sequence[str]]) -> str:
         body = "".join(f" && {shlex.join(words)}" for words in commands)
@@ -47,7 +50,8 @@ def _job(config: GuestConfig, shares: Sequence[Share]) -> str:
                if config.sysroot else {})
     variables = [f"{name}={value}"
                  for name, value in _environment(config).items()]
-    return (
+    return os.fsencode(
+        "job_comes_later=false\n"
         f"host_files={config.visible_host_files}\n"
         f"deterministic={str(config.deterministic).lower()}\n"
         f"has_packages={str(bool(config.packages)).lower()}\n" +

@@ -11,7 +11,7 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 from pathlib import Path
 
-from . import debian, files, host, paths, process
+from . import debian, files, host, paths, process, provenance
 from .arch import X86_64, Arch
 from .report import Error
 
@@ -21,7 +21,7 @@ _FOR_FILES_ON_HOST = ("virtio_blk", "9pnet_virtio", "9p")
 _FOR_FILES_IN_RAM = ("loop",)
 
 # Raise this when _fetch() makes something else.
-_LAYOUT = 2
+_LAYOUT = 3
 
 
 @dataclass(frozen=True)
@@ -60,7 +60,7 @@ class Kernel:
 
 def debian_kernel(arch: Arch) -> Kernel:
     home = files.made_once(
-        paths.cache_dir() / f"guest/kernel-{arch.name}-{_LAYOUT}",
+        paths.guest_dir() / f"kernel-{arch.name}-{_LAYOUT}",
         f"fetching the {arch.name} kernel", lambda into: _fetch(arch, into))
     return Kernel(home / "image", _find_modules(home))
 
@@ -88,7 +88,9 @@ def _fetch(arch: Arch, home: Path) -> None:
     [latest] = archive.packages(
         [f"linux-image-{arch.debian}/{debian.BACKPORTS}"], arch)
     name = debian.field(latest, "Depends").split()[0]
-    debian.unpack(archive.packages([f"{name}/{debian.BACKPORTS}"], arch), home)
+    packages = archive.packages([f"{name}/{debian.BACKPORTS}"], arch)
+    debian.unpack(packages, home)
+    provenance.note_unpacked(packages, home, home)
     shutil.rmtree(home / "usr")
 
     [image] = home.glob("boot/vmlinuz-*")

@@ -4,16 +4,22 @@
 import os
 import socket
 import subprocess
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
+from dataclasses import replace
+from pathlib import Path
 
-from . import (host, initramfs, kernel, packages, project, qemu_command,
-               userland)
+from . import (host, initramfs, kernel, packages, paths, process, project,
+               qemu_command, saved_boot, userland)
 from .config import GuestConfig
+from .console import Console
 from .payload import Payload
-from .shares import shares_of
+from .qemu_command import JOB, MONITOR
+from .shares import Share, shares_of
 from .spool import Spool
 
-_AS_ROOT = ["unshare", "--map-root-user"]
+_AS_ROOT = [paths.tool("unshare"), "--map-root-user"]
+
+_Qemu = subprocess.Popen[bytes]
 
 
 class Launcher:
@@ -39,34 +45,78 @@ class Launcher:
                          else project.emulator(config.arch))
 
     def start(self, channels: Mapping[str, socket.socket],
-              output: socket.socket) -> subprocess.Popen[bytes]:
+              output: socket.socket, console: Console) -> _Qemu:
         """Start QEMU. The kernel kills it when the calling thread ends."""
+        job = initramfs.job_for(self._config, self._shares)
+        if saved_boot.applies_to(self._config):
+            return self._start_with_saved_boot(job, channels, output, console)
         if not self.payload:
-            return self._start(channels, output)
+            return self._spawn(self._initramfs(job), channels, output)
         spools = {name: Spool() for name in channels}
-        qemu = self._start(spools, output)
+        qemu = self._spawn(self._initramfs(job), spools, output)
         for name, spool in spools.items():
             spool.forward(qemu, channels[name].dup())
         return qemu
 
-    def _start(self, channels: Mapping[str, socket.socket | Spool],
-               output: socket.socket) -> subprocess.Popen[bytes]:
+    def _start_with_saved_boot(self, job: bytes,
+                               channels: Mapping[str, socket.socket],
+                               output: socket.socket,
+                               console: Console) -> _Qemu:
+        def spawn(*more: str) -> tuple[_Qemu, socket.socket, socket.socket]:
+            monitor, their_monitor = socket.socketpair()
+            port, their_port = socket.socketpair()
+            with their_monitor, their_port:
+                ends = {**channels, MONITOR: their_monitor, JOB: their_port}
+                return self._spawn(image, ends, output, more), monitor, port
+
+        image = self._initramfs(initramfs.JOB_COMES_LATER)
+        # Which folders the shares lead to is not part of the guest's state.
+        machine = self._command(
+            "", dict.fromkeys(channels, 0),
+            [replace(share, host_path=Path()) for share in self._shares])
+        path = None if self._config.cold_boot else saved_boot.path_for(
+            machine, image, [self.emulator, self.kernel.image, *self._disks])
+        if path and saved_boot.claim(path):
+            qemu, monitor, port = spawn("-incoming", "defer")
+            if saved_boot.load(path, monitor):
+                process.in_thread(saved_boot.send_job, port, job)
+                return qemu
+            port.close()
+            qemu.kill()
+            qemu.wait()
+        qemu, monitor, port = spawn()
+        # Later runs would not show the warnings of this boot.
+        process.in_thread(saved_boot.save_and_send_job, path, monitor,
+                          lambda: not console.warnings, port, job)
+        return qemu
+
+    def _initramfs(self, job: bytes) -> bytes:
+        return initramfs.make(self._config, self.kernel, self.userland, job,
+                              self.payload)
+
+    def _command(self, image: str, descriptors: Mapping[str, int],
+                 shares: Sequence[Share]) -> list[str]:
+        return qemu_command.build(
+            self._config, emulator=self.emulator, kernel=self.kernel.image,
+            initramfs=image, disks=self._disks, shares=shares,
+            channels=descriptors)
+
+    def _spawn(self, image: bytes,
+               channels: Mapping[str, socket.socket | Spool],
+               output: socket.socket, more: Sequence[str] = ()) -> _Qemu:
         descriptors = {name: end.fileno() for name, end in channels.items()}
         # A file with no name leaves nothing behind, however we die.
-        with open(os.memfd_create("initramfs"), "wb") as image:
-            image.write(initramfs.make(self._config, self.kernel,
-                                       self.userland, self._shares,
-                                       self.payload))
-            image.flush()
-            command = qemu_command.build(
-                self._config, emulator=self.emulator, kernel=self.kernel.image,
-                initramfs=f"/proc/self/fd/{image.fileno()}",
-                disks=self._disks, shares=self._shares, channels=descriptors)
+        with open(os.memfd_create("initramfs"), "wb") as file:
+            file.write(image)
+            file.flush()
+            command = self._command(f"/proc/self/fd/{file.fileno()}",
+                                    descriptors, self._shares)
             return subprocess.Popen(
-                [*_user_mapping(), "setpriv", "--pdeathsig", "KILL", *command],
+                [*_user_mapping(), paths.tool("setpriv"), "--pdeathsig",
+                 "KILL", *command, *more],
                 stdin=subprocess.DEVNULL, stdout=output.fileno(),
                 stderr=output.fileno(), start_new_session=True,
-                pass_fds=[image.fileno(), *descriptors.values()])
+                pass_fds=[file.fileno(), *descriptors.values()])
 
 
 def _user_mapping() -> list[str]:

@@ -4,7 +4,8 @@
 import os
 import subprocess
 import sys
-from collections.abc import Mapping, Sequence
+import threading
+from collections.abc import Callable, Mapping, Sequence
 from pathlib import Path
 
 from .report import Error, last_lines
@@ -35,3 +36,10 @@ def show(command: Command, cwd: Path | None = None,
     return subprocess.run(command, cwd=cwd, env=environment(env),
                           stdin=subprocess.DEVNULL,
                           stdout=sys.stderr).returncode == 0
+
+
+def in_thread(function: Callable[..., None],
+              *arguments: object) -> threading.Thread:
+    thread = threading.Thread(target=function, args=arguments, daemon=True)
+    thread.start()
+    return thread

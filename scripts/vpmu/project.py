@@ -1,6 +1,7 @@
 # SPDX-License-Identifier: GPL-2.0-or-later
 """Driving the top-level Meson build, and knowing when there is no need to."""
 
+import re
 from collections.abc import Sequence
 from pathlib import Path
 
@@ -28,9 +29,19 @@ def build_emulators(arches: Sequence[Arch], origin: str | None = None) -> None:
         _stamp(arch).write_text(fingerprint)
 
 
+def version() -> str:
+    if paths.IS_INSTALLED:
+        return paths.VERSION_FILE.read_text().strip()
+    found = re.search(r"\bversion: '(.*)'",
+                      (paths.ROOT / "meson.build").read_text())
+    assert found
+    return found[1]
+
+
 def is_built(arch: Arch) -> bool:
-    return (_emulator_path(arch).exists() and
-            files.read_stamp(_stamp(arch)) == _fingerprint())
+    return paths.IS_INSTALLED or (
+        _emulator_path(arch).exists() and
+        files.read_stamp(_stamp(arch)) == _fingerprint())
 
 
 def emulator(arch: Arch) -> Path:
@@ -41,7 +52,8 @@ def emulator(arch: Arch) -> Path:
 
 
 def _emulator_path(arch: Arch) -> Path:
-    return paths.build_dir() / "bin" / arch.emulator
+    home = paths.ROOT if paths.IS_INSTALLED else paths.build_dir()
+    return home / "bin" / arch.emulator
 
 
 def _stamp(arch: Arch) -> Path:

@@ -11,6 +11,9 @@ from .shares import Share
 # In the order in which run-job.sh numbers them.
 PORTS = ("control", "stdin", "stdout", "stderr")
 CONSOLE = "console"
+# For a boot that is saved: the port after PORTS, and a monitor of our own.
+JOB = "job"
+MONITOR = "monitor"
 
 _KERNEL_ARGS = [
     "panic=-1", "hostname=vpmu", "printk.devkmsg=on",
@@ -60,7 +63,8 @@ def build(config: GuestConfig, *, emulator: Path, kernel: Path, initramfs: str,
           channels: Mapping[str, int]) -> list[str]:
     """`channels` has a descriptor for CONSOLE and for each of PORTS.
 
-    They are sockets, or files if the guest is deterministic.
+    JOB and MONITOR are optional. All are sockets, or files if the guest is
+    deterministic.
     """
     return [
         str(emulator), "-nodefaults", "-no-user-config", "-no-reboot",
@@ -102,9 +106,12 @@ def _channels(config: GuestConfig, channels: Mapping[str, int]) -> list[str]:
         backend = (f"file,path=/proc/self/fd/{descriptor}"
                    if config.deterministic else f"socket,fd={descriptor}")
         words += ["-chardev", f"{backend},id=vpmu-{name}"]
+    if MONITOR in channels:
+        words += ["-mon", f"vpmu-{MONITOR},mode=control"]
+    ports = [name for name in (*PORTS, JOB) if name in channels]
     words += ["-serial", f"chardev:vpmu-{CONSOLE}", "-device",
-              f"virtio-serial-pci,id=vpmu-ports,max_ports={len(PORTS) + 1}"]
-    for number, name in enumerate(PORTS, 1):
+              f"virtio-serial-pci,id=vpmu-ports,max_ports={len(ports) + 1}"]
+    for number, name in enumerate(ports, 1):
         words += ["-device", f"virtserialport,bus=vpmu-ports.0,nr={number},"
                   f"chardev=vpmu-{name}"]
     return words
@@ -120,7 +127,8 @@ def _storage(config: GuestConfig, disks: Sequence[Path],
                   f"virtio-blk-pci,drive=vpmu-disk{number},num-queues=1"]
     if config.visible_host_files != "none":
         shares = [Share("host", Path("/"), "", False), *shares]
-    for share in shares:
+    # In an order that their paths have no part in, for a saved boot's sake.
+    for share in sorted(shares, key=lambda share: share.tag):
         words += [
             "-fsdev", f"local,id=vpmu-{share.tag},security_model=none,"
             f"multidevs=remap,readonly={'off' if share.writable else 'on'},"

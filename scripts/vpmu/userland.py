@@ -14,7 +14,7 @@ import shutil
 from dataclasses import dataclass
 from pathlib import Path
 
-from . import debian, elf, files, host, paths, process
+from . import debian, elf, files, host, paths, process, provenance
 from .arch import Arch
 
 # Where the guest's scripts mount things.
@@ -32,6 +32,7 @@ PACKAGES = [
 ]
 _SCRIPTS = ("run-job.sh", "tour.sh")
 _PERF_LIBRARY = "hide-relays.c"
+_AWAIT_JOB = "await-job.c"
 _MERGED_INTO_USR = ("bin", "sbin", "lib", "lib64")
 _HOST_SYSTEM_FOLDERS = ("usr", "etc")
 _UNUSED = ("usr/share/man", "usr/share/info", "usr/share/locale")
@@ -58,9 +59,9 @@ def debian_userland(arch: Arch) -> Userland:
     recipe = files.digest(
         Path(__file__).read_bytes(),
         [(paths.GUEST_SCRIPTS / name).read_bytes()
-         for name in (*_SCRIPTS, _PERF_LIBRARY)])
+         for name in (*_SCRIPTS, _PERF_LIBRARY, _AWAIT_JOB)])
     return Userland(files.made_once(
-        paths.cache_dir() / f"guest/userland-{arch.name}-{recipe}",
+        paths.guest_dir() / f"userland-{arch.name}-{recipe}",
         f"making the {arch.name} guest", lambda into: _make(arch, into)))
 
 
@@ -72,16 +73,20 @@ def _make(arch: Arch, home: Path) -> None:
     (home / "perf-version").write_text(debian.field(perf, "Version"))
 
     with files.scratch_dir(home / "static") as static:
-        debian.unpack(archive.packages(["busybox-static"], arch), static)
+        busybox = archive.packages(["busybox-static"], arch)
+        debian.unpack(busybox, static)
+        provenance.note_unpacked(busybox, static, home)
         shutil.copy(next(static.glob("**/bin/busybox")), home)
 
     with files.scratch_dir(home / "image") as image:
         root = image / "debian"
         debian.unpack(packages, root)
+        provenance.note_unpacked(packages, root, home)
         merge_usr(root)
         _configure(root)
         _pin_libraries(root, arch)
         _hide_relays_from_perf(root, arch)
+        _compile(_AWAIT_JOB, arch, root / "usr/lib/await-job")
         _add_layers(image)
         shutil.copy(home / "busybox", image)
         for name in _SCRIPTS:
@@ -153,11 +158,14 @@ def _pin_libraries(root: Path, arch: Arch) -> None:
                      "--set-rpath", libraries, path], f"cannot relink {path}")
 
 
+def _compile(name: str, arch: Arch, output: Path, *flags: str) -> None:
+    process.capture([f"{arch.triplet}-gcc", "-O2", *flags, "-o", output,
+                     paths.GUEST_SCRIPTS / name], f"cannot compile {name}")
+
+
 def _hide_relays_from_perf(root: Path, arch: Arch) -> None:
     library = root / "usr/lib" / arch.triplet / "libhide-relays.so"
-    process.capture([f"{arch.triplet}-gcc", "-O2", "-shared", "-fPIC", "-o",
-                     library, paths.GUEST_SCRIPTS / _PERF_LIBRARY],
-                    f"cannot compile {_PERF_LIBRARY}")
+    _compile(_PERF_LIBRARY, arch, library, "-shared", "-fPIC")
     process.capture(["patchelf", "--add-needed", library.name,
                      root / "usr/bin/perf"], "cannot relink perf")
 

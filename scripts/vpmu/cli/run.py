@@ -3,7 +3,6 @@
 
 import argparse
 import os
-import re
 import shlex
 import signal
 import sys
@@ -12,14 +11,14 @@ from dataclasses import replace
 from pathlib import Path
 from typing import NoReturn
 
-from .. import paths, process, terminal, userland
+from .. import paths, process, project, terminal, userland
 from ..arch import ARCHES, default_arch
 from ..config import HOST_FILES, GuestConfig
 from ..guest import Guest
 from ..launcher import Launcher
 from ..report import FAILURE_STATUS, Error, say
 
-_TOUR = ["sh", f"{userland.IMAGE}/tour.sh"]
+_TOUR = ["sh", f"{userland.IMAGE}/tour.sh", paths.RUN_COMMAND]
 _SHELL = ["bash"]
 
 
@@ -31,7 +30,7 @@ class _Parser(argparse.ArgumentParser):
 
 def _parser() -> argparse.ArgumentParser:
     parser = _Parser(
-        prog="scripts/run", allow_abbrev=False,
+        prog=paths.RUN_COMMAND, allow_abbrev=False,
         usage="%(prog)s [options] [-- COMMAND...]",
         description="Run COMMAND as root in a throwaway Debian guest that has "
         "a PMU, in the current folder. With no command, show a short tour.",
@@ -83,6 +82,8 @@ def _parser() -> argparse.ArgumentParser:
         help="more arguments for QEMU, split as a shell would")
     add("--qemu", metavar="PROGRAM", type=Path,
         help="use this emulator and build none")
+    add("--cold-boot", action="store_true",
+        help="neither use a saved boot nor save this one")
 
     add = parser.add_argument_group("the kernel").add_argument
     add("--kernel", metavar="IMAGE", type=Path,
@@ -147,17 +148,15 @@ def _config(options: argparse.Namespace) -> GuestConfig:
         device=None if options.no_device else options.device,
         qemu=options.qemu, qemu_args=qemu_args, qmp=options.qmp,
         gdb=options.gdb, kernel=options.kernel, modules=options.modules,
-        kernel_args=options.kernel_args, console_log=options.console_log)
+        kernel_args=options.kernel_args, console_log=options.console_log,
+        cold_boot=options.cold_boot)
 
 
 def _print_versions(config: GuestConfig) -> None:
     launcher = Launcher(replace(config, deterministic=False))
     qemu = process.capture([launcher.emulator, "--version"],
                            "cannot run QEMU").splitlines()[0]
-    own = re.search(r"\bversion: '(.*)'",
-                    (paths.ROOT / "meson.build").read_text())
-    assert own
-    print(f"vpmu {own[1]}")
+    print(f"vpmu {project.version()}")
     print(qemu)
     print(f"Linux {launcher.kernel.release}")
     print(f"perf {launcher.userland.perf_version}")
