@@ -1,6 +1,7 @@
 # SPDX-License-Identifier: GPL-2.0-or-later
 """Makes `vpmu` (from scripts/) and `support` importable in every suite."""
 
+import os
 import sys
 from pathlib import Path
 
@@ -10,6 +11,10 @@ TESTS = Path(__file__).resolve().parent
 sys.path[:0] = [str(TESTS.parent / "scripts"), str(TESTS)]
 
 from vpmu.arch import ARCHES  # noqa: E402
+from vpmu.testing import sanitizers  # noqa: E402
+
+for name, options in sanitizers.OPTIONS.items():
+    os.environ[name] = f"{options}:{os.environ.get(name, '')}"
 
 
 @pytest.fixture(scope="session", params=ARCHES.values(), ids=list(ARCHES))

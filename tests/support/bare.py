@@ -8,6 +8,7 @@ from pathlib import Path
 
 from vpmu import files, paths
 from vpmu.arch import X86_64
+from vpmu.testing import sanitizers
 
 from .programs import compile_c
 
@@ -44,17 +45,26 @@ def build(arch, *names, timer_hz=None):
 
 
 @functools.cache
-def firmware(name, *flags):
-    """An x86 image for -bios, which is all in one assembly file."""
-    return compile_c(X86_64, Path(_OUTPUT.name, files.digest(name, flags)),
-                     "-nostdlib", "-static", "-Wl,--oformat=binary",
-                     "-Wl,--build-id=none", "-Wl,-Ttext=0", *flags,
-                     SOURCES / "x86" / name)
+def firmware(name, *flags, arch=X86_64):
+    """An image for -bios, which is all in one assembly file."""
+    image = Path(_OUTPUT.name, files.digest(arch.name, name, flags))
+    linked = compile_c(arch, image.with_suffix(".elf"), "-nostdlib", "-static",
+                       "-Wl,--build-id=none", "-Wl,-Ttext=0", *flags,
+                       SOURCES / _FOLDERS[arch.name] / name)
+    subprocess.run([f"{arch.triplet}-objcopy", "-O", "binary", "-j", ".text",
+                    linked, image], check=True)
+    return image
 
 
-def qemu_command(arch, *arguments):
-    return [paths.build_dir() / "bin" / arch.emulator, "-nodefaults",
-            "-display", "none", *MACHINES[arch.name], *arguments]
+def emulator(arch, sanitized=False):
+    if sanitized or sanitizers.are_wanted():
+        return sanitizers.emulator_path(arch)
+    return paths.build_dir() / "bin" / arch.emulator
+
+
+def qemu_command(arch, *arguments, sanitized=False):
+    return [emulator(arch, sanitized), "-nodefaults", "-display", "none",
+            *MACHINES[arch.name], *arguments]
 
 
 def passed(output):

@@ -91,15 +91,17 @@ class Driven(Operated):
         assert line.strip().isdigit(), line
         return int(line)
 
-    def guest(self, command, first=0, second=0):
-        self._serial.write(f"{command}{first} {second}\n")
+    def send(self, text):
+        self._serial.write(text)
         self._serial.flush()
+
+    def guest(self, command, first=0, second=0):
+        self.send(f"{command}{first} {second}\n")
         return self.answer()
 
     def go_on(self):
         """End a guest command that waits, and return its answer."""
-        self._serial.write("\n")
-        self._serial.flush()
+        self.send("\n")
         return self.answer()
 
 
@@ -107,7 +109,7 @@ class Vm(Driven):
     """With `boot`, the guest is running and ready when this returns."""
 
     def __init__(self, arch, *arguments, device="vpmu", cpu=None, boot=True,
-                 bios=None, kernel=None, **popen):
+                 bios=None, kernel=None, sanitized=False, **popen):
         self.arch = arch
         self._folder = tempfile.TemporaryDirectory(prefix="vpmu-vm-")
         self.monitor = Path(self._folder.name, "qmp")
@@ -120,7 +122,8 @@ class Vm(Driven):
                   ["-kernel", kernel or program(arch)]),
                 *(["-device", device] if device else []),
                 "-qmp", f"unix:{self.monitor},server=on,wait=off",
-                "-serial", f"unix:{serial},server=on,wait=off", *arguments),
+                "-serial", f"unix:{serial},server=on,wait=off", *arguments,
+                sanitized=sanitized),
                 stdin=subprocess.DEVNULL, stderr=log, **popen)
         try:
             with connect_unix(serial) as connection:

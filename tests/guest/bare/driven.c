@@ -1,9 +1,7 @@
 /*
  * A guest that does what it is told on the serial port
  *
- * A command is a line: a letter and two decimal numbers.  The answer is a line
- * with one number.  A command that waits answers once before, and goes on at
- * the next character.
+ * A command that waits answers once before, and goes on at the next character.
  *
  * SPDX-License-Identifier: GPL-2.0-or-later
  */
@@ -20,22 +18,6 @@ void sampled(uintptr_t pc, uint64_t value)
     (void)pc;
     samples++;
     EXPECT(may_skid ? 0 : value, 0);
-}
-
-static void answer(uint64_t number)
-{
-    print_number(number);
-    print("\n");
-}
-
-static uint64_t read_number(void)
-{
-    uint64_t number = 0;
-
-    for (char c = get_char(); c >= '0' && c <= '9'; c = get_char()) {
-        number = number * 10 + c - '0';
-    }
-    return number;
 }
 
 static uint64_t count(uint64_t code, uint64_t passes)

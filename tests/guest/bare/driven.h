@@ -7,12 +7,12 @@
 #ifndef DRIVEN_H
 #define DRIVEN_H
 
+#include "commands.h"
 #include "loops.h"
 
 /* What each architecture provides, besides the support for loops. */
 
 bool has_char(void);
-char get_char(void);
 
 /* An MSR on x86.  On Arm, one of the enum in driven-support.c. */
 uint64_t peek(uint64_t reg);

@@ -20,12 +20,6 @@ void sampled(uintptr_t pc, uint64_t value)
     (void)value;
 }
 
-static void answer(uint64_t number)
-{
-    print_number(number);
-    print("\n");
-}
-
 static uint64_t run_batch(void)
 {
     run_loop((uintptr_t)skid_loop, BATCH_PASSES);

@@ -89,7 +89,10 @@ enter_user:
     push %\r
     .endr
     mov %rsp, kernel_rsp
-    push $0x23
+    mov %edx, %eax                  /* SS is of the same ring as CS. */
+    and $3, %eax
+    or $0x20, %eax
+    push %rax
     push $user_stack_top - 64
     push $0x3202                    /* IOPL 3, interrupts on */
     push %rdx
