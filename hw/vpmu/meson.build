@@ -17,9 +17,6 @@ system_ss.add(when: 'CONFIG_VPMU', if_true: files(
   'core/perf-data.c',
   'core/policy.c',
   'core/predictor.c',
-  'core/pt-encoder.c',
-  'core/pt-output.c',
-  'core/pt-packets.c',
   'core/sample-ring.c',
   'core/tlb.c',
   'cpu.c',
@@ -73,4 +70,5 @@ else
 endif
 
 subdir('core/coresight')
+subdir('core/pt')
 subdir('core/spe')

@@ -17,7 +17,7 @@
 #ifndef HW_VPMU_HOST_PT_READER_H
 #define HW_VPMU_HOST_PT_READER_H
 
-#include "hw/vpmu/core/pt-splicer.h"
+#include "hw/vpmu/core/pt/splicer.h"
 
 typedef struct VPMUPtReader VPMUPtReader;
 

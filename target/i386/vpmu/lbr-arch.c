@@ -154,9 +154,15 @@ static bool arch_claims(const VPMUState *s)
     return model && model->format == VPMU_LBR_ARCHITECTURAL;
 }
 
+static bool arch_state_is_valid(const VPMULbr *s)
+{
+    return is_depth(s->stack.depth) && !(s->control & ~CTL_BITS);
+}
+
 static void arch_attach(VPMUCpu *vc)
 {
     vpmu_lbr(vc)->watcher.taken = record;
+    vpmu_lbr(vc)->is_valid = arch_state_is_valid;
 }
 
 static void arch_program(VPMUCpu *vc)
@@ -166,27 +172,13 @@ static void arch_program(VPMUCpu *vc)
     vpmu_lbr_enable(s, s->control & R_CTL_ENABLE_MASK);
 }
 
-static bool arch_state_is_valid(void *opaque, int version_id)
-{
-    VPMULbr *s = opaque;
-
-    return is_depth(s->stack.depth) && !(s->control & ~CTL_BITS);
-}
-
 static const VMStateDescription vmstate_arch_lbr = {
     .name = "vpmu-arch-lbr",
     .version_id = 1,
     .minimum_version_id = 1,
     .pre_save = vpmu_lbr_pre_save,
     .post_load = vpmu_lbr_post_load,
-    .fields = (const VMStateField[]) {
-        VMSTATE_UINT64(control, VPMULbr),
-        VMSTATE_STRUCT(stack, VPMULbr, 0, vmstate_vpmu_branch_stack,
-                       VPMUBranchStack),
-        VMSTATE_UINT64(elapsed, VPMULbr),
-        VMSTATE_VALIDATE("no reserved bit is set", arch_state_is_valid),
-        VMSTATE_END_OF_LIST()
-    },
+    .fields = vpmu_lbr_fields,
 };
 
 const VPMUX86Unit vpmu_intel_arch_lbr = {

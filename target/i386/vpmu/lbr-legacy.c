@@ -121,22 +121,21 @@ static bool legacy_claims(const VPMUState *s)
     return model && model->format != VPMU_LBR_ARCHITECTURAL;
 }
 
+static bool legacy_state_is_valid(const VPMULbr *s)
+{
+    return s->stack.depth == s->model->depth &&
+           !(s->control >> s->model->select_bits);
+}
+
 static void legacy_attach(VPMUCpu *vc)
 {
     vpmu_lbr(vc)->watcher.taken = record;
+    vpmu_lbr(vc)->is_valid = legacy_state_is_valid;
 }
 
 static void legacy_program(VPMUCpu *vc)
 {
     vpmu_lbr_enable(vpmu_lbr(vc), vpmu_intel_debugctl_has_lbr(vc));
-}
-
-static bool legacy_state_is_valid(void *opaque, int version_id)
-{
-    VPMULbr *s = opaque;
-
-    return s->stack.depth == s->model->depth &&
-           !(s->control >> s->model->select_bits);
 }
 
 static const VMStateDescription vmstate_legacy_lbr = {
@@ -145,14 +144,7 @@ static const VMStateDescription vmstate_legacy_lbr = {
     .minimum_version_id = 1,
     .pre_save = vpmu_lbr_pre_save,
     .post_load = vpmu_lbr_post_load,
-    .fields = (const VMStateField[]) {
-        VMSTATE_UINT64(control, VPMULbr),
-        VMSTATE_STRUCT(stack, VPMULbr, 0, vmstate_vpmu_branch_stack,
-                       VPMUBranchStack),
-        VMSTATE_UINT64(elapsed, VPMULbr),
-        VMSTATE_VALIDATE("it fits the CPU model", legacy_state_is_valid),
-        VMSTATE_END_OF_LIST()
-    },
+    .fields = vpmu_lbr_fields,
 };
 
 const VPMUX86Unit vpmu_intel_legacy_lbr = {

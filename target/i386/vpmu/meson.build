@@ -5,6 +5,7 @@ i386_ss.add(when: 'CONFIG_VPMU', if_true: files(
   'intel.c',
   'intel-models.c',
   'interrupts.c',
+  'lbr.c',
   'lbr-arch.c',
   'lbr-legacy.c',
   'pt.c',
@@ -21,7 +22,7 @@ i386_ss.add(when: ['CONFIG_VPMU', 'CONFIG_KVM'], if_true: files(
 libipt = cc.find_library('ipt', has_headers: ['intel-pt.h'], required: false)
 host_pt_ss = ss.source_set()
 host_pt_ss.add(when: ['CONFIG_KVM', libipt], if_true: files(
-  meson.project_source_root() / 'hw/vpmu/core/pt-splicer.c',
+  meson.project_source_root() / 'hw/vpmu/core/pt/splicer.c',
   meson.project_source_root() / 'hw/vpmu/host/pt-reader.c',
   'pt-host.c',
 ), if_false: files('pt-host-stubs.c'))

@@ -56,7 +56,7 @@ static void take_config(HostPtCpu *s)
         const VPMUPtRange *range = &config.ranges[n];
 
         if (range->use == VPMU_PT_RANGE_FILTER && range->first <= range->last) {
-            g_string_append_printf(filter, "%sfilter %#" PRIx64 "/%#" PRIx64,
+            g_string_append_printf(filter, "%sfilter 0x%" PRIx64 "/0x%" PRIx64,
                                    filter->len ? "," : "", range->first,
                                    range->last - range->first + 1 ?:
                                    UINT64_MAX);

@@ -8,8 +8,8 @@
 #define TARGET_I386_VPMU_PT_REGISTERS_H
 
 #include "x86.h"
-#include "hw/vpmu/core/pt-config.h"
-#include "hw/vpmu/core/pt-output.h"
+#include "hw/vpmu/core/pt/config.h"
+#include "hw/vpmu/core/pt/output.h"
 #include "migration/vmstate.h"
 
 #define VPMU_PT_CPUID 0x14

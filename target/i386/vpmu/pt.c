@@ -6,7 +6,7 @@
 
 #include "qemu/osdep.h"
 #include "pt-registers.h"
-#include "hw/vpmu/core/pt-encoder.h"
+#include "hw/vpmu/core/pt/encoder.h"
 #include "qapi/error.h"
 
 #define CPUID_CLOCKS 0x15

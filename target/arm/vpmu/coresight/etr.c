@@ -162,17 +162,11 @@ static void etr_reset(VPMUCpu *vc)
     s->unit.ring.ram = (VPMUGuestRam) { .write = write_to_funnel, .opaque = s };
 }
 
-static int etr_post_load(void *opaque, int version_id)
-{
-    vpmu_cpu_commit(((EtmCpu *)opaque)->unit.vc);
-    return 0;
-}
-
 static const VMStateDescription vmstate_etm = {
     .name = "vpmu-etm",
     .version_id = 1,
     .minimum_version_id = 1,
-    .post_load = etr_post_load,
+    .post_load = trace_unit_post_load,
     .fields = (const VMStateField[]) {
         VMSTATE_STRUCT(unit, EtmCpu, 0, vmstate_trace_unit, TraceUnit),
         VMSTATE_END_OF_LIST()

@@ -158,7 +158,7 @@ static bool state_is_valid(void *opaque, int version_id)
            t->encoder.place.context.level <= 2;
 }
 
-static int trace_unit_post_load(void *opaque, int version_id)
+static int registers_post_load(void *opaque, int version_id)
 {
     TraceUnit *t = opaque;
 
@@ -170,7 +170,7 @@ static int trace_unit_post_load(void *opaque, int version_id)
 /* Each machine has its own count of cycles, so a timestamp may come early. */
 const VMStateDescription vmstate_trace_unit = {
     .name = "vpmu/trace-unit",
-    .post_load = trace_unit_post_load,
+    .post_load = registers_post_load,
     .fields = (const VMStateField[]) {
         VMSTATE_UINT64_ARRAY(regs, TraceUnit, TRC_REGISTERS),
         VMSTATE_STRUCT(ring, TraceUnit, 0, vmstate_vpmu_aux_ring, VPMUAuxRing),
@@ -189,3 +189,9 @@ const VMStateDescription vmstate_trace_unit = {
         VMSTATE_END_OF_LIST()
     },
 };
+
+int trace_unit_post_load(void *opaque, int version_id)
+{
+    vpmu_cpu_commit(((TraceUnit *)opaque)->vc);
+    return 0;
+}

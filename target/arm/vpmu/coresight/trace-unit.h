@@ -97,6 +97,7 @@ static inline bool trace_unit_is_enabled(const TraceUnit *t)
 /* The caller then gives the ring its layout and its RAM. */
 void trace_unit_reset(VPMUCpu *vc, const TraceSink *sink);
 void trace_unit_program(VPMUCpu *vc);
+int trace_unit_post_load(void *opaque, int version_id);
 void trace_unit_describe(VPMUCpu *vc, VpmuTraceInfo *info);
 bool trace_unit_inject(VPMUCpu *vc, VpmuFault fault);
 

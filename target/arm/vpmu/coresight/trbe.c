@@ -311,17 +311,11 @@ static bool registers_are_valid(void *opaque, int version_id)
     return true;
 }
 
-static int trbe_post_load(void *opaque, int version_id)
-{
-    vpmu_cpu_commit(((TrbeCpu *)opaque)->unit.vc);
-    return 0;
-}
-
 static const VMStateDescription vmstate_trbe = {
     .name = "vpmu-trbe",
     .version_id = 1,
     .minimum_version_id = 1,
-    .post_load = trbe_post_load,
+    .post_load = trace_unit_post_load,
     .fields = (const VMStateField[]) {
         VMSTATE_STRUCT(unit, TrbeCpu, 0, vmstate_trace_unit, TraceUnit),
         VMSTATE_UINT64_ARRAY(regs, TrbeCpu, REGISTERS),

@@ -5,8 +5,8 @@
  */
 
 #include "qemu/osdep.h"
-#include "hw/vpmu/core/pt-config.h"
-#include "hw/vpmu/core/pt-packets.h"
+#include "hw/vpmu/core/pt/config.h"
+#include "hw/vpmu/core/pt/packets.h"
 
 /* Headers of two bytes have their first in the low half. */
 enum {

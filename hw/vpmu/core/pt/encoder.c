@@ -5,7 +5,7 @@
  */
 
 #include "qemu/osdep.h"
-#include "hw/vpmu/core/pt-encoder.h"
+#include "hw/vpmu/core/pt/encoder.h"
 
 /*
  * A cycle takes no fixed time here.  Decoders turn cycles into time by this

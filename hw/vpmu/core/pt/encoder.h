@@ -11,8 +11,8 @@
 #define HW_VPMU_CORE_PT_ENCODER_H
 
 #include "hw/vpmu/core/call-stack.h"
-#include "hw/vpmu/core/pt-config.h"
-#include "hw/vpmu/core/pt-packets.h"
+#include "hw/vpmu/core/pt/config.h"
+#include "hw/vpmu/core/pt/packets.h"
 
 /* TSC ticks in one of the crystal clock that MTC packets follow. */
 #define VPMU_PT_CRYSTAL_RATIO 128

@@ -5,7 +5,7 @@
  */
 
 #include "qemu/osdep.h"
-#include "hw/vpmu/core/pt-splicer.h"
+#include "hw/vpmu/core/pt/splicer.h"
 
 #define LONGEST_INSTRUCTION 15
 #define UNKNOWN_CR3 UINT64_MAX

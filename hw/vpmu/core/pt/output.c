@@ -5,7 +5,7 @@
  */
 
 #include "qemu/osdep.h"
-#include "hw/vpmu/core/pt-output.h"
+#include "hw/vpmu/core/pt/output.h"
 
 #define ENTRY_END 0x001
 #define ENTRY_INT 0x004

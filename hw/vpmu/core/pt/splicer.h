@@ -13,8 +13,8 @@
 #ifndef HW_VPMU_CORE_PT_SPLICER_H
 #define HW_VPMU_CORE_PT_SPLICER_H
 
-#include "hw/vpmu/core/pt-config.h"
-#include "hw/vpmu/core/pt-packets.h"
+#include "hw/vpmu/core/pt/config.h"
+#include "hw/vpmu/core/pt/packets.h"
 
 /* Several times what lies between two of the host's PSB packets. */
 #define VPMU_SPLICER_ROOM (32 * 1024)

@@ -1,0 +1,87 @@
+/*
+ * Virtual PMU: what Intel's two kinds of last branch records share
+ *
+ * SPDX-License-Identifier: GPL-2.0-or-later
+ */
+
+#include "qemu/osdep.h"
+#include "lbr.h"
+
+/*
+ * Those of every model.  Guests find out which they have by looking for a #GP,
+ * which TCG would not raise.
+ */
+bool vpmu_lbr_has_msr(VPMUCpu *vc, uint32_t msr)
+{
+    switch (msr) {
+    case VPMU_LBR_CORE_FROM0 ... VPMU_LBR_CORE_FROM0 + 7:
+    case VPMU_LBR_CORE_TO0 ... VPMU_LBR_CORE_TO0 + 7:
+    case VPMU_LBR_SELECT:
+    case VPMU_LBR_TOS:
+    case MSR_ARCH_LBR_CTL:
+    case MSR_ARCH_LBR_DEPTH:
+        return true;
+    }
+    switch (QEMU_ALIGN_DOWN(msr, VPMU_MAX_BRANCH_DEPTH)) {
+    case VPMU_LBR_FROM0:
+    case VPMU_LBR_TO0:
+    case VPMU_LBR_INFO0:
+    case MSR_ARCH_LBR_FROM_0:
+    case MSR_ARCH_LBR_TO_0:
+    case MSR_ARCH_LBR_INFO_0:
+        return true;
+    }
+    return false;
+}
+
+void vpmu_lbr_reset(VPMUCpu *vc)
+{
+    VPMULbr *s = vpmu_lbr(vc);
+
+    s->vc = vc;
+    s->model = vpmu_intel_model_of(vc->cs)->lbr;
+    s->control = 0;
+    s->stack = (VPMUBranchStack) { .depth = s->model->depth };
+}
+
+/* The source may count nothing while it is off, so cycles start from here. */
+void vpmu_lbr_enable(VPMULbr *s, bool on)
+{
+    if (on && !QLIST_IS_INSERTED(&s->watcher, link)) {
+        s->stack.cycle = vpmu_cycles(s->vc);
+    }
+    vpmu_flow_watch(&s->vc->flow, &s->watcher, on);
+}
+
+int vpmu_lbr_pre_save(void *opaque)
+{
+    VPMULbr *s = opaque;
+
+    s->elapsed = vpmu_cycles(s->vc) - s->stack.cycle;
+    return 0;
+}
+
+int vpmu_lbr_post_load(void *opaque, int version_id)
+{
+    VPMULbr *s = opaque;
+
+    vpmu_cpu_commit(s->vc);
+    s->stack.cycle = vpmu_cycles(s->vc) - s->elapsed;
+    return 0;
+}
+
+static bool state_is_valid(void *opaque, int version_id)
+{
+    VPMULbr *s = opaque;
+
+    return s->is_valid(s);
+}
+
+const VMStateField vpmu_lbr_fields[] = {
+    VMSTATE_UINT64(control, VPMULbr),
+    VMSTATE_STRUCT(stack, VPMULbr, 0, vmstate_vpmu_branch_stack,
+                   VPMUBranchStack),
+    VMSTATE_UINT64(elapsed, VPMULbr),
+    VMSTATE_VALIDATE("it fits the CPU model", state_is_valid),
+    VMSTATE_END_OF_LIST()
+};
