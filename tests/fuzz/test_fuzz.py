@@ -29,9 +29,18 @@ class Target:
 
 TARGETS = [
     Target("events", ("event*.c", "policy.c"), 10000, max_length=2200),
-    Target("topa", ("aux-ring.c", "pt-output.c"), 200000),
+    Target("topa", ("aux-ring.c", "pt/output.c"), 200000),
     Target("arm-buffers", ("aux-ring.c", "coresight/formatter.c",
                            "spe/buffer.c", "spe/record.c"), 200000),
+    Target("host-pt", ("aux-ring.c", "pt/packets.c", "pt/splicer.c",
+                       "hw/vpmu/host/pt-reader.c", "tests/unit/host-pt/rig.c",
+                       "tests/unit/host-pt/simulated-pt.c"),
+           30000, max_length=2048, libraries=("ipt",), machine="x86_64"),
+    Target("host-spe", ("aux-ring.c", "spe/*.c",
+                        "target/arm/vpmu/a64-classes.c",
+                        "tests/unit/host-spe/emulator.c",
+                        "tests/unit/host-spe/guest-records.c",
+                        "tests/unit/host-spe/simulated-spe.c"), 100000),
 ]
 
 

@@ -30,10 +30,10 @@ class Vm(vm.Driven, Emulator):
     """With `boot`, the guest is running and ready when this returns."""
 
     def __init__(self, host, properties, *arguments, accel="kvm", cpu=None,
-                 bios=None, boot=True, wrapper=()):
+                 bios=None, kernel=None, boot=True, wrapper=()):
         self.arch = host.arch
         self.codes = CODES[host.vendor]
-        image = bios or vm.program(host.arch, _TIMER_HZ)
+        image = bios or kernel or vm.program(host.arch, _TIMER_HZ)
         # An emulated host does not see files that change after it has looked.
         image = shutil.copy(image, host.folder / secrets.token_hex(8))
         super().__init__(host, [

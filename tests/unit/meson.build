@@ -21,9 +21,9 @@ core = static_library('vpmu-core', files(
   '../../hw/vpmu/core/policy.c',
   '../../hw/vpmu/core/pool.c',
   '../../hw/vpmu/core/predictor.c',
-  '../../hw/vpmu/core/pt-encoder.c',
-  '../../hw/vpmu/core/pt-output.c',
-  '../../hw/vpmu/core/pt-packets.c',
+  '../../hw/vpmu/core/pt/encoder.c',
+  '../../hw/vpmu/core/pt/output.c',
+  '../../hw/vpmu/core/pt/packets.c',
   '../../hw/vpmu/core/sample-ring.c',
   '../../hw/vpmu/core/tlb.c',
   '../../target/arm/vpmu/a64-classes.c',
@@ -40,5 +40,14 @@ foreach name : ['a64-classes', 'counter', 'event-name', 'ledger', 'models',
        args: ['--tap'], protocol: 'tap', suite: 'unit', timeout: 300)
 endforeach
 
+test('aux-session',
+     executable('test-aux-session', 'test-aux-session.c',
+                '../../hw/vpmu/host/aux-session.c',
+                include_directories: unit_includes, dependencies: glib_dep,
+                build_by_default: false),
+     args: ['--tap'], protocol: 'tap', suite: 'unit', timeout: 300)
+
 subdir('coresight')
+subdir('host-pt')
+subdir('host-spe')
 subdir('spe')

@@ -1,51 +1,21 @@
 # SPDX-License-Identifier: GPL-2.0-or-later
 """libipt finds the path that ran in the traces of a bare machine."""
 
-import struct
 from collections import Counter
-from dataclasses import dataclass
 
 import pytest
-from support import bare, libipt, x86_program
+from support import bare, libipt, pt_guest, x86_program
+from support.pt_guest import (BRANCHES, CR3_FILTER, CYC, ERROR, FILTER, JOB,
+                              KERNEL, NO_RETURN_COMPRESSION, PASSES, RAM, STOP,
+                              STOPPED, TIMED, TSC, USER, WAIT_AT)
 from support.qmp import QmpError, wait_until
 from support.vm import Vm
 from test_loops import MODES, loops_in
 from vpmu.arch import X86_64
 
-# IA32_RTIT_CTL
-CYC, KERNEL, USER, CR3_FILTER = 1 << 1, 1 << 2, 1 << 3, 1 << 7
-MTC, TSC, NO_RETURN_COMPRESSION, BRANCHES = 1 << 9, 1 << 10, 1 << 11, 1 << 13
-MTC_PERIOD = 3
-TIMED = TSC | MTC | MTC_PERIOD << 14
-FILTER, STOP = 1, 2
-# IA32_RTIT_STATUS
-ERROR, STOPPED = 1 << 4, 1 << 5
-
-# As pt-flow.c has them.
-JOB, WAIT_AT, BUFFER, RAM = 0x700000, 0x700058, 0x2000000, 0x8000000
-PASSES = 5
-
 LENGTH = 60000
 # libipt wants a packet from each INTO, but one that does not trap has none.
 UNDECODABLE = "overflow_trap"
-
-
-@dataclass(frozen=True)
-class Trace:
-    data: bytes
-    path: list
-    events: list
-    times: range
-    counted: int
-    failures: int
-
-    @property
-    def in_program(self):
-        return [address for address in self.path
-                if address >= x86_program.CODE]
-
-    def positions_of(self, name):
-        return [event.position for event in self.events if event.name == name]
 
 
 class Traced(Vm):
@@ -59,22 +29,15 @@ class Traced(Vm):
         super().__init__(
             X86_64, "-object", f"memory-backend-file,id=ram,size={RAM},"
             f"mem-path={self._ram},share=on", "-machine", "memory-backend=ram",
-            *arguments, boot=False, kernel=bare.build(
-                X86_64, "pt-flow.c", "loop-bodies.S", "loop-support.c"))
+            *arguments, boot=False, kernel=pt_guest.kernel())
 
     def _write(self, address, data):
         with self._ram.open("r+b") as ram:
             ram.seek(address)
             ram.write(data)
 
-    def start(self, program, ctl, ranges=(), period=0, wait_at=0):
-        """`ranges` are rows of a use, a first and a last address."""
-        addresses = [address for _, *ends in ranges for address in ends]
-        for number, (use, *_) in enumerate(ranges):
-            ctl |= use << 32 + 4 * number
-        self._write(JOB, struct.pack(
-            "<12Q", x86_program.CODE if program else 0, ctl,
-            *(addresses + [0] * 8)[:8], period, wait_at))
+    def start(self, program, ctl, **options):
+        self._write(JOB, pt_guest.job(program, ctl, **options))
         if program:
             self._write(x86_program.CODE, program.file.read_bytes())
         self("cont")
@@ -90,22 +53,9 @@ class Traced(Vm):
         self._write(WAIT_AT, bytes(8))
         lines = bare.passed(self._begun + self.last_words())
         self.wait_for_exit()
-        return {name: self._decode(*map(int, numbers))
+        return {name: pt_guest.decode(self._ram, *map(int, numbers))
                 for name, *numbers in map(str.split, lines)
                 if name != UNDECODABLE}
-
-    def _decode(self, start, began, end, ended, counted, failures):
-        with self._ram.open("rb") as ram:
-            ram.seek(BUFFER + start)
-            data = ram.read(end - start)
-        # One loop runs a jump in each of two pages that come and go.
-        jump = self._ram.with_name("jump")
-        jump.write_bytes(b"\xff\xe5")
-        image = [(self._ram, 0, BUFFER, 0), (jump, 0, 2, 0x40000800),
-                 (jump, 0, 2, 0x40001800)]
-        return Trace(data, *libipt.flow(data, image, crystal=(1, 128),
-                                        mtc_period=MTC_PERIOD),
-                     range(began, ended), counted, failures)
 
     def unit(self):
         [unit] = self("query-vpmu-counters")[0]["traces"]

@@ -9,23 +9,36 @@
 
 #define PASSES 5
 
+#define REGION 4096ul
+#define REGIONS 511
+#define REGIONS_PER_PMI 4
+#define ENTRY_END BIT(0)
+#define ENTRY_INT BIT(2)
+#define UART_HAS_INPUT BIT(0)
+
 struct job {
     uint64_t code;
     uint64_t ctl;
     uint64_t addresses[8];
     /* Of the interrupts from another counter, which split blocks. */
     uint64_t period;
-    /* At which HLT it waits, from 1, until this is cleared. */
+    /* At which HLT it waits, from 1, until this is cleared or input comes. */
     uint64_t wait_at;
+    /* Of a buffer that is one range. */
+    uint64_t size;
 };
 
 /* The host changes it, so it is volatile. */
 #define JOB (*(volatile struct job *)0x700000)
 
+/* A handler changes it, so it is volatile. */
+static volatile uint64_t pmis;
+
 void sampled(uintptr_t pc, uint64_t value)
 {
     (void)pc;
     (void)value;
+    pmis++;
 }
 
 static void on_halt(struct frame *frame)
@@ -35,10 +48,34 @@ static void on_halt(struct frame *frame)
     (void)frame;
     if (++halts == JOB.wait_at) {
         print("0\n");
-        while (JOB.wait_at) {
+        while (JOB.wait_at && !(inb(UART_STATUS) & UART_HAS_INPUT)) {
             asm volatile("sti; hlt; cli");
         }
     }
+}
+
+static uint64_t position(void)
+{
+    uint64_t region = (uint32_t)rdmsr(PT_MASK) >> 7;
+
+    return (JOB.ctl & CTL_TOPA ? region * REGION : 0) + pt_offset();
+}
+
+static void set_up_buffer(void)
+{
+    static uint64_t table[REGIONS + 1] __attribute__((aligned(4096)));
+
+    if (!(JOB.ctl & CTL_TOPA)) {
+        wrmsr(PT_BASE, PT_BUFFER);
+        wrmsr(PT_MASK, JOB.size - 1);
+        return;
+    }
+    for (unsigned n = 0; n < REGIONS; n++) {
+        table[n] = (PT_BUFFER + n * REGION) |
+                   ((n + 1) % REGIONS_PER_PMI ? 0 : ENTRY_INT);
+    }
+    table[REGIONS] = (uintptr_t)table | ENTRY_END;
+    wrmsr(PT_BASE, (uintptr_t)table);
 }
 
 static void print_word(uint64_t number)
@@ -53,7 +90,7 @@ static void trace(const char *name, uintptr_t code)
                      (JOB.ctl & CTL_KERNEL ? EVTSEL_OS : 0);
 
     print(name);
-    print_word(pt_offset());
+    print_word(position());
     print_word(__builtin_ia32_rdtsc());
     wrmsr(msr_counter0 + 1, 0);
     if (JOB.period) {
@@ -67,7 +104,7 @@ static void trace(const char *name, uintptr_t code)
     wrmsr(PT_CTL, JOB.ctl);
 
     counter_stop();
-    print_word(pt_offset());
+    print_word(position());
     print_word(__builtin_ia32_rdtsc());
     print_word(rdpmc(1));
     print_word(rdmsr(PT_STATUS) & STATUS_FAILURES);
@@ -99,13 +136,13 @@ static void trace_in_two_spaces(void)
     trace("elsewhere", (uintptr_t)skid_loop);
 
     print("switching");
-    print_word(pt_offset());
+    print_word(position());
     wrmsr(PT_CTL, JOB.ctl | CTL_TRACE);
     asm volatile("mov %0, %%cr3; nop; nop; mov %1, %%cr3"
                  : : "r"(other), "r"(first) : "memory");
     wrmsr(PT_CTL, JOB.ctl);
     print_word(0);
-    print_word(pt_offset());
+    print_word(position());
     print(" 0 0 0\n");
 
     asm volatile("mov %0, %%cr3" : : "r"(other) : "memory");
@@ -115,9 +152,8 @@ static void trace_in_two_spaces(void)
 void run_tests(void)
 {
     handlers[VECTOR_GP] = on_halt;
-    wrmsr(PT_BASE, PT_BUFFER);
-    wrmsr(PT_MASK, PT_BUFFER_SIZE - 1);
-    for (unsigned n = 0; n < 8; n++) {
+    set_up_buffer();
+    for (unsigned n = 0; n < 8 && JOB.addresses[n]; n++) {
         wrmsr(PT_ADDRESSES + n, JOB.addresses[n]);
     }
     EXPECT(traps, 0);
@@ -128,5 +164,10 @@ void run_tests(void)
         trace_in_two_spaces();
     } else {
         trace("program", JOB.code);
+    }
+    if (JOB.ctl & CTL_TOPA) {
+        print("pmis");
+        print_word(pmis);
+        print("\n");
     }
 }

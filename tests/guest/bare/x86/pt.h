@@ -33,7 +33,6 @@
 
 /* RAM that neither the firmware nor the program uses */
 #define PT_BUFFER 0x2000000ul
-#define PT_BUFFER_SIZE 0x2000000ul
 
 static inline uint32_t pt_offset(void)
 {
