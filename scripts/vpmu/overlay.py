@@ -37,6 +37,12 @@ def apply(project: Path, tree: Path) -> None:
     _apply_patches(patches(project), tree)
 
 
+def remove(tree: Path) -> None:
+    for name in LINKED:
+        files.remove(tree / name)
+    _apply_patches([], tree)
+
+
 def _files_named_by(patch: Path) -> set[str]:
     return set(re.findall(r"^(?:--- a|\+\+\+ b)/(\S+)",
                           patch.read_text(errors="replace"), re.MULTILINE))

@@ -3,6 +3,7 @@
 
 import os
 import re
+import shutil
 import subprocess
 import sys
 import time
@@ -14,7 +15,7 @@ from . import (build_tools, files, firmware, overlay, paths, process,
 from .arch import ARCHES, Arch
 from .report import Error, say
 
-INSN_PLUGIN = "tests/tcg/plugins/libinsn.so"
+_PLUGINS = ["tests/tcg/plugins/libinsn.so", "contrib/plugins/libcache.so"]
 
 # Features are named one by one, so that the result does not depend on which
 # libraries a host happens to have.
@@ -115,6 +116,13 @@ class QemuBuild:
             self.home = paths.cache_dir() / f"qemu-{files.digest(build_dir)}"
         self.source = self.home / "src"
         self.objects = self.home / "obj"
+        self.firmware = self.home / "firmware"
+        self._upstream = self.home / "upstream"
+
+    @property
+    def origin(self) -> str | None:
+        """The identity of the source that is unpacked."""
+        return files.read_stamp(self.source / ".origin")
 
     def build(self, origin: str, arches: Sequence[Arch]) -> None:
         if not _suits_configure(self.home):
@@ -123,15 +131,33 @@ class QemuBuild:
         with files.locked(self.home / "lock", "building QEMU"):
             self._unpack(origin)
             overlay.apply(paths.ROOT, self.source)
-            firmware.collect(self.home / "firmware")
+            firmware.collect(self.firmware)
             tree = ObjectTree(self.source, self.objects)
             tree.configure(configure_options())
-            tree.compile([INSN_PLUGIN, *(arch.emulator for arch in arches)])
+            tree.compile([*_PLUGINS, *(arch.emulator for arch in arches)])
             self._publish(arches)
+
+    def build_upstream(self, arches: Sequence[Arch]) -> None:
+        """The same QEMU with nothing of ours, for the benchmark."""
+        source, objects = self._upstream / "src", self._upstream / "obj"
+        with files.locked(self._upstream / "lock", "building unpatched QEMU"):
+            if files.read_stamp(source / ".origin") != self.origin:
+                files.remove(objects)
+                with files.new_dir(source) as copy:
+                    shutil.copytree(self.source, copy, symlinks=True,
+                                    dirs_exist_ok=True)
+                    overlay.remove(copy)
+            tree = ObjectTree(source, objects)
+            tree.configure(configure_options())
+            tree.compile([arch.emulator for arch in arches])
+            self._add_firmware(objects)
+
+    def upstream_emulator(self, arch: Arch) -> Path:
+        return self._upstream / "obj" / arch.emulator
 
     def _unpack(self, origin: str) -> None:
         identity = qemu_source.identity(origin)
-        if files.read_stamp(self.source / ".origin") == identity:
+        if self.origin == identity:
             return
         with files.new_dir(self.source) as tree:
             qemu_source.unpack(origin, tree)
@@ -141,17 +167,22 @@ class QemuBuild:
                 files.remove(objects)
 
     def _publish(self, arches: Sequence[Arch]) -> None:
-        def link(path: Path, target: Path) -> None:
-            files.link(path, os.path.relpath(target, path.parent))
-
-        # QEMU looks for its prefix under qemu-bundle, beside the executable.
-        link(self.objects / "qemu-bundle/usr/local/share/qemu-firmware",
-             self.home / "firmware")
-        link(self._build_dir / "plugins/libinsn.so",
-             self.objects / INSN_PLUGIN)
+        self._add_firmware(self.objects)
+        for plugin in _PLUGINS:
+            _link(self._build_dir / "plugins" / Path(plugin).name,
+                  self.objects / plugin)
         for arch in arches:
-            link(self._build_dir / "bin" / arch.emulator,
-                 self.objects / arch.emulator)
+            _link(self._build_dir / "bin" / arch.emulator,
+                  self.objects / arch.emulator)
+
+    def _add_firmware(self, objects: Path) -> None:
+        # QEMU looks for its prefix under qemu-bundle, beside the executable.
+        _link(objects / "qemu-bundle/usr/local/share/qemu-firmware",
+              self.firmware)
+
+
+def _link(path: Path, target: Path) -> None:
+    files.link(path, os.path.relpath(target, path.parent))
 
 
 def _suits_configure(path: Path) -> bool:

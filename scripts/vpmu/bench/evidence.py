@@ -1,16 +1,27 @@
 # SPDX-License-Identifier: GPL-2.0-or-later
 """Proof that a case did the job whose cost it shows.
 
-Each check gets what the guest and QEMU printed, and the number of steps that
-the workload took. It returns a remark for the table, or raises Error.
+Each check returns a remark for the table, or raises Error.
 """
 
 import re
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass
+from typing import Any
 
 from ..report import Error, last_lines
 from .workloads import PROGRAM
 
-TRACE_PERIOD = 10_000_019
+
+@dataclass(frozen=True)
+class Run:
+    # What the guest and QEMU printed.
+    output: str
+    rounds: int
+    # A floor for the branches that the workload took.
+    steps: int
+    # Of query-vpmu-counters, after the last round.
+    traces: Sequence[Mapping[str, Any]] = ()
 
 
 def _number(pattern: str, output: str, floor: int, what: str) -> int:
@@ -21,74 +32,93 @@ def _number(pattern: str, output: str, floor: int, what: str) -> int:
     return int(found[1])
 
 
-def _count(event: str, output: str, floor: int) -> int:
+def _count(event: str, run: Run, floor: int) -> int:
     # An event that had to take turns has a percentage in brackets.
-    return _number(rf"^ *(\d+) +{event}\b[^(\n]*$", output, floor,
+    return _number(rf"^ *(\d+) +{event}\b[^(\n]*$", run.output, floor,
                    f"{event}, counted all the time")
 
 
-def none_needed(output: str, steps: int) -> str:
+def none_needed(run: Run) -> str:
     return ""
 
 
-def device_found(output: str, steps: int) -> str:
-    _count("instructions", output, 1)
+def device_found(run: Run) -> str:
+    _count("instructions", run, 1)
     return ""
 
 
-def counted(output: str, steps: int) -> str:
-    _count("cycles", output, steps)
-    return f"{_count('instructions', output, steps) / 1e6:.0f} M instructions"
+def counted(run: Run) -> str:
+    _count("cycles", run, run.steps)
+    return f"{_count('instructions', run, run.steps) / 1e6:.0f} M instructions"
 
 
-def counted_branches(output: str, steps: int) -> str:
-    _count("cycles", output, steps)
-    _count("branch-misses", output, 1)
-    spacing = (_count("instructions", output, steps) /
-               _count("branches", output, steps))
+def counted_branches(run: Run) -> str:
+    _count("cycles", run, run.steps)
+    _count("branch-misses", run, 1)
+    spacing = (_count("instructions", run, run.steps) /
+               _count("branches", run, run.steps))
     return f"a branch every {spacing:.1f} instructions"
 
 
-def counted_misses(output: str, steps: int) -> str:
-    counted_branches(output, steps)
-    _count("LLC-loads", output, 1)
-    share = (_count("L1-dcache-load-misses", output, 1) /
-             _count("L1-dcache-loads", output, steps))
+def counted_misses(run: Run) -> str:
+    counted_branches(run)
+    _count("LLC-loads", run, 1)
+    share = (_count("L1-dcache-load-misses", run, 1) /
+             _count("L1-dcache-loads", run, run.steps))
     return f"{share:.1%} of L1 loads miss"
 
 
-def simulated(output: str, steps: int) -> str:
-    output = output.replace(",", "")
+def simulated(run: Run) -> str:
+    output = run.output.replace(",", "")
     _number(r"Mispredicts: +(\d+)", output, 1, "mispredictions")
     share = (_number(r"D1  misses: +(\d+)", output, 1, "misses") /
-             _number(r"D +refs: +(\d+)", output, steps, "accesses"))
+             _number(r"D +refs: +(\d+)", output, run.steps, "accesses"))
     return f"{share:.1%} of L1 accesses miss"
 
 
-def sampled(output: str, steps: int) -> str:
+def sampled(run: Run) -> str:
     # Without a PMU, perf would sample a timer instead.
     _number(r"of event '[^']*cycles.*\n# Event count \(approx.\): (\d+)",
-            output, steps, "cycles sampled")
-    samples = _number(rf"^ *(\d+) +{PROGRAM} *$", output, 1, "samples")
+            run.output, run.steps, "cycles sampled")
+    samples = _number(rf"^ *(\d+) +{PROGRAM} *$", run.output, 1, "samples")
     return f"{samples} samples"
 
 
-def traced(output: str, steps: int) -> str:
-    if "AUX data lost" in output:
-        raise Error(f"some of the trace was lost:\n{last_lines(output)}")
-    instructions = TRACE_PERIOD * _number(r"SAMPLE events: +(\d+)", output, 1,
-                                          "samples")
-    # The samples alone are far smaller than this.
-    size = _number(r"^(\d+) bytes$", output, instructions // 1000, "bytes")
-    return f"{size / instructions:.3f} bytes an instruction"
+def _bytes_traced(run: Run) -> int:
+    written = sum(int(unit["written"]) for unit in run.traces)
+    lost = sum(int(unit["lost"]) for unit in run.traces)
+    # SPE writes a record for thousands of instructions. A full TRBE loses
+    # the trace of the kernel on its way to the interrupt, as silicon does.
+    if written <= run.steps // 1000 or lost > written // 1000:
+        raise Error(f"expected a whole trace, but the units had {run.traces}")
+    return written
 
 
-def drained(output: str, steps: int) -> str:
-    # With no trace, perf would wake only at the end.
-    times = _number(r"Woken up (\d+) times", output, 3, "wake-ups")
-    return f"drained {times} times"
+def traced(run: Run) -> str:
+    return f"{_bytes_traced(run) / run.rounds / 1e6:.2f} MB a round"
 
 
-def plugin_counted(output: str, steps: int) -> str:
-    _number(r"^total insns: (\d+)", output, steps, "instructions")
+def stored_trace(run: Run) -> str:
+    if "AUX data lost" in run.output:
+        raise Error(f"some of the trace was lost:\n{last_lines(run.output)}")
+    _number(r"^(\d+) bytes$", run.output, _bytes_traced(run), "bytes")
+    return traced(run)
+
+
+def plugin_counted(run: Run) -> str:
+    _number(r"^total insns: (\d+)", run.output, run.steps, "instructions")
     return ""
+
+
+def plugin_simulated(run: Run) -> str:
+    _number(r"^core #.*\n0 +(\d+)", run.output, run.steps, "accesses")
+    return ""
+
+
+def watched(session: Mapping[str, Any]) -> str:
+    """For an entry of query-vpmu-sessions."""
+    if session["lost"] or not all(event["total"]
+                                  for event in session["events"]):
+        raise Error(f"expected every event and no loss, but got {session}")
+    first = session["events"][0]
+    return f"{first['total'] / 1e6:.0f} M {first['name']}"

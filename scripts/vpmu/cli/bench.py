@@ -3,22 +3,25 @@
 
 import argparse
 import os
-import statistics
 import tempfile
-from itertools import chain
 from pathlib import Path
 
-from .. import host, project
+from .. import host, paths, project
 from ..arch import ARCHES, X86_64, Arch
-from ..bench import kvm, workloads
+from ..bench import chart, kvm, reencoders, tables, workloads
 from ..bench.cases import CASES
-from ..bench.compare import Comparison, compare
-from ..bench.workloads import WORKLOADS
+from ..bench.compare import MIN_ROUNDS, Comparison, compare
+from ..bench.workloads import WORKLOADS, Workload
 from ..config import GuestConfig
+from ..qemu_build import QemuBuild
+from ..report import say
 
-_ROW = "{:<32}  {:>5}  {:<9}  {:<9}  {:>8}  {}"
-_MIN_ROUNDS = 4
 _ACCELERATORS = ("tcg", "kvm")
+_KERNEL_ARGS = (
+    # Equal addresses give equal conflicts in QEMU's caches.
+    "nokaslr", "norandmaps",
+    # perf would take seconds to read the kernel's symbols, before any round.
+    "sysctl.kernel.kptr_restrict=2")
 
 
 def _parse(arguments: list[str]) -> argparse.Namespace:
@@ -26,12 +29,17 @@ def _parse(arguments: list[str]) -> argparse.Namespace:
         prog="scripts/bench",
         description="Under TCG, print the host CPU time that each case "
         "takes, as a ratio to a guest with no device. Under KVM, set "
-        "source=host beside KVM's own PMU. --accel, --arch, --workload and "
+        "source=host beside KVM's own PMU. Last, show how fast a host's "
+        "trace is re-encoded. --accel, --arch, --workload and "
         "--case may be repeated; the default is all.")
     parser.add_argument("--accel", choices=_ACCELERATORS, action="append")
     parser.add_argument("--arch", choices=ARCHES, action="append")
     parser.add_argument("--workload", choices=WORKLOADS, action="append")
     parser.add_argument("--case", choices=CASES, action="append")
+    parser.add_argument("--reencoders", action="store_true",
+                        help="print only the re-encoders' table")
+    parser.add_argument("--chart", action="store_true",
+                        help="only redraw the manual's chart from its tables")
     parser.add_argument("--rounds", metavar="N", type=int, default=30,
                         help="pairs of rounds a boot (default: %(default)s)")
     parser.add_argument("--boots", metavar="N", type=int, default=3,
@@ -39,8 +47,8 @@ def _parse(arguments: list[str]) -> argparse.Namespace:
     parser.add_argument("--qemu", metavar="PROGRAM", type=Path,
                         help="use this emulator and build none")
     options = parser.parse_args(arguments)
-    if options.rounds < _MIN_ROUNDS:
-        parser.error(f"quartiles need at least {_MIN_ROUNDS} rounds")
+    if options.rounds < MIN_ROUNDS:
+        parser.error(f"quartiles need at least {MIN_ROUNDS} rounds")
     if options.boots < 1:
         parser.error("a case needs at least one boot")
     if options.qemu and len(options.arch or ARCHES) != 1:
@@ -50,63 +58,70 @@ def _parse(arguments: list[str]) -> argparse.Namespace:
                 X86_64.name not in (options.arch or ARCHES))
     if only_tcg and options.accel == ["kvm"]:
         parser.error("--accel kvm is for x86_64, and takes only --rounds")
-    options.accel = ["tcg"] if only_tcg else options.accel or _ACCELERATORS
+    if options.reencoders and (only_tcg or options.accel):
+        parser.error("--reencoders takes no other option")
+    if options.reencoders:
+        options.accel = []
+    elif only_tcg:
+        options.accel = ["tcg"]
+    elif not options.accel:
+        options.accel, options.reencoders = _ACCELERATORS, True
+    options.cases = [CASES[name] for name in options.case or CASES
+                     # Another emulator is not built as ours is.
+                     if not (options.qemu and CASES[name].is_upstream)]
     return options
 
 
-def _row(result: Comparison) -> str:
-    ratios = [[case / baseline for baseline, case in pairs]
-              for pairs in result.boots]
-    low, median, high = statistics.quantiles(chain(*ratios),
-                                             method="inclusive")
-    of_boots = [statistics.median(boot) for boot in ratios]
-    seconds = statistics.median(pair[0] for pair in chain(*result.boots))
-    return _ROW.format(
-        result.case.title, f"{median:.2f}", f"{low:.2f}-{high:.2f}",
-        f"{min(of_boots):.2f}-{max(of_boots):.2f}", f"{seconds * 1e3:.0f} ms",
-        result.remark).rstrip()
-
-
-def _print_table(arch: Arch, workload: str, results: list[Comparison]) -> None:
-    print(f"{arch.name}, {workload}: {WORKLOADS[workload]}",
-          _ROW.format("case", "ratio", "quartiles", "boots", "baseline",
-                      "evidence"),
-          *map(_row, results),
-          f"host load average: {os.getloadavg()[1]:.1f}\n", sep="\n",
-          flush=True)
+def _measure(arch: Arch, workload: Workload,
+             options: argparse.Namespace) -> list[Comparison]:
+    cases = [case for case in options.cases if case.suits(arch, workload)]
+    if not cases:
+        return []
+    if workload.vcpus > len(os.sched_getaffinity(0)):
+        say(f"leaving out {workload.name}: it needs {workload.vcpus} cores")
+        return []
+    with tempfile.TemporaryDirectory(prefix="vpmu-bench-") as folder:
+        if workload.program:
+            workloads.build(workload.program, arch, Path(folder))
+        machine = GuestConfig(
+            (), arch=arch, cwd=Path(folder), host_files="none",
+            qemu=options.qemu or project.emulator(arch), vcpus=workload.vcpus,
+            kernel_args=_KERNEL_ARGS)
+        results = compare(cases, workload, machine, options.boots,
+                          options.rounds)
+    tables.print_workload(arch, workload, results)
+    return results
 
 
 def _print_tcg_tables(options: argparse.Namespace) -> None:
     arches = [ARCHES[name] for name in options.arch or ARCHES]
-    cases = [CASES[name] for name in options.case or CASES]
     host.require("guest", *(arch.name for arch in arches))
-    if any(case.on_host for case in cases):
+    if any(case.on_host for case in options.cases):
         host.require("bench")
-    emulators = {arch: options.qemu or project.emulator(arch)
-                 for arch in arches}
+    if any(case.is_upstream for case in options.cases):
+        for arch in arches:
+            project.emulator(arch)
+        QemuBuild(paths.build_dir()).build_upstream(arches)
 
     for arch in arches:
-        possible = [case for case in cases if case.suits(arch)]
-        if not possible:
-            continue
-        for name in options.workload or WORKLOADS:
-            with tempfile.TemporaryDirectory(prefix="vpmu-bench-") as folder:
-                workloads.build(name, arch, Path(folder))
-                machine = GuestConfig(
-                    (), arch=arch, cwd=Path(folder), host_files="none",
-                    qemu=emulators[arch],
-                    # Equal addresses give equal conflicts in QEMU's caches.
-                    kernel_args=("nokaslr", "norandmaps"))
-                _print_table(arch, name, compare(
-                    possible, machine, options.boots, options.rounds))
+        results = {WORKLOADS[name]: _measure(arch, WORKLOADS[name], options)
+                   for name in options.workload or WORKLOADS}
+        if sum(map(bool, results.values())) > 1:
+            tables.print_summary(arch, results)
 
 
 def main(arguments: list[str]) -> int:
     options = _parse(arguments)
+    if options.chart:
+        host.require("manual")
+        chart.CHART.write_text(chart.draw())
+        return 0
     if "tcg" in options.accel:
         _print_tcg_tables(options)
     if "kvm" in options.accel:
         host.require("guest", X86_64.name)
         project.emulator(X86_64)
         kvm.print_tables(options.rounds)
+    if options.reencoders:
+        reencoders.print_table()
     return 0

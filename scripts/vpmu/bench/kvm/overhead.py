@@ -14,7 +14,7 @@ from ..workloads import PROGRAM
 from .rivals import RECORD, Rivals
 
 _ROW = "{:<44}  {:<16}  {:<16}  {}"
-_CASES: list[tuple[str, str, Callable[[str, int], str]]] = [
+_CASES: list[tuple[str, str, Callable[[evidence.Run], str]]] = [
     ("perf stat -e instructions,cycles,branches",
      f"perf stat -e instructions,cycles,branches ./{PROGRAM}",
      evidence.counted),
@@ -27,7 +27,7 @@ _CASES: list[tuple[str, str, Callable[[str, int], str]]] = [
 class _Player:
     def __init__(self, guest: Linux, command: str) -> None:
         self._guest = guest
-        self.checksum = self.steps = 0
+        self.checksum = self._rounds = self._steps = 0
         guest.shell.begin(command)
         for _ in range(WARM_UP_ROUNDS):
             self._play()
@@ -44,14 +44,16 @@ class _Player:
                 for clock, begun in zip(clocks, real)]
         return [self._guest.cpu_seconds() - start, *real]
 
-    def finish(self) -> str:
+    def finish(self) -> evidence.Run:
         self._guest.shell.tell("quit")
-        return self._guest.shell.finish()
+        return evidence.Run(self._guest.shell.finish(), self._rounds,
+                            self._steps)
 
     def _play(self) -> None:
         self._guest.shell.tell()
         self.checksum, steps = map(int, self._guest.shell.read_line().split())
-        self.steps += steps
+        self._rounds += 1
+        self._steps += steps
 
 
 def _summary(ratios: tuple[float, ...]) -> str:
@@ -71,7 +73,6 @@ def table(rivals: Rivals, rounds: int) -> Iterator[str]:
             ratios.append([a / b for a, b in zip(seconds[ours], seconds[kvm])])
         if ours.checksum != kvm.checksum:
             raise Error("the guests got different results from the workload")
-        check(kvm.finish(), kvm.steps)
+        check(kvm.finish())
         own_clock, real, *_ = *map(_summary, zip(*ratios)), "-"
-        yield _ROW.format(title, own_clock, real,
-                          check(ours.finish(), ours.steps))
+        yield _ROW.format(title, own_clock, real, check(ours.finish()))
