@@ -10,6 +10,8 @@
 
 #include "qemu/osdep.h"
 #include "hw/vpmu/unit.h"
+#include "io/channel-buffer.h"
+#include "migration/qemu-file.h"
 #include "migration/vmstate.h"
 #include "qapi/error.h"
 #include "qemu/cutils.h"
@@ -189,6 +191,7 @@ static int description_post_load(void *opaque, int version_id)
     Description *d = opaque;
     VPMUState *s = d->parent;
     Error *err = NULL;
+    CPUState *cs;
 
     if (!check_shape(s, d, &err) || !check_units(s, d, &err) ||
         !check_geometry(s, d, &err) ||
@@ -199,6 +202,10 @@ static int description_post_load(void *opaque, int version_id)
         !vpmu_set_policy(s, load_list(&d->allow), load_list(&d->deny), &err)) {
         error_reportf_err(err, "vpmu: cannot load the state: ");
         return -EINVAL;
+    }
+    /* It holds even if the stream ends, or is refused, before their turn. */
+    CPU_FOREACH(cs) {
+        vpmu_cpu_apply_policy(vpmu_cpu(cs));
     }
     return 0;
 }
@@ -342,27 +349,92 @@ static const VMStateDescription *cpu_vmsd(const VPMUFrontEnd *front_end)
     return &vmsd;
 }
 
+/*
+ * Fields are checked only once they are in place, and the operator may go on
+ * after a snapshot has been refused.  So a load that fails is undone.
+ */
+static int load_or_undo(QEMUFile *f, void *opaque, size_t size,
+                        const VMStateField *field)
+{
+    const VMStateDescription *vmsd = field->vmsd;
+    QIOChannel *backup = QIO_CHANNEL(qio_channel_buffer_new(0));
+    QEMUFile *out = qemu_file_new_output(backup);
+    QEMUFile *in = qemu_file_new_input(backup);
+    int ret;
+
+    vmstate_save_state(out, vmsd, opaque, NULL);
+    /* A load peeks beyond its end, for subsections. */
+    qemu_put_byte(out, 0);
+    qemu_fflush(out);
+
+    ret = vmstate_load_state(f, vmsd, opaque, vmsd->version_id);
+    if (ret) {
+        qio_channel_io_seek(backup, 0, SEEK_SET, &error_abort);
+        vmstate_load_state(in, vmsd, opaque, vmsd->version_id);
+    }
+    qemu_fclose(in);
+    qemu_fclose(out);
+    object_unref(backup);
+    return ret;
+}
+
+static int save(QEMUFile *f, void *opaque, size_t size,
+                const VMStateField *field, JSONWriter *vmdesc)
+{
+    return vmstate_save_state(f, field->vmsd, opaque, vmdesc);
+}
+
+typedef struct Section {
+    VMStateDescription vmsd;
+    VMStateField fields[2];
+} Section;
+
+static Section cpu_section, source_section, unit_sections[VPMU_FEATURE__MAX];
+
+static void add_section(Section *section, const VMStateDescription *vmsd,
+                        VPMUCpu *vc, void *opaque)
+{
+    static const VMStateInfo info = { "undoable", load_or_undo, save };
+
+    /* load_or_undo() is told no version, so a section grows by subsections. */
+    assert(vmsd->version_id == vmsd->minimum_version_id);
+    *section = (Section) {
+        .vmsd = {
+            .name = vmsd->name,
+            .version_id = vmsd->version_id,
+            .minimum_version_id = vmsd->version_id,
+            .fields = section->fields,
+        },
+        .fields = {
+            { .name = "state", .info = &info, .vmsd = vmsd,
+              .flags = VMS_SINGLE },
+            VMSTATE_END_OF_LIST()
+        },
+    };
+    vmstate_register(NULL, vc->index, &section->vmsd, opaque);
+}
+
 /* This registers after the CPU itself, whose state program() may read. */
 void vpmu_migration_add_cpu(VPMUCpu *vc)
 {
     const VMStateDescription *source_vmsd = vc->vpmu->source->vmsd;
 
-    vmstate_register(NULL, vc->index, cpu_vmsd(vc->vpmu->front_end), vc);
+    add_section(&cpu_section, cpu_vmsd(vc->vpmu->front_end), vc, vc);
     if (source_vmsd) {
-        vmstate_register(NULL, vc->index, source_vmsd, vc->source_state);
+        add_section(&source_section, source_vmsd, vc, vc->source_state);
     }
     VPMU_FOREACH_UNIT(unit, vc->vpmu) {
-        vmstate_register(NULL, vc->index, unit->vmsd, vc->units[unit->feature]);
+        add_section(&unit_sections[unit->feature], unit->vmsd, vc,
+                    vc->units[unit->feature]);
     }
 }
 
 void vpmu_migration_remove_cpu(VPMUCpu *vc)
 {
-    vmstate_unregister(NULL, cpu_vmsd(vc->vpmu->front_end), vc);
-    if (vc->vpmu->source->vmsd) {
-        vmstate_unregister(NULL, vc->vpmu->source->vmsd, vc->source_state);
-    }
+    vmstate_unregister(NULL, &cpu_section.vmsd, vc);
+    vmstate_unregister(NULL, &source_section.vmsd, vc->source_state);
     VPMU_FOREACH_UNIT(unit, vc->vpmu) {
-        vmstate_unregister(NULL, unit->vmsd, vc->units[unit->feature]);
+        vmstate_unregister(NULL, &unit_sections[unit->feature].vmsd,
+                           vc->units[unit->feature]);
     }
 }
