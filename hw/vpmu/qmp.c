@@ -212,6 +212,19 @@ VpmuCpuCountersList *qmp_query_vpmu_counters(Error **errp)
     return list;
 }
 
+/* Once they are joined, these would be taken for more names, or for none. */
+static bool check_list(const char *argument, const strList *list, Error **errp)
+{
+    for (; list; list = list->next) {
+        if (!list->value[0] || strchr(list->value, '+')) {
+            error_setg(errp, "%s: each entry must be one name, with no '+'",
+                       argument);
+            return false;
+        }
+    }
+    return true;
+}
+
 static char *join_list(bool present, const strList *list)
 {
     g_auto(GStrv) names = strv_from_str_list(list);
@@ -231,7 +244,8 @@ void qmp_vpmu_set_policy(VpmuPolicy *arg, Error **errp)
                                        arg->allow_events);
     g_autofree char *deny = join_list(arg->has_deny_events, arg->deny_events);
 
-    if (!s) {
+    if (!s || !check_list("allow-events", arg->allow_events, errp) ||
+        !check_list("deny-events", arg->deny_events, errp)) {
         return;
     }
     if (replay_mode != REPLAY_MODE_NONE) {
