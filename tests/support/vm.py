@@ -128,6 +128,7 @@ class Vm(Driven):
         try:
             with connect_unix(serial) as connection:
                 self._serial = connection.makefile("rw")
+                self._serial_descriptor = connection.fileno()
             self.qmp = Qmp(self.monitor)
             if boot:
                 self("cont")

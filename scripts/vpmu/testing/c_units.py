@@ -12,7 +12,7 @@ from .. import paths, process
 from ..arch import AARCH64, ARCHES, Arch
 
 _GUEST_TESTS = paths.ROOT / "tests/guest"
-_FUZZ_TARGETS = paths.ROOT / "tests/fuzz"
+_SANITIZED_TESTS = (paths.ROOT / "tests/fuzz", paths.ROOT / "tests/safety")
 _GUEST_PROGRAMS = (paths.GUEST_SCRIPTS, paths.SCRIPTS / "vpmu/bench/programs",
                    paths.SCRIPTS / "vpmu/nested/programs")
 _GUEST_FLAGS = ["-std=gnu11", "-O2", "-Wall", "-Wextra"]
@@ -65,7 +65,7 @@ def fuzz_flags() -> list[str]:
 def of_fuzz_targets(sources: Sequence[Path]) -> Iterator[Unit]:
     flags = fuzz_flags()
     return (Unit(source, "host", paths.ROOT, flags) for source in sources
-            if source.parent == _FUZZ_TARGETS)
+            if source.parent in _SANITIZED_TESTS)
 
 
 def of_guests(sources: Sequence[Path]) -> Iterator[Unit]:

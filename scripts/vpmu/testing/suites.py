@@ -8,13 +8,14 @@ from collections.abc import Sequence
 from .. import build_tools, kernel, paths, project, userland
 from ..arch import ARCHES
 from ..nested import cross_build
-from . import lint
+from . import lint, sanitizers
 from .tally import Tally
 
 _PYTEST_FOLDERS = {
     "fuzz": "tests/fuzz",
     "qtest": "tests/qtest",
     "bare": "tests/guest/bare",
+    "safety": "tests/safety",
     "linux": "tests/guest/linux",
     "nested": "tests/nested",
     "scripts": "tests/scripts",
@@ -38,6 +39,9 @@ def run(name: str, pytest_arguments: Sequence[str], tally: Tally) -> None:
             userland.debian_userland(arch)
     if name in ("lint", "nested"):
         cross_build.build()
+    if name == "safety" or (name in ("qtest", "bare") and
+                            sanitizers.are_wanted()):
+        sanitizers.build()
     if name == "lint":
         project.build(["build.ninja"])
         lint.run(tally)
