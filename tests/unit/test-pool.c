@@ -241,6 +241,16 @@ static void test_kernel_throttles(Guest *g, const void *data)
     g_assert_cmpuint(g->troubles, ==, TROUBLE(THROTTLED));
 }
 
+static void test_tick_without_counters(Guest *g, const void *data)
+{
+    vpmu_pool_keep_ticking(g->pool, true);
+    run(g, 10 * VPMU_TICK_NS + MS);
+    g_assert_cmpuint(g->host->interrupts, ==, 10);
+    vpmu_pool_keep_ticking(g->pool, false);
+    run(g, 10 * VPMU_TICK_NS);
+    g_assert_cmpuint(g->host->interrupts, ==, 10);
+}
+
 static void test_descriptors_are_limited(Guest *g, const void *data)
 {
     for (unsigned round = 0; round < 1000; round++) {
@@ -293,6 +303,7 @@ int main(int argc, char **argv)
         { "refused", test_refused_event_is_asked_for_again },
         { "interrupt-limit", test_interrupts_are_limited },
         { "throttled", test_kernel_throttles },
+        { "idle-tick", test_tick_without_counters },
         { "descriptor-limit", test_descriptors_are_limited },
         { "contexts", test_contexts_keep_their_rates },
     };

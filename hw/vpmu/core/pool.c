@@ -50,6 +50,7 @@ struct VPMUPool {
     /* 0 while it is disabled. */
     uint64_t tick_ns;
     bool ticked;
+    bool keeps_ticking;
 
     int64_t window_end;
     unsigned interrupts;
@@ -373,6 +374,11 @@ static void set_tick(VPMUPool *pool, uint64_t ns)
     pool->tick_ns = ns;
 }
 
+void vpmu_pool_keep_ticking(VPMUPool *pool, bool on)
+{
+    pool->keeps_ticking = on;
+}
+
 bool vpmu_pool_resume(VPMUPool *pool, unsigned context, int64_t now_ns)
 {
     bool hushed = out_of_interrupts(pool, now_ns);
@@ -403,7 +409,7 @@ bool vpmu_pool_resume(VPMUPool *pool, unsigned context, int64_t now_ns)
         pool->slots[i].alarm = VPMU_NEVER;
     }
 
-    if (!(pool->enabled | pool->claimed)) {
+    if (!(pool->enabled | pool->claimed) && !pool->keeps_ticking) {
         set_tick(pool, 0);
         return false;
     }

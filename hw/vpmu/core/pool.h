@@ -56,6 +56,9 @@ void vpmu_pool_set_alarm(VPMUPool *pool, unsigned feed, uint64_t events);
 /* Someone else has changed an event's period. */
 void vpmu_pool_forget_periods(VPMUPool *pool);
 
+/* From the next resume on, the tick comes even if nothing is counted. */
+void vpmu_pool_keep_ticking(VPMUPool *pool, bool on);
+
 /*
  * The guest is about to run in @context.  Uses up the alarms.  Returns whether
  * any event is enabled; if none is, only a claim calls for another round.

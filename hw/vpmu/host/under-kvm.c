@@ -47,6 +47,8 @@ void vpmu_host_kvm_enter(CPUState *cs)
     if (!vc->vpmu->source->copies) {
         publish(vc);
     }
+    /* KVM_RUN might never return, nor a slow trace reach the watermark. */
+    vpmu_pool_keep_ticking(h->pool, h->tracer);
     vpmu_host_resume(vc, IN_GUEST);
     if (h->tracer) {
         h->tracer->enter(h->tracer);
