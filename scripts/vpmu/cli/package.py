@@ -1,0 +1,24 @@
+# SPDX-License-Identifier: GPL-2.0-or-later
+"""scripts/package"""
+
+import argparse
+from pathlib import Path
+
+from .. import paths
+from ..package import tarball
+
+
+def main(arguments: list[str]) -> int:
+    parser = argparse.ArgumentParser(
+        prog="scripts/package",
+        description="Make a tarball that runs wherever it is unpacked, with "
+        "no build and no root, and print its path.")
+    parser.add_argument("file", metavar="FILE", type=Path, nargs="?",
+                        help=f"default: build/{tarball.name()}.tar.gz")
+    chosen = parser.parse_args(arguments).file
+    paths.build_dir().mkdir(parents=True, exist_ok=True)
+    path = (chosen.absolute() if chosen
+            else paths.build_dir() / f"{tarball.name()}.tar.gz")
+    tarball.make(path)
+    print(path)
+    return 0

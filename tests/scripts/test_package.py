@@ -1,0 +1,135 @@
+# SPDX-License-Identifier: GPL-2.0-or-later
+"""scripts/package, unpacked and run on a system that has next to nothing."""
+
+import os
+import re
+import subprocess
+import tarfile
+import tempfile
+from pathlib import Path
+
+import pytest
+
+from support import scripts
+from support.manual import example
+from support.programs import compile_c
+from vpmu import debian, overlay, paths, userland
+from vpmu.arch import ARCHES, default_arch
+
+pytestmark = pytest.mark.xdist_group("package")
+
+# Less than any Debian has: a shell, tar, and their libraries.
+BARE_SYSTEM = ["coreutils", "dash", "gzip", "libacl1", "libattr1", "libc6",
+               "libgcc-s1", "libpcre2-8-0", "libselinux1", "tar"]
+PLACE = "/my tools, v1"
+BRANCHES = 3_000_000
+PROGRAM = f"""
+int main(void)
+{{
+    for (int i = 0; i < {BRANCHES}; i++) {{
+        asm volatile("");
+    }}
+}}
+"""
+
+
+class BareSystem:
+    """It has no network, no home folder, and a user who is not root."""
+
+    def __init__(self, folder):
+        self.root = folder / "root"
+        self.work = folder / "work"
+        self.tools = self.work / "vpmu"
+        self._user = {}
+        if os.geteuid() == 0:
+            self._user = {"user": 12345, "group": 12345, "extra_groups": []}
+        folder.chmod(0o755)
+        debian.unpack(debian.Archive().packages(BARE_SYSTEM), self.root)
+        userland.merge_usr(self.root)
+        for name in ("/proc", "/dev", "/tmp", "/work", PLACE):
+            (self.root / name[1:]).mkdir(exist_ok=True)
+        self.work.mkdir()
+        os.chown(self.work, self._user.get("user", -1), -1)
+
+    def run(self, *command):
+        """Once unpacked, the package is also at PLACE, and read-only there."""
+        return subprocess.run(
+            ["bwrap", "--unshare-all", "--die-with-parent",
+             "--ro-bind", self.root, "/", "--proc", "/proc", "--dev", "/dev",
+             "--tmpfs", "/tmp", "--ro-bind-try", self.tools, PLACE,
+             "--bind", self.work, "/work", "--chdir", "/work", *command],
+            env={"PATH": f"{PLACE}/bin:/usr/bin"}, stdin=subprocess.DEVNULL,
+            capture_output=True, text=True, **self._user)
+
+
+@pytest.fixture(scope="module")
+def system():
+    # Another user cannot enter pytest's own folders.
+    with tempfile.TemporaryDirectory() as name:
+        system = BareSystem(Path(name))
+        refusal = system.run("true").stderr.strip()
+        if re.search("namespace|not permitted|uid map", refusal):
+            pytest.skip(f"this machine allows no container: {refusal}")
+
+        # The manual's job for CI: its first line here, and then all of it
+        # there, as if the tarball had come from the cache.
+        job = example("installing", "test -e")
+        (system.work / "vpmu-source").symlink_to(paths.ROOT)
+        assert subprocess.check_output(
+            job.splitlines()[0], shell=True, cwd=system.work,
+            text=True) == f"{system.work}/vpmu.tar.gz\n"
+        (system.work / "vpmu-source").unlink()
+        (system.work / "loop.c").write_text(PROGRAM)
+        compile_c(default_arch(), system.work / "program",
+                  system.work / "loop.c")
+        result = system.run("sh", "-ec", job)
+        assert (result.returncode, result.stderr) == (0, "")
+        yield system
+
+
+def check_branches(counts):
+    [count] = re.findall(r"^(\d+),,branches:u,", counts, re.MULTILINE)
+    # The rest are the C library's, as it starts.
+    assert BRANCHES < int(count) < BRANCHES + 100_000
+
+
+def test_the_job_for_ci_counts_a_program(system):
+    check_branches((system.work / "counts").read_text())
+
+
+def test_it_moves_and_runs_the_other_architecture(system):
+    [arch] = set(ARCHES.values()) - {default_arch()}
+    compile_c(arch, system.work / "foreign", system.work / "loop.c")
+    result = system.run("vpmu-run", *scripts.SAFETY_NET, "--arch", arch.name,
+                        "--", "perf", "stat", "-x,", "-e", "branches:u",
+                        "./foreign")
+    assert result.returncode == 0, result.stderr
+    check_branches(result.stderr)
+
+
+def test_the_emulators_run_by_themselves(system, arch):
+    result = system.run(f"vpmu-{arch.emulator}", "-L", "help")
+    assert f"{PLACE}/lib/vpmu/bin/../share/qemu-firmware\n" in result.stdout
+
+
+def test_each_part_has_its_source_and_licence(system):
+    sources = (system.tools / "SOURCES").read_text()
+    for package, source in {
+            "libglib2.0-0": "glib2.0", "libpfm4": "libpfm4",
+            "util-linux": "util-linux", "seabios": "seabios",
+            "linux-perf": "linux", "busybox-static": "busybox"}.items():
+        assert re.search(rf"^  {package} +{source}=\d", sources, re.MULTILINE)
+        notices = list(system.tools.rglob(f"notices/{package}"))
+        assert notices
+        assert all(b"Copyright" in path.read_bytes() for path in notices)
+    assert len(re.findall(r"linux-image-.*with linux \(= 6", sources)) == 2
+    assert re.search(r"^  python3\S+ +python3", sources, re.MULTILINE)
+    for name in ("qemu/LICENSE", "common/GPL-2"):
+        text = (system.tools / "licenses" / name).read_text()
+        assert "GNU General Public License" in text
+
+    with tarfile.open(system.tools / "vpmu-source.tar.gz") as archive:
+        packed = {name.partition("/")[2] for name in archive.getnames()}
+    assert packed >= {"meson.build", "scripts/package", *(
+        str(path.relative_to(paths.ROOT))
+        for path in overlay.inputs(paths.ROOT))}
