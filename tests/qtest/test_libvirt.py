@@ -9,6 +9,7 @@ import tempfile
 from contextlib import suppress
 from pathlib import Path
 
+from support.manual import example
 from support.qmp import wait_until
 from vpmu import paths
 
@@ -19,23 +20,7 @@ SETTINGS = """
 stdio_handler = "file"
 seccomp_sandbox = 1
 """
-DOMAIN = """
-<domain type='qemu' xmlns:qemu='http://libvirt.org/schemas/domain/qemu/1.0'>
-  <name>guest</name>
-  <memory unit='MiB'>64</memory>
-  <os><type arch='x86_64' machine='q35'>hvm</type></os>
-  <features><acpi/></features>
-  <devices>
-    <emulator>{emulator}</emulator>
-    <controller type='usb' model='none'/>
-    <memballoon model='none'/>
-  </devices>
-  <qemu:commandline>
-    <qemu:arg value='-device'/>
-    <qemu:arg value='vpmu'/>
-  </qemu:commandline>
-</domain>
-"""
+INSTALLED = "/usr/local/bin/vpmu-qemu-system-x86_64"
 PERIOD = 1009
 
 
@@ -60,8 +45,8 @@ def test_session_on_a_passed_descriptor(tmp_path):
 
     (root / "etc").mkdir()
     (root / "etc/qemu.conf").write_text(SETTINGS)
-    (root / "domain.xml").write_text(DOMAIN.format(
-        emulator=paths.build_dir() / "bin/qemu-system-x86_64"))
+    (root / "domain.xml").write_text(example("vms", "<domain").replace(
+        INSTALLED, str(paths.build_dir() / "bin/qemu-system-x86_64")))
     data = tmp_path / "perf.data"
 
     virsh("create", "--paused", root / "domain.xml")

@@ -40,8 +40,7 @@ def run(tally: Tally) -> None:
                      for path in (paths.ROOT / folder).rglob("*")
                      if path.is_file() and "__pycache__" not in path.parts)
     qemu = QemuBuild(paths.build_dir())
-    checks = [*_script_checks(sources), *_doc_checks(sources),
-              *_style_checks(sources, qemu),
+    checks = [*_script_checks(sources), *_style_checks(sources, qemu),
               *_compiler_checks(sources, qemu, tally)]
     with ThreadPoolExecutor(len(os.sched_getaffinity(0))) as pool:
         for check, complaint in zip(checks, pool.map(_Check.complaint,
@@ -78,13 +77,6 @@ def _script_checks(sources: Sequence[Path]) -> Iterator[_Check]:
         if _is_shell_script(path):
             yield _Check(f"shellcheck {_short(path)}",
                          ["shellcheck", "--external-sources", _short(path)])
-
-
-def _doc_checks(sources: Sequence[Path]) -> Iterator[_Check]:
-    for path in [*paths.ROOT.glob("*.rst"), *_with_suffix(sources, ".rst")]:
-        yield _Check(f"rst {_short(path)}",
-                     [paths.PYTHON, "-m", "docutils", "--writer=null",
-                      "--exit-status=warning", _short(path)])
 
 
 def _style_checks(sources: Sequence[Path],

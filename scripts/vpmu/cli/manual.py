@@ -1,0 +1,17 @@
+# SPDX-License-Identifier: GPL-2.0-or-later
+"""scripts/manual"""
+
+import argparse
+
+from .. import manual, paths
+
+
+def main(arguments: list[str]) -> int:
+    argparse.ArgumentParser(
+        prog="scripts/manual",
+        description="Build the manual as HTML, and print the path of its "
+        "first page.").parse_args(arguments)
+    folder = paths.build_dir() / "manual"
+    manual.build(folder)
+    print(folder / "index.html")
+    return 0

@@ -1,0 +1,212 @@
+# SPDX-License-Identifier: GPL-2.0-or-later
+"""The manual builds, and its examples run as they stand."""
+
+import os
+import re
+import shlex
+import shutil
+import subprocess
+
+import pytest
+
+from support import scripts
+from support.manual import PAGES, example, examples, qmp_requests
+from support.programs import compile_c
+from support.qmp import Qmp
+from vpmu import manual, paths, project
+from vpmu.arch import AARCH64, ARCHES, X86_64
+from vpmu.report import Error
+
+PROGRAM = """
+static volatile char table[1 << 20];
+
+__attribute__((noinline)) void touch(unsigned i)
+{
+    table[i * 4099 % sizeof(table)]++;
+}
+
+int main(void)
+{
+    for (unsigned i = 0; i < PASSES; i++) {
+        touch(i);
+    }
+}
+"""
+# Other suites run these: they need a PMU, a package, or minutes.
+PAGES_RUN_ELSEWHERE = ("host-trace", "performance", "tools")
+TAKES_MINUTES = "/usr/lib/perf-core/tests"
+SCHEMA = paths.ROOT / "qapi/vpmu.json"
+_FAILURE = re.compile(
+    r"\b(?:not supported|not counted|has no samples|failed|errors?)\b",
+    re.IGNORECASE)
+
+
+def build_program(arch, path, passes):
+    source = path.with_name("program.c")
+    source.write_text(PROGRAM)
+    compile_c(arch, path, f"-DPASSES={passes}", "-no-pie", source)
+
+
+@pytest.fixture
+def shell(tmp_path):
+    """Runs a script where the names in the examples lead somewhere."""
+    def run(script, stdin=""):
+        result = subprocess.run(
+            ["sh", "-ec", script], cwd=tmp_path, input=stdin, text=True,
+            stdout=subprocess.PIPE, stderr=subprocess.STDOUT, timeout=3000,
+            env={**os.environ, "PYTHONPATH": str(paths.SCRIPTS),
+                 "PATH": f"{tmp_path}/bin:{os.environ['PATH']}"})
+        assert result.returncode == 0, result.stdout[-4000:]
+        return result.stdout
+
+    if not X86_64.is_native:
+        pytest.skip("the examples are written for an x86 host")
+    (tmp_path / "scripts").symlink_to(paths.SCRIPTS)
+    (tmp_path / "bin").mkdir()
+    (tmp_path / "bin/vpmu-run").symlink_to(scripts.RUN)
+    return run
+
+
+def test_it_builds_with_each_command_of_the_schema(tmp_path):
+    manual.build(tmp_path / "html")
+    page = (tmp_path / "html/qmp.html").read_text()
+    defined = re.findall(r"^{ '(?:command|event)': '([\w-]+)'",
+                         SCHEMA.read_text(), re.MULTILINE)
+    assert "query-vpmu" in defined
+    assert re.findall(r'id="(?:command|event)-vpmu\.([\w-]+)"',
+                      page) == defined
+    front = (tmp_path / "html/index.html").read_text()
+    assert '.rst"' not in front
+    listed = re.findall(r"^`<docs/(.*)\.rst>`_  ", PAGES["README"].read_text(),
+                        re.MULTILINE)
+    assert {"README", *listed} == set(PAGES)
+
+
+def test_a_link_to_no_page_is_an_error(tmp_path):
+    shutil.copytree(paths.ROOT / "docs", tmp_path / "docs",
+                    ignore=shutil.ignore_patterns("*.rst"))
+    (tmp_path / "docs/index.rst").write_text("Top\n===\n\n`<gone.rst>`_\n")
+    with pytest.raises(Error, match="unknown document.*gone"):
+        manual.build(tmp_path / "html", tmp_path / "docs")
+
+
+def _guest_examples():
+    for page in PAGES.keys() - PAGES_RUN_ELSEWHERE:
+        for index, text in enumerate(examples(page)):
+            if text.startswith("scripts/run"):
+                is_slow = TAKES_MINUTES in text
+                yield pytest.param(text, id=f"{page}-{index}",
+                                   marks=[scripts.slow] * is_slow)
+
+
+@pytest.mark.parametrize(
+    "text", sorted(_guest_examples(), key=lambda param: param.id))
+def test_guest_example(text, shell, tmp_path):
+    is_for_arm = text.startswith("scripts/run --arch aarch64")
+    build_program(AARCH64 if is_for_arm else X86_64, tmp_path / "program",
+                  20_000)
+    build_program(AARCH64, tmp_path / "program.arm64", 20_000)
+    # The tour and the other scripts have tests of their own.
+    text = re.sub(r"^scripts/(?!run +-).*", "", text, flags=re.MULTILINE)
+    # What follows --shell is typed into the guest.
+    outside, has_shell, inside = text.partition(" --shell")
+    if has_shell:
+        outside += f" -- sh -ec {shlex.quote(inside)}"
+    assert not _FAILURE.findall(shell(outside))
+
+
+def test_the_first_screen_shows_what_is_printed(shell, tmp_path):
+    def words(text):
+        """The counts depend on the machine's own wc and C library."""
+        return re.sub(r"\d+(?= +\w+:u)", "COUNT", text).split()
+
+    shutil.copy(paths.ROOT / "COPYING", tmp_path)
+    command, shown = example("README", "$ scripts/run").split("\n", 1)
+    shown = words(shown.removesuffix("..."))
+    # The two streams reach the host apart.
+    printed = shell(f"{command.removeprefix('$ ')} 2>counts; cat counts")
+    assert words(printed)[:len(shown)] == shown
+
+
+def test_the_gate_passes_only_a_program_within_its_limit(shell, tmp_path):
+    gate = example("running", "mkdir gate")
+    build_program(X86_64, tmp_path / "program", 20_000)
+    shell(gate)
+    # Each pass takes a call, a return and more.
+    verdict = gate[gate.index("awk"):].replace("125000000", "40000")
+    shell(f"cd gate; ! {verdict}")
+
+
+def test_python_example(shell):
+    assert shell(paths.PYTHON, example("running", "import AARCH64")) == (
+        "b'aarch64\\n'\nb'2\\n'\n")
+
+
+@scripts.slow
+def test_nested_python_example(shell):
+    printed = shell(paths.PYTHON, example("building", "EmulatedHost"))
+    assert "Performance counter stats" in printed
+    assert "'cpu-index': 0" in printed
+
+
+def test_emulator_command_lines():
+    [policy, *_] = example("operating", "allow-events=").splitlines()
+    for line in (*example("vms", "qemu-system-aarch64").splitlines(),
+                 *(f"qemu-system-x86_64 -nographic -cpu Skylake-Server {words}"
+                   for words in (policy, example("device", "driver")
+                                 .splitlines()[1]))):
+        name, *words = shlex.split(line)
+        arch = ARCHES[name.removeprefix("qemu-system-")]
+        # Ctrl-A c leads to the monitor.
+        printed = subprocess.check_output(
+            [project.emulator(arch), "-S", *words], text=True, timeout=600,
+            input="\x01cinfo vpmu\nquit\n")
+        assert "source tcg" in printed
+
+
+def test_operating_examples(shell, tmp_path):
+    def send(request):
+        if request["execute"] == "vpmu-session-stop":
+            guest.stdin.write(b"\n")
+            guest.stdin.flush()
+            assert guest.stdout.readline() == b"ran\n"
+        qmp.execute(request["execute"], request.get("arguments"))
+
+    build_program(X86_64, tmp_path / "program", 200_000)
+    with scripts.start(
+            "--arch", "x86_64", "--qmp", "qmp", "--", "perf", "record", "-qa",
+            "-o", "/dev/null", "-e", "intel_pt//u", "--", "sh", "-c",
+            "cat /proc/kallsyms >kallsyms; echo ready;"
+            "while read -r _; do ./program; cksum /proc/kallsyms >/dev/null;"
+            "echo ran; done",
+            cwd=tmp_path) as guest:
+        assert guest.stdout.readline() == b"ready\n"
+        with Qmp(tmp_path / "qmp") as qmp:
+            for request in qmp_requests(SCHEMA.read_text().replace("#", "")):
+                send(request)
+            qmp("vpmu-session-delete", id="s")
+            for request in qmp_requests("".join(examples("operating"))):
+                send(request)
+            for verb in ("start", "stop"):
+                send({"execute": f"vpmu-session-{verb}",
+                      "arguments": {"id": "b"}})
+        guest.communicate()
+
+    report = shell(example("operating", "perf report -i s"))
+    assert re.search(r"\[k\] [a-z_]", report)
+    shell(example("operating", "flamegraph.pl"))
+    assert "<title>all (" in (tmp_path / "s.svg").read_text()
+    shell(example("operating", "nm -S").replace("/tmp/perf-PID", "program"))
+    [touch] = re.findall(r"(\w+) \w+ touch",
+                         (tmp_path / "program.map").read_text())
+    branches = example("operating", "brstack").partition("\n\n")[2]
+    assert f"/{int(touch, 16):#x}/" in shell(branches)
+
+
+@pytest.mark.parametrize("text", examples("extending"),
+                         ids=lambda text: text[:20])
+def test_code_example_is_in_the_source(text):
+    assert any(
+        " ".join(text.split()) in " ".join(path.read_text().split())
+        for folder in ("hw", "target")
+        for path in (paths.ROOT / folder).rglob("*.c"))
