@@ -5,10 +5,10 @@ import json
 import subprocess
 
 import pytest
+from support import bare
 from support.coresight_guest import SINKS, Traced, check_flow, flow_of, status
 from support.opencsd import OVERFLOW
 from support.qmp import PATIENCE, QmpError, wait_until
-from vpmu import paths
 from vpmu.arch import AARCH64
 
 each_sink = pytest.mark.parametrize("sink", SINKS)
@@ -30,7 +30,7 @@ def inject(vm, fault):
 def test_unsuitable_machine(machine, remedy):
     def answer(sink):
         return subprocess.run(
-            [paths.build_dir() / "bin" / AARCH64.emulator, "-S", "-nodefaults",
+            [bare.emulator(AARCH64), "-S", "-nodefaults",
              "-display", "none", "-machine", machine, "-cpu", "max",
              "-device", f"vpmu,coresight={sink}", "-qmp", "stdio"],
             input="".join(f'{{"execute": "{command}"}}\n' for command in
@@ -51,7 +51,7 @@ def test_old_board_with_many_cpus(tmp_path, sink):
     """Its CPUs have no phandles of their own."""
     tree = tmp_path / "tree"
     subprocess.run(
-        [paths.build_dir() / "bin" / AARCH64.emulator, "-nodefaults",
+        [bare.emulator(AARCH64), "-nodefaults",
          "-display", "none", "-cpu", "max", "-smp", "20", "-machine",
          f"virt-6.1,gic-version=3,dumpdtb={tree}",
          "-device", f"vpmu,coresight={sink}"], check=True, timeout=PATIENCE)

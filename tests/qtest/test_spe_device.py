@@ -66,7 +66,7 @@ def test_auto_says_why_it_is_off():
 def test_another_board_starts_without_it():
     def start(device):
         return subprocess.run(
-            [bare.qemu_command(AARCH64)[0], "-machine", "sbsa-ref", "-S",
+            [bare.emulator(AARCH64), "-machine", "sbsa-ref", "-S",
              "-display", "none", "-nic", "none", "-vga", "none", "-device",
              device, "-monitor", "stdio"],
             input="quit\n", capture_output=True, text=True, timeout=PATIENCE)

@@ -56,13 +56,14 @@ def firmware(name, *flags, arch=X86_64):
     return image
 
 
-def emulator(arch, sanitized=False):
-    if sanitized or sanitizers.are_wanted():
+def emulator(arch, sanitized=None):
+    """Unless a test insists on one build, the user's variable picks it."""
+    if sanitizers.are_wanted() if sanitized is None else sanitized:
         return sanitizers.emulator_path(arch)
     return paths.build_dir() / "bin" / arch.emulator
 
 
-def qemu_command(arch, *arguments, sanitized=False):
+def qemu_command(arch, *arguments, sanitized=None):
     return [emulator(arch, sanitized), "-nodefaults", "-display", "none",
             *MACHINES[arch.name], *arguments]
 

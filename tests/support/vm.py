@@ -109,7 +109,7 @@ class Vm(Driven):
     """With `boot`, the guest is running and ready when this returns."""
 
     def __init__(self, arch, *arguments, device="vpmu", cpu=None, boot=True,
-                 bios=None, kernel=None, sanitized=False, **popen):
+                 bios=None, kernel=None, sanitized=None, **popen):
         self.arch = arch
         self._folder = tempfile.TemporaryDirectory(prefix="vpmu-vm-")
         self.monitor = Path(self._folder.name, "qmp")
