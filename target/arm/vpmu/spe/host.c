@@ -105,7 +105,7 @@ static VPMUSpeMoment now(const HostSpeCpu *h)
         .guest = gt_get_countervalue(cpu_env(h->spe.vc->cs)),
     };
 
-#ifdef __aarch64__
+#ifdef HOST_AARCH64
     asm volatile("mrs %0, cntvct_el0" : "=r"(moment.host));
 #endif
     return moment;
@@ -182,7 +182,7 @@ static void enter(VPMUHostTracer *tracer)
     /* A hypervisor may be about to take away the buffer's translation. */
     bool above_owner = arm_current_el(cpu_env(cs)) > setting.owner;
 
-    if (above_owner || memcmp(&setting, &h->setting, sizeof(setting)) ||
+    if (above_owner || memcmp(&setting, &h->setting, sizeof(setting)) != 0 ||
         h->address_space != vpmu_address_space(cs) ||
         h->reencoder.journal.wants_clearing ||
         has_records(&h->tracer.session)) {
