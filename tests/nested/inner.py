@@ -4,9 +4,9 @@
 import secrets
 import shutil
 
+import pytest
 from support import bare, vm
-from support.qmp import wait_until
-from vpmu.nested.emulator import CHANNEL, Emulator
+from vpmu.nested.emulator import CHANNEL, Emulator, Refusal
 
 _TIMER_HZ = 250
 
@@ -66,6 +66,12 @@ class Vm(vm.Driven, Emulator):
         return [self.guest("v", index) for index in range(number)]
 
 
+def refusal(host, properties, **options):
+    with pytest.raises(Refusal) as raised:
+        Vm(host, properties, boot=False, **options).close()
+    return str(raised.value)
+
+
 def migration_uri():
     return f"unix:/tmp/vpmu-{secrets.token_hex(8)}"
 
@@ -76,7 +82,6 @@ def migrate(source, target):
     target("migrate-incoming", uri=uri)
     source.migrate(uri)
     assert source("query-migrate")["status"] == "completed"
-    wait_until(lambda: target("query-migrate").get("status") == "completed",
-               "the state")
+    target.wait_for_state()
     assert target("query-vpmu-counters") == source("query-vpmu-counters")
     target("cont")

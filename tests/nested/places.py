@@ -10,6 +10,10 @@ EMULATED_ARM = ["emulated-aarch64"]
 X86 = [*EMULATED_X86, "direct-x86_64"]
 ARM = [*EMULATED_ARM, "direct-aarch64"]
 
+PARANOIA = "/proc/sys/kernel/perf_event_paranoid"
+# Still the owner of /dev/kvm, but with no capability.
+UNPRIVILEGED = ("setpriv", "--bounding-set=-all", "--inh-caps=-all")
+
 needs_root = pytest.mark.needs_root
 
 
@@ -65,3 +69,13 @@ def setting(host, path, value):
         yield
     finally:
         host.shell.run(f"echo {old} >{path}")
+
+
+@contextmanager
+def altered(host, change, undo):
+    assert host.is_emulated
+    host.shell.run(change)
+    try:
+        yield
+    finally:
+        host.shell.run(undo)

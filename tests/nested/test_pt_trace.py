@@ -8,15 +8,15 @@ import secrets
 import shutil
 
 import pytest
-from inner import Vm, migration_uri
-from places import EMULATED_X86, X86, on, setting
+from inner import Vm, migration_uri, refusal
+from places import (EMULATED_X86, PARANOIA, UNPRIVILEGED, X86, altered, on,
+                    setting)
 from support import bare, libipt, pt_guest, x86_program
 from support.pt_guest import (BRANCHES, BUFFER, CR3_FILTER, FILTER, JOB,
                               KERNEL, REGION, REGIONS_PER_PMI, TOPA, TSC, USER)
 from support.programs import compile_c
 from support.qmp import wait_until
 from support.vm import Operated
-from test_refusals import PARANOIA, UNPRIVILEGED, altered, refusal
 from vpmu import paths
 from vpmu.nested import linux
 from vpmu.nested.hosts import Equipment
@@ -189,8 +189,7 @@ def test_trace_across_a_migration(host, tmp_path):
         uri = migration_uri()
         target("migrate-incoming", uri=uri)
         source.migrate(uri)
-        wait_until(lambda: target("query-migrate").get("status") ==
-                   "completed", "the state")
+        target.wait_for_state()
         assert target.unit()["written"] == source.unit()["written"]
         target.printed = source.printed
         trace = target.trace()
@@ -228,17 +227,11 @@ def test_reset_in_mid_trace_gives_all_back(host, tmp_path):
         assert rings() == before - 2
 
 
-def feature(vm):
-    [pt] = [each for each in vm("query-vpmu")["features"]
-            if each["name"] == "pt"]
-    return pt
-
-
 @on(X86, PT_HOST)
 def test_trace_is_called_experimental(host):
     with Vm(host, properties(host), cpu=cpu(host), boot=False) as vm:
         assert vm("query-vpmu")["source"] == "host"
-        backing = feature(vm)["host"]
+        backing = vm.feature("pt")["host"]
     assert backing["pmus"] == ["intel_pt"]
     assert "emulated hosts only" in backing["caveat"]
 
@@ -249,7 +242,8 @@ def check_refused(host, cause, prefix="source=host", **options):
     assert cause in refusal(host, f"{prefix},{properties(host)}", **options)
     with Vm(host, f"{prefix},{properties(host, 'auto')}", boot=False,
             **options) as vm:
-        assert not feature(vm)["enabled"] and cause in feature(vm)["reason"]
+        pt = vm.feature("pt")
+    assert not pt["enabled"] and cause in pt["reason"]
 
 
 @on(EMULATED_X86, PT_HOST)
@@ -282,7 +276,7 @@ def test_trace_rings_fit_the_locked_memory(host, tmp_path):
         program = random_program(tmp_path, 10, LENGTH // 10)
         with Traced(host, program, ALL, wrapper=(
                 "prlimit", f"--memlock={limit}", *UNPRIVILEGED)) as vm:
-            assert feature(vm)["host"]["ring-size"] < limit
+            assert vm.feature("pt")["host"]["ring-size"] < limit
             trace = vm.trace()
             check_whole(vm, trace)
     assert trace.in_program == program.path

@@ -1,34 +1,12 @@
 # SPDX-License-Identifier: GPL-2.0-or-later
 """Hosts on which a source cannot work, and those on which it just can."""
 
-from contextlib import contextmanager
-
 import pytest
-from inner import Vm
-from places import ARM, EMULATED_X86, X86, on, setting, under_kvm
+from inner import Vm, refusal
+from places import (ARM, EMULATED_X86, PARANOIA, UNPRIVILEGED, X86, altered,
+                    on, setting, under_kvm)
 from support.qmp import QmpError
 from support.vm import instructions
-from vpmu.nested.emulator import Refusal
-
-PARANOIA = "/proc/sys/kernel/perf_event_paranoid"
-# Still the owner of /dev/kvm, but with no capability.
-UNPRIVILEGED = ("setpriv", "--bounding-set=-all", "--inh-caps=-all")
-
-
-def refusal(host, properties, **options):
-    with pytest.raises(Refusal) as raised:
-        Vm(host, properties, boot=False, **options).close()
-    return str(raised.value)
-
-
-@contextmanager
-def altered(host, change, undo):
-    assert host.is_emulated
-    host.shell.run(change)
-    try:
-        yield
-    finally:
-        host.shell.run(undo)
 
 
 @on(EMULATED_X86)

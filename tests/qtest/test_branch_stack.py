@@ -40,10 +40,9 @@ class Branch:
 
 @functools.cache
 def offsets(arch):
-    folder = "x86" if arch == X86_64 else "aarch64"
     with tempfile.NamedTemporaryFile(suffix=".o") as file:
         compile_c(arch, file.name, "-c",
-                  bare.SOURCES / folder / "branch-path.S")
+                  bare.folder_of(arch) / "branch-path.S")
         symbols = subprocess.check_output(
             [f"{arch.triplet}-nm", "--defined-only", file.name], text=True)
     return {name: int(offset, 16)

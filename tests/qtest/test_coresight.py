@@ -7,6 +7,7 @@ import subprocess
 import pytest
 from support import bare
 from support.coresight_guest import SINKS, Traced, check_flow, flow_of, status
+from support.migration import migrate
 from support.opencsd import OVERFLOW
 from support.qmp import PATIENCE, QmpError, wait_until
 from vpmu.arch import AARCH64
@@ -126,13 +127,8 @@ def test_migration_leaves_no_gap(tmp_path, sink, settings):
     with (traced.machine() as source,
           traced.machine("-incoming", "defer") as target):
         pause(source)
-        target("migrate-incoming", uri=f"unix:{tmp_path}/socket")
-        source.migrate(f"unix:{tmp_path}/socket")
-        wait_until(lambda: target("query-migrate").get("status") ==
-                   "completed", "the state")
-        assert status(target) == status(source)
-        assert status(target)["state"] == "tracing"
-        target("cont")
+        assert status(source)["state"] == "tracing"
+        migrate(source, target, tmp_path, live=True)
         assert target.go_on() == 0
         assert not status(target)["lost"]
         check_flow(flow_of(traced.decode(target)), traced.expected())

@@ -218,8 +218,7 @@ def test_record_replay_is_refused(arch, tmp_path):
 @pytest.mark.parametrize("name", ["lbr", "pt"])
 def test_generated_feature_is_refused(name):
     with Vm(X86_64, device=HOST, boot=False) as vm:
-        [feature] = [each for each in vm("query-vpmu")["features"]
-                     if each["name"] == name]
+        feature = vm.feature(name)
     assert not feature["enabled"] and "use source=tcg" in feature["reason"]
     assert f"{name} cannot be on: {feature['reason']}" in refusal(
         X86_64, "-cpu", "SapphireRapids", source=f"host,{name}=on")

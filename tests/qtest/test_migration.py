@@ -4,6 +4,7 @@
 import struct
 
 import pytest
+from support.migration import migrate, receiver
 from support.qmp import wait_until
 from support.vm import Vm, load_error
 from vpmu.arch import AARCH64, X86_64
@@ -13,28 +14,6 @@ MACHINES = pytest.mark.parametrize("arch, cpu", [
     (X86_64, "Icelake-Server-v4"), (X86_64, "EPYC-Rome"),
     (AARCH64, "cortex-a57"), (AARCH64, "max")],
     ids=["intel", "amd", "cortex-a57", "max"])
-
-
-def receiver(arch, *arguments, **options):
-    return Vm(arch, "-incoming", "defer", *arguments, boot=False, **options)
-
-
-def wait_for_state(vm):
-    wait_until(lambda: vm("query-migrate").get("status") == "completed",
-               "the state")
-
-
-def migrate(source, target, tmp_path, live):
-    if live:
-        target("migrate-incoming", uri=f"unix:{tmp_path}/socket")
-        source.migrate(f"unix:{tmp_path}/socket")
-    else:
-        source.migrate(f"file:{tmp_path}/state")
-        target("migrate-incoming", uri=f"file:{tmp_path}/state")
-    wait_for_state(target)
-    assert target("query-vpmu") == source("query-vpmu")
-    assert target("query-vpmu-counters") == source("query-vpmu-counters")
-    target("cont")
 
 
 def start_sampling(vm):

@@ -5,9 +5,9 @@ import subprocess
 
 import pytest
 from support import bare
+from support.migration import migrate, receiver
 from support.qmp import PATIENCE, QmpError, wait_until
 from support.vm import Vm, instructions, load_error, start_up_error
-from test_migration import migrate, receiver
 from vpmu import paths
 from vpmu.arch import AARCH64
 
@@ -58,8 +58,7 @@ def test_refusals(arguments, properties, words):
 
 def test_auto_says_why_it_is_off():
     with spe_vm("-machine", "secure=on", boot=False) as vm:
-        [spe] = [feature for feature in vm("query-vpmu")["features"]
-                 if feature["name"] == "spe"]
+        spe = vm.feature("spe")
         assert not spe["enabled"] and "EL3" in spe["reason"]
 
 

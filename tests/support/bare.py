@@ -2,6 +2,7 @@
 """Building and booting the bare-metal programs of tests/guest/bare."""
 
 import functools
+import re
 import subprocess
 import tempfile
 from pathlib import Path
@@ -29,13 +30,30 @@ MACHINES = {
     "x86_64": ["-machine", "q35", "-device", "isa-debug-exit"],
     "aarch64": ["-machine", "virt,gic-version=2", "-semihosting"],
 }
+TCG_MODES = {
+    "plain": [],
+    "parallel": ["-smp", "2", "-accel", "tcg,thread=multi"],
+    "round-robin": ["-smp", "2", "-accel", "tcg,thread=single"],
+    "icount": ["-icount", "shift=2,sleep=off"],
+    "one-insn-per-tb": ["-accel", "tcg,one-insn-per-tb=on"],
+    "tiny-cache": ["-accel", "tcg,tb-size=1"],
+}
 _OUTPUT = tempfile.TemporaryDirectory(prefix="vpmu-bare-")
+
+
+def folder_of(arch):
+    return SOURCES / _FOLDERS[arch.name]
+
+
+def loop_names(arch):
+    source = (folder_of(arch) / "loop-bodies.S").read_text()
+    return set(re.findall(r"^end_loop (\w+)", source, re.MULTILINE))
 
 
 @functools.cache
 def build(arch, *names, timer_hz=None):
     """A program made of the named files, the architecture's own first."""
-    folder = SOURCES / _FOLDERS[arch.name]
+    folder = folder_of(arch)
     sources = [folder / name if (folder / name).exists() else SOURCES / name
                for name in ("start.S", "machine.c", "report.c", *names)]
     image = Path(_OUTPUT.name, f"{arch.name}-{names[0]}-{timer_hz}.img")
@@ -50,7 +68,7 @@ def firmware(name, *flags, arch=X86_64):
     image = Path(_OUTPUT.name, files.digest(arch.name, name, flags))
     linked = compile_c(arch, image.with_suffix(".elf"), "-nostdlib", "-static",
                        "-Wl,--build-id=none", "-Wl,-Ttext=0", *flags,
-                       SOURCES / _FOLDERS[arch.name] / name)
+                       folder_of(arch) / name)
     subprocess.run([f"{arch.triplet}-objcopy", "-O", "binary", "-j", ".text",
                     linked, image], check=True)
     return image

@@ -55,6 +55,11 @@ class Operated:
         self("vpmu-session-stop", id=id)
         return self.session(id)
 
+    def feature(self, name):
+        [found] = [feature for feature in self("query-vpmu")["features"]
+                   if feature["name"] == name]
+        return found
+
     def counters(self, cpu=0):
         return self("query-vpmu-counters")[cpu]["counters"]
 
@@ -63,6 +68,11 @@ class Operated:
         self("migrate", uri=uri)
         wait_until(lambda: self("query-migrate")["status"] in
                    ("completed", "failed"), "the migration")
+
+    def wait_for_state(self):
+        """Of a migration to this machine."""
+        wait_until(lambda: self("query-migrate").get("status") == "completed",
+                   "the state")
 
     def degradations(self):
         """The reasons that VPMU_DEGRADED has given so far."""

@@ -3,6 +3,7 @@
 
 import pytest
 from support import bare
+from support.bare import TCG_MODES
 from support.qmp import wait_until
 from support.vm import Vm
 from vpmu.arch import X86_64
@@ -20,11 +21,6 @@ SHAPES = {
     "SapphireRapids": (0x3f, 32, 0x1500, True, True),
     "SierraForest": (0x3f, 32, 0x1500, True, True),
 }
-MODES = {
-    "parallel": ["-smp", "2", "-accel", "tcg,thread=multi"],
-    "icount": ["-icount", "shift=2,sleep=off"],
-    "one-insn-per-tb": ["-accel", "tcg,one-insn-per-tb=on"],
-}
 each_kind = pytest.mark.parametrize("cpu",
                                     ["Skylake-Server", "SapphireRapids"])
 
@@ -39,10 +35,10 @@ def test_model(cpu):
     assert tuple(map(int, line.split()[1:])) == SHAPES[cpu]
 
 
-@pytest.mark.parametrize("mode", MODES)
+@pytest.mark.parametrize("mode", ["parallel", "icount", "one-insn-per-tb"])
 @each_kind
 def test_mode_of_tcg(cpu, mode):
-    bare.run(X86_64, program("lbr.c"), "-cpu", cpu, *MODES[mode])
+    bare.run(X86_64, program("lbr.c"), "-cpu", cpu, *TCG_MODES[mode])
 
 
 @pytest.mark.parametrize("cpu, device", [
@@ -61,8 +57,7 @@ def test_migration(cpu, tmp_path):
         source.migrate(f"file:{tmp_path}/state")
     with Vm(X86_64, "-incoming", "defer", boot=False, **options) as target:
         target("migrate-incoming", uri=f"file:{tmp_path}/state")
-        wait_until(lambda: target("query-migrate").get("status") ==
-                   "completed", "the state")
+        target.wait_for_state()
         target("inject-nmi")
         target("cont")
         bare.passed(target.last_words())

@@ -3,18 +3,13 @@
 
 import pytest
 from support import bare
+from support.bare import TCG_MODES
 from vpmu.arch import AARCH64, X86_64
 
+
 # With several threads, QEMU carries out an atomic in C.
-MODES = {
-    "plain": [],
-    "parallel": ["-smp", "2", "-accel", "tcg,thread=multi"],
-    "icount": ["-icount", "shift=2,sleep=off"],
-    "one-insn-per-tb": ["-accel", "tcg,one-insn-per-tb=on"],
-}
-
-
-@pytest.mark.parametrize("mode", MODES)
+@pytest.mark.parametrize("mode", ["plain", "parallel", "icount",
+                                  "one-insn-per-tb"])
 @pytest.mark.parametrize("arch, cpu", [
     (X86_64, "Icelake-Server-v4"), (X86_64, "EPYC-Rome"), (AARCH64, "max")],
     ids=["intel", "amd", "arm"])
@@ -22,4 +17,4 @@ def test_misses(arch, cpu, mode):
     # A timer's handler would disturb the predictor.
     program = bare.build(arch, "misses.c", "walks.S", "walk-support.c",
                          "loop-bodies.S", "loop-support.c", timer_hz=1)
-    bare.run(arch, program, "-cpu", cpu, *MODES[mode])
+    bare.run(arch, program, "-cpu", cpu, *TCG_MODES[mode])

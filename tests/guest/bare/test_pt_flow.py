@@ -5,12 +5,12 @@ from collections import Counter
 
 import pytest
 from support import bare, libipt, pt_guest, x86_program
+from support.bare import TCG_MODES, loop_names
 from support.pt_guest import (BRANCHES, CR3_FILTER, CYC, ERROR, FILTER, JOB,
                               KERNEL, NO_RETURN_COMPRESSION, PASSES, RAM, STOP,
                               STOPPED, TIMED, TSC, USER, WAIT_AT)
 from support.qmp import QmpError, wait_until
 from support.vm import Vm
-from test_loops import MODES, loops_in
 from vpmu.arch import X86_64
 
 LENGTH = 60000
@@ -101,13 +101,13 @@ def test_random_program(tmp_path, seed, ctl):
     check_count(trace, ctl)
 
 
-@pytest.mark.parametrize("mode", MODES)
+@pytest.mark.parametrize("mode", TCG_MODES)
 @pytest.mark.parametrize("ctl, period", [(USER, 0), (USER | KERNEL, 7)],
                          ids=["user", "all-sampled"])
 def test_each_way_out_of_a_block(tmp_path, mode, ctl, period):
-    traces = traces_of(tmp_path, None, ctl | BRANCHES, *MODES[mode],
+    traces = traces_of(tmp_path, None, ctl | BRANCHES, *TCG_MODES[mode],
                        period=period)
-    assert set(traces) == loops_in("x86") - {UNDECODABLE}
+    assert set(traces) == loop_names(X86_64) - {UNDECODABLE}
     for name, trace in traces.items():
         print(name)
         check_count(trace, ctl, PASSES * (name == "software_interrupts"))
@@ -157,7 +157,7 @@ def test_cr3_filter(tmp_path):
 ])
 def test_packets_are_those_asked_for(tmp_path, ctl, packets):
     trace = trace_of(tmp_path, random_program(tmp_path, 15), ctl,
-                     *MODES["icount"])
+                     *TCG_MODES["icount"])
     assert {name for name, _ in libipt.packets(trace.data)} == {
         "psb", "cbr", "psbend", *packets}
 
@@ -165,7 +165,7 @@ def test_packets_are_those_asked_for(tmp_path, ctl, packets):
 def test_returns_are_compressed(tmp_path):
     def targets(ctl):
         trace = trace_of(tmp_path / str(ctl), program, ctl | 5 << 24,
-                         *MODES["icount"])
+                         *TCG_MODES["icount"])
         return Counter(name for name, _ in libipt.packets(trace.data))["tip"]
 
     program = random_program(tmp_path, 16)
@@ -204,8 +204,7 @@ def test_migration(tmp_path):
         start_and_wait(source, program)
         target("migrate-incoming", uri=f"unix:{tmp_path}/socket")
         source.migrate(f"unix:{tmp_path}/socket")
-        wait_until(lambda: target("query-migrate")["status"] == "completed",
-                   "the state")
+        target.wait_for_state()
         assert target.unit() == source.unit()
         target.take_over(source)
         trace = target.traces()["program"]

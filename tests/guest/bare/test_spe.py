@@ -3,18 +3,18 @@
 
 import pytest
 from support import bare
-from test_loops import MODES, loops_in
+from support.bare import TCG_MODES, loop_names
 from vpmu.arch import AARCH64
 
 LOOPS = ("spe-driver.c", "loop-bodies.S", "loop-support.c")
 
 
-@pytest.mark.parametrize("mode", MODES)
+@pytest.mark.parametrize("mode", TCG_MODES)
 def test_each_instruction_can_be_sampled(mode):
     lines = bare.run(AARCH64, bare.build(AARCH64, "spe-loops.c", *LOOPS),
-                     "-cpu", "max", *MODES[mode])
+                     "-cpu", "max", *TCG_MODES[mode])
     unaddressed = {name: int(count) for name, count in map(str.split, lines)}
-    assert set(unaddressed) == loops_in("aarch64")
+    assert set(unaddressed) == loop_names(AARCH64)
     # Each pass has a store-exclusive that fails, and so makes no access. How
     # CPY and SET share their work among their three instructions is free.
     assert unaddressed.pop("exclusives") == 2
@@ -26,7 +26,7 @@ def test_each_instruction_can_be_sampled(mode):
 @pytest.mark.parametrize("cpu", ["max", "cortex-a57", "neoverse-n1"])
 def test_sampling_and_buffers(cpu):
     program = bare.build(AARCH64, "spe-sampling.c", *LOOPS)
-    assert not bare.run(AARCH64, program, "-cpu", cpu, *MODES["icount"])
+    assert not bare.run(AARCH64, program, "-cpu", cpu, *TCG_MODES["icount"])
 
 
 def test_el2():

@@ -2,7 +2,6 @@
 """Sessions, migration, resets and CPU hotplug, under a Linux guest."""
 
 import re
-import shlex
 import shutil
 import subprocess
 from contextlib import closing
@@ -16,8 +15,8 @@ import meanings
 import perf_tool
 import workloads
 from kernel_log import complaints
-from linux_guest import LinuxGuest
 from machines import ARM_MAX, ROME, SAPPHIRE, SKYLAKE
+from operated_guest import OperatedGuest
 from support.programs import compile_c
 from support.qmp import Qmp, wait_until
 from vpmu import kernel
@@ -33,57 +32,6 @@ def on_models(*models):
 
 each_vendor = on_models(SAPPHIRE, ROME, ARM_MAX)
 each_arch = on_models(SKYLAKE, ARM_MAX)
-
-
-def monitor(socket):
-    return "-qmp", f"unix:{socket},server=on,wait=off"
-
-
-class Operated(LinuxGuest):
-    """A guest of a test's own, with a monitor."""
-
-    def __init__(self, model, folder, *qemu_args):
-        super().__init__(model.but("operated", qemu_args=(
-            *qemu_args, *monitor(folder / "qmp"))), folder)
-        self.qmp = Qmp(folder / "qmp").execute
-
-    def finish_with(self, command):
-        """The last command, for a machine that will lose its stdin."""
-        self._tell(f"exec sh -c {shlex.quote(command)} </dev/null")
-
-    def last_output(self):
-        output = self._guest.stdout.read().decode()
-        assert self._guest.wait() == 0
-        return output
-
-    def migrate(self):
-        """Go on in a new QEMU."""
-        config, socket = self._guest.config, self.folder / "target"
-        target = Guest(replace(config, qemu_args=(
-            *config.qemu_args[:-2], *monitor(socket), "-incoming", "defer")))
-        with self._guest:
-            self._guest = target
-            source, self.qmp = self.qmp, Qmp(socket).execute
-            uri = {"uri": f"unix:{self.folder}/migration"}
-            self.qmp("migrate-incoming", uri)
-            source("migrate-set-parameters", {"max-bandwidth": 1 << 40})
-            source("migrate", uri)
-            wait_until(lambda: self.qmp("query-migrate").get("status") ==
-                       "completed", "the migration")
-
-    def start_session(self, name, *events, **options):
-        self.qmp("vpmu-session-create", {"id": name, "events": events,
-                                         **options})
-        self.qmp("vpmu-session-start", {"id": name})
-
-    def first_event(self, name):
-        return next(session["events"][0]
-                    for session in self.qmp("query-vpmu-sessions")
-                    if session["id"] == name)
-
-    def stop_session(self, name):
-        self.qmp("vpmu-session-stop", {"id": name})
-        return self.first_event(name)
 
 
 def host_perf(*arguments):
@@ -102,7 +50,7 @@ def check_exact_loop(guest, cpu=0):
 @each_arch
 def test_session_names_the_hot_kernel_function(model, tmp_path):
     data = str(tmp_path / "perf.data")
-    with closing(Operated(model, tmp_path)) as guest:
+    with closing(OperatedGuest(model, tmp_path)) as guest:
         guest.run(f"cat /proc/kallsyms >{tmp_path}/kallsyms")
         guest.start_session("s", {"name": "instructions", "period": 100003},
                             file=data)
@@ -126,7 +74,7 @@ def test_session_names_the_hot_kernel_function(model, tmp_path):
 def test_session_beside_the_guests_perf(model, tmp_path):
     """The session's count for one process is found among its samples."""
     data = str(tmp_path / "session.data")
-    with closing(Operated(model, tmp_path)) as guest:
+    with closing(OperatedGuest(model, tmp_path)) as guest:
         loop = workloads.loop(guest, "mix", 10007)
         length = loop.listing.count(meanings.EVERYTHING)
         guest.start_session("s", {"name": "instructions:u", "period": 1009},
@@ -147,7 +95,7 @@ def test_session_beside_the_guests_perf(model, tmp_path):
 @each_vendor
 def test_migration_in_mid_loop(model, tmp_path):
     period = 10_000_019
-    with closing(Operated(model, tmp_path)) as guest:
+    with closing(OperatedGuest(model, tmp_path)) as guest:
         loop = workloads.loop(guest, "spin", 500_000_000)
         length = loop.listing.count(meanings.EVERYTHING)
         # A mounted 9p share blocks migration.
@@ -203,7 +151,7 @@ def test_reset_during_perf_record(model, tmp_path):
 
 @each_arch
 def test_cpu_off_and_on(model, tmp_path):
-    with closing(Operated(replace(model, vcpus=2), tmp_path)) as guest:
+    with closing(OperatedGuest(replace(model, vcpus=2), tmp_path)) as guest:
         guest.run(f"perf record -a -c 100003 sh -c "
                   f"'echo 0 >{ONLINE}; echo 1 >{ONLINE}'")
         check_exact_loop(guest, cpu=1)
@@ -218,8 +166,8 @@ def test_cpu_unplug_and_hotplug(tmp_path):
 
     # Under TCG, Linux takes only CPUs that were there when it booted.
     # And TCG uses up one of `maxcpus` for each CPU that is ever plugged.
-    with closing(Operated(replace(ROME, vcpus=2), tmp_path,
-                          "-smp", "maxcpus=4")) as guest:
+    with closing(OperatedGuest(replace(ROME, vcpus=2), tmp_path,
+                               "-smp", "maxcpus=4")) as guest:
         guest.start_session("s", {"name": "instructions", "period": 100003},
                             file=str(tmp_path / "perf.data"))
         totals = [0]

@@ -12,9 +12,9 @@ import workloads
 from kernel_log import complaints
 from machines import SAPPHIRE, SKYLAKE, on
 from meanings import EVERYTHING
+from operated_guest import OperatedGuest
 from support import x86_program
 from support.qmp import wait_until
-from test_operator import Operated
 
 # Each perf would spend seconds on the kernel's symbols, if it could see them.
 TRACING = SAPPHIRE.but("pt", vcpus=2, packages=("gcc", "libc6-dev", "gdb"),
@@ -161,7 +161,7 @@ def test_migration(tmp_path):
         return False
 
     machine = TRACING.but("migrating", packages=())
-    with closing(Operated(machine, tmp_path)) as guest:
+    with closing(OperatedGuest(machine, tmp_path)) as guest:
         # Long strings make it last for seconds.
         program, file = random_program(guest, 8, length=60000, room=1 << 21)
         # A mounted 9p share blocks migration.
