@@ -2,8 +2,8 @@
 # SPDX-License-Identifier: GPL-2.0-or-later
 # shellcheck shell=dash
 #
-# The /init of a guest that runs under KVM in an emulated host: perf, and a
-# shell on the virtio console. It shares no folder, so that it can migrate.
+# The /init of a guest that runs in an emulated host: perf, and a shell on the
+# virtio console. It shares no folder, so that it can migrate.
 
 /busybox mount -t proc proc /proc
 mount -t devtmpfs dev /dev

@@ -10,7 +10,8 @@ from ..qemu_build import ObjectTree, QemuBuild, options_for
 _LIBRARIES = ["libglib2.0-dev", "libpcre2-dev", "libfdt-dev", "libpfm4-dev",
               "zlib1g-dev"]
 _DEVICES_NAME = "vpmu-nested"
-_DEVICES = b"CONFIG_ARM_VIRT=y\nCONFIG_VPMU=y\n"
+_DEVICES = b"".join(b"CONFIG_%s=y\n" % name for name in (
+    b"ARM_VIRT", b"VIRTIO_BLK", b"VIRTIO_PCI", b"VIRTIO_SERIAL", b"VPMU"))
 
 
 def emulator() -> Path:

@@ -1,17 +1,21 @@
 # SPDX-License-Identifier: GPL-2.0-or-later
-"""A Linux guest under a host's KVM, on x86."""
+"""A Linux guest on a host: under KVM on x86, and under TCG on Arm."""
 
 from collections.abc import Sequence
 from pathlib import Path
 
 from .. import cpio, files, kernel, paths, qemu_command, userland
+from ..arch import AARCH64, X86_64
 from ..report import Error, last_lines
 from .emulator import CHANNEL, Emulator
 from .hosts import Host
 from .shell import Shell
 
 _FOLDERS = ("dev", "proc", "sys", "tmp", "modules", "run", "run/vpmu")
-_MODULES = ("virtio_pci", "virtio_blk", "virtio_console", "squashfs")
+_USUAL_MODULES = ("virtio_pci", "virtio_blk", "virtio_console", "squashfs")
+_MODULES = {X86_64: _USUAL_MODULES, AARCH64: (*_USUAL_MODULES, "arm_spe_pmu")}
+_MACHINES = {X86_64: "q35,smm=off,sata=off,accel=kvm",
+             AARCH64: "virt,accel=tcg"}
 
 
 class Linux(Emulator):
@@ -22,14 +26,14 @@ class Linux(Emulator):
                  arguments: Sequence[str] = ()) -> None:
         """With no `source` there is no device, but KVM's own PMU."""
         disk = userland.debian_userland(host.arch).disk
-        pmu = (["-cpu", host.guest_cpu, "-device", f"vpmu,source={source}"]
-               if source else
-               ["-cpu", f"{host.guest_cpu},pmu=on,+perfctr-core"])
+        cpu = host.guest_cpu if host.arch is X86_64 else "neoverse-n1"
+        pmu = (["-cpu", cpu, "-device", f"vpmu,source={source}"] if source
+               else ["-cpu", f"{cpu},pmu=on,+perfctr-core"])
         super().__init__(host, [
-            "-machine", "q35,smm=off,sata=off", "-accel", "kvm", "-m", "256M",
+            "-machine", _MACHINES[host.arch], "-m", "256M",
             *pmu, "-kernel", kernel.debian_kernel(host.arch).image,
             "-initrd", _initramfs(host, programs),
-            "-append", " ".join(["console=ttyS0", "loglevel=4",
+            "-append", " ".join([f"console={host.arch.console}", "loglevel=4",
                                  *qemu_command.kernel_args(host.arch)]),
             "-serial", "stdio", "-action", "panic=pause",
             "-device", "virtio-serial-pci,max_ports=1",
@@ -65,7 +69,7 @@ def _initramfs(host: Host, programs: Sequence[Path]) -> Path:
     archive.add_file("init",
                      (paths.GUEST_SCRIPTS / "inner-init.sh").read_bytes())
     for index, module in enumerate(
-            kernel.debian_kernel(host.arch).load_order(_MODULES)):
+            kernel.debian_kernel(host.arch).load_order(_MODULES[host.arch])):
         archive.add_file(f"modules/{index:02}.ko", module)
     for program in programs:
         archive.add_file(f"tmp/{program.name}", program.read_bytes())
