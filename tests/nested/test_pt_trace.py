@@ -64,7 +64,9 @@ class Traced(Vm):
         self._serial.write("\n")
         self._serial.flush()
         while "done " not in self.printed:
-            self.printed += self._serial.readline()
+            line = self._serial.readline()
+            assert line, f"QEMU has ended, after:\n{self.printed}"
+            self.printed += line
         lines = {name: [*map(int, numbers)] for name, *numbers
                  in map(str.split, bare.passed(self.printed))}
         self._save_ram()

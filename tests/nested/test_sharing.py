@@ -1,12 +1,15 @@
 # SPDX-License-Identifier: GPL-2.0-or-later
 """More guest counters than the host has free: estimates, and warnings."""
 
+import time
+
 import pytest
 from inner import Vm, branches
 from places import (ARM, EMULATED_ARM, EMULATED_X86, X86, counted, needs_root,
                     on, setting)
 from support.qmp import wait_until
 from support.vm import BATCH_PASSES, instructions
+from vpmu.nested.shell import PATIENCE
 
 EVENTS = ("instructions", "cycles", "branches", "loads")
 PASSES = 2_000_003
@@ -75,7 +78,9 @@ def test_estimates_never_run_backwards(host):
         vm.start_counters(vm.codes[event] for event in EVENTS)
         vm.guest("u")
         history = [[0] * len(EVENTS)]
+        deadline = time.monotonic() + PATIENCE
         while len(history) < 200 or history[-1][0] < instructions(PASSES):
+            assert time.monotonic() < deadline, "the counter stands still"
             history.append([each["value"] for each in vm.counters()[:4]])
         runs = vm.go_on() // BATCH_PASSES
         history.append(vm.stop_counters(4))

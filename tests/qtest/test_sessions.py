@@ -194,5 +194,7 @@ def test_gdb_steps_one_instruction_at_a_time(arch, tmp_path):
         for step in range(1, steps + 1):
             gdb.sendall(b"+$s#73")
             while replies.count(b"$T05") < step:
-                replies += gdb.recv(4096)
+                received = gdb.recv(4096)
+                assert received, "QEMU has ended"
+                replies += received
             assert totals(vm.session()) == [step]

@@ -248,4 +248,5 @@ def test_injected_buffer_error(tmp_path):
             vm("x-vpmu-inject", cpu_index=0, fault="overflow")
         trace = vm.traces()["program"]
     assert trace.failures == ERROR and len(trace.data) == written
-    assert trace.in_program == program.path[:len(trace.in_program)]
+    before = trace.in_program
+    assert before and before == program.path[:len(before)]
