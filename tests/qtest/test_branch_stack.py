@@ -9,6 +9,7 @@ from dataclasses import dataclass, replace
 
 import pytest
 from support import bare
+from support.host_perf import perf, script
 from support.programs import compile_c
 from support.qmp import QmpError
 from support.vm import INSTRUCTIONS, Vm
@@ -71,11 +72,6 @@ def known_samples(vm, with_kernel=False):
     return known
 
 
-def script(file, fields):
-    return [line.split() for line in subprocess.check_output(
-        ["perf", "script", "-i", file, "-F", fields], text=True).splitlines()]
-
-
 def samples(file):
     """Each one's address, its branches, and their M or P."""
     found = []
@@ -134,8 +130,7 @@ def test_each_level_has_the_known_branches(arch, mode, file):
     check(samples(file)[:-1], known_samples(vm))
     assert depths(file)[:-1] == [len(stack) for _, stack in known_samples(vm)]
     check(samples(f"{file}.both")[:-1], known_samples(vm, with_kernel=True))
-    assert "Source Symbol" in subprocess.check_output(
-        ["perf", "report", "-i", file, "--stdio"], text=True)
+    assert "Source Symbol" in perf("report", "-i", file, "--stdio")
 
 
 def test_amd_needs_no_lbr(file):

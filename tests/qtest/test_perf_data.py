@@ -4,25 +4,13 @@
 import os
 import re
 import resource
-import subprocess
 from collections import Counter
 from pathlib import Path
 
 import pytest
+from support.host_perf import perf, script
 from support.qmp import QmpError, wait_until
 from support.vm import INSTRUCTIONS, LOADS, USER_OFFSET, Vm, instructions
-
-
-def perf(*arguments):
-    result = subprocess.run(["perf", *arguments], capture_output=True,
-                            text=True)
-    assert result.returncode == 0, result.stderr
-    return result.stdout
-
-
-def script(file, fields, *options):
-    return [line.split() for line in
-            perf("script", "-i", file, "-F", fields, *options).splitlines()]
 
 
 def sampled(period, name="instructions:u"):

@@ -5,7 +5,7 @@ import subprocess
 import tempfile
 from pathlib import Path
 
-from . import bare
+from . import bare, host_perf
 from .qmp import PATIENCE, Qmp, connect_unix, wait_until
 
 DEFAULT_CPUS = {"x86_64": "Icelake-Server-v4", "aarch64": "max"}
@@ -190,8 +190,7 @@ def load_error(arch, state, *arguments, **options):
 
 
 def sampled_addresses(file):
-    return [int(word, 16) for word in subprocess.check_output(
-        ["perf", "script", "-i", file, "-F", "ip"], text=True).split()]
+    return [int(ip, 16) for [ip] in host_perf.script(file, "ip")]
 
 
 def totals(session):

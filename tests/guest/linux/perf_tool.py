@@ -3,6 +3,8 @@
 
 from dataclasses import dataclass
 
+RECORD = "perf record --no-buildid --no-buildid-cache --no-bpf-event"
+
 
 @dataclass(frozen=True)
 class Count:
@@ -30,8 +32,7 @@ def values(guest, events, command):
 
 def record(guest, options, command):
     """Write perf.data, with a buffer that is large enough to lose nothing."""
-    guest.run(f"perf record --no-buildid --no-buildid-cache --no-bpf-event "
-              f"-m 256 {options} {command}")
+    guest.run(f"{RECORD} -m 256 {options} {command}")
 
 
 def script(guest, fields):

@@ -9,10 +9,10 @@ from pathlib import Path
 import workloads
 from machines import A57, ARM_MAX, N1, on
 from perf_selftests import SCRIPTS
+from perf_tool import RECORD
 from support.coresight_guest import status
 from support.qmp import Qmp, wait_until
 
-RECORD = "perf record --no-buildid --no-buildid-cache --no-bpf-event"
 # Of each thread, from one CPU to the other.
 MOVES = 4
 # The driver reports this of each buffer that has filled.

@@ -3,7 +3,6 @@
 
 import re
 import shutil
-import subprocess
 from contextlib import closing
 from dataclasses import replace
 from pathlib import Path
@@ -17,6 +16,7 @@ import workloads
 from kernel_log import complaints
 from machines import ARM_MAX, ROME, SAPPHIRE, SKYLAKE
 from operated_guest import OperatedGuest
+from support import host_perf
 from support.programs import compile_c
 from support.qmp import Qmp, wait_until
 from vpmu import kernel
@@ -32,11 +32,6 @@ def on_models(*models):
 
 each_vendor = on_models(SAPPHIRE, ROME, ARM_MAX)
 each_arch = on_models(SKYLAKE, ARM_MAX)
-
-
-def host_perf(*arguments):
-    return subprocess.run(["perf", *arguments], check=True, text=True,
-                          stdout=subprocess.PIPE).stdout
 
 
 def check_exact_loop(guest, cpu=0):
@@ -59,15 +54,14 @@ def test_session_names_the_hot_kernel_function(model, tmp_path):
         event = guest.stop_session("s")
 
     def hottest(*options):
-        return host_perf("report", "-i", data, "--stdio", "-q", "--sort",
-                         "symbol", *options).split()[:3]
+        return host_perf.perf("report", "-i", data, "--stdio", "-q", "--sort",
+                              "symbol", *options).split()[:3]
 
     share, _, symbol = hottest(f"--kallsyms={tmp_path}/kallsyms")
     assert symbol == "chacha_permute" and float(share.rstrip("%")) > 40
     # Without the guest's symbols, perf must not fall back on the host's.
     assert hottest()[2].startswith("0xffff")
-    assert len(host_perf("script", "-i", data, "-F", "ip").split()) == (
-        event["total"] // 100003)
+    assert len(host_perf.script(data, "ip")) == event["total"] // 100003
 
 
 @each_vendor
@@ -85,8 +79,7 @@ def test_session_beside_the_guests_perf(model, tmp_path):
         assert not complaints(guest.new_log())
 
     # Debian's programs are position-independent, and lie far above the loop.
-    samples = [line.split() for line in
-               host_perf("script", "-i", data, "-F", "comm,ip").splitlines()]
+    samples = host_perf.script(data, "comm,ip")
     spaces = [space for space, ip in samples if int(ip, 16) in loop.addresses]
     assert len(set(spaces)) == 1
     assert len(spaces) in (length // 1009, length // 1009 + 1)
@@ -185,8 +178,7 @@ def test_cpu_unplug_and_hotplug(tmp_path):
             wait_until(bring_online, "the guest to see it")
         assert totals[0] < totals[1] < totals[2]
         samples = guest.stop_session("s")["samples"]
-    assert len(host_perf("script", "-i", tmp_path / "perf.data", "-F",
-                         "cpu").split()) == samples
+    assert len(host_perf.script(tmp_path / "perf.data", "cpu")) == samples
 
 
 # Debian's arm64 kernel lacks kexec_file_load.

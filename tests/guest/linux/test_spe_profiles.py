@@ -12,10 +12,10 @@ import pytest
 import meanings
 import workloads
 from machines import ACPI, ARM_MAX, N1, on
+from perf_tool import RECORD
 from support.qmp import Qmp, wait_until
 
 PERIOD = 4096 + 1
-RECORD = "perf record --no-buildid --no-buildid-cache --no-bpf-event"
 
 _FOLDER = tempfile.TemporaryDirectory(prefix="vpmu-spe-")
 MONITOR = Path(_FOLDER.name, "qmp")
