@@ -6,6 +6,7 @@
 
 #include "qemu/osdep.h"
 #include "hw/vpmu/core/coresight/formatter.h"
+#include "tests/unit/endless-ring.h"
 #include "random-cpu.h"
 
 #define SEEDS 20
@@ -19,29 +20,6 @@ static const VPMUEtmConfig everything = {
 };
 
 static const Source ete = { .is_ete = true, .fetch = random_code_fetch };
-
-static size_t endless_room(VPMUAuxRing *ring, uint64_t *address)
-{
-    *address = ring->written;
-    return SIZE_MAX;
-}
-
-static void endless_advance(VPMUAuxRing *ring, size_t size)
-{
-}
-
-static bool append(void *array, uint64_t address, const void *data, size_t size)
-{
-    return g_byte_array_append(array, data, size);
-}
-
-static void collect(VPMUAuxRing *ring, GByteArray *trace)
-{
-    static const VPMUAuxLayout endless = { endless_room, endless_advance };
-
-    ring->layout = &endless;
-    ring->ram = (VPMUGuestRam) { .write = append, .opaque = trace };
-}
 
 static void run(RandomCpu *cpu, unsigned calls)
 {
@@ -122,7 +100,7 @@ static void test_flow(void)
         RandomCpu cpu;
 
         random_cpu_init(&cpu, seed, &config);
-        collect(&cpu.ring, trace);
+        collect_trace(&cpu.ring, trace);
         run(&cpu, CALLS);
         decoded = opencsd_decode(&ete, trace->data, trace->len);
         g_assert_cmpuint(count(decoded, STEP_INSN), >, CALLS / 4);
@@ -148,7 +126,7 @@ static void test_any_start(void)
         RandomCpu cpu;
 
         random_cpu_init(&cpu, seed, &everything);
-        collect(&cpu.ring, trace);
+        collect_trace(&cpu.ring, trace);
         while (trace->len < cut + SYNC_PERIOD + 2 * VPMU_ETM_LONGEST_STEP) {
             run(&cpu, 1);
         }
@@ -171,7 +149,7 @@ static void test_overflow(void)
         RandomCpu cpu;
 
         random_cpu_init(&cpu, seed, &everything);
-        collect(&cpu.ring, trace);
+        collect_trace(&cpu.ring, trace);
         run(&cpu, 100);
         kept = cpu.ran->len;
         while (!cpu.ring.staged) {
@@ -211,7 +189,7 @@ static void interleave(GByteArray *const *traces, GByteArray *frames,
     size_t done[SOURCES] = {};
     bool has_more = true;
 
-    collect(&ring, frames);
+    collect_trace(&ring, frames);
     while (has_more) {
         has_more = false;
         for (unsigned n = 0; n < SOURCES; n++) {
@@ -244,7 +222,7 @@ static void test_frames(void)
         for (unsigned n = 0; n < SOURCES; n++) {
             traces[n] = g_byte_array_new();
             random_cpu_init(&cpus[n], seed * SOURCES + n, &config);
-            collect(&cpus[n].ring, traces[n]);
+            collect_trace(&cpus[n].ring, traces[n]);
             run(&cpus[n], CALLS / 2);
             /* The decoder holds an exception return until more comes. */
             while (last_kind(cpus[n].ran) == STEP_RETURN) {

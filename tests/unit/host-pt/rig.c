@@ -6,33 +6,16 @@
 
 #include "qemu/osdep.h"
 #include <intel-pt.h>
+#include "tests/unit/endless-ring.h"
 #include "rig.h"
-
-static size_t endless_room(VPMUAuxRing *ring, uint64_t *address)
-{
-    *address = ring->written;
-    return SIZE_MAX;
-}
-
-static void advance(VPMUAuxRing *ring, size_t size)
-{
-}
-
-static bool append(void *array, uint64_t address, const void *data, size_t size)
-{
-    return g_byte_array_append(array, data, size);
-}
 
 Rig *rig_start(VPMUPtConfig config)
 {
-    static const VPMUAuxLayout layout = { endless_room, advance };
     Rig *rig = g_new(Rig, 1);
 
     rig->output = g_byte_array_new();
-    rig->ring = (VPMUAuxRing) {
-        .layout = &layout,
-        .ram = { .write = append, .opaque = rig->output },
-    };
+    rig->ring = (VPMUAuxRing) {};
+    collect_trace(&rig->ring, rig->output);
     vpmu_splicer_init(&rig->splicer, &rig->ring);
     rig->reader = vpmu_pt_reader_new(&rig->splicer);
     rig->splicer.config = config;
