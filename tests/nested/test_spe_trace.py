@@ -12,11 +12,10 @@ from dataclasses import replace
 import pytest
 import workloads
 from inner import migrate
-from places import ARM, EMULATED_ARM, on, setting
+from places import ARM, EMULATED_ARM, PARANOIA, UNPRIVILEGED, on, setting
 from spe_walker import (ACCESSES, CX, EL0, EL1, INTERVAL, JITTER, KERNEL, LOAD,
                         LOAD_ACQUIRE, RAM, RECORD, STORE, Walk, Walker)
 from support.qmp import wait_until
-from test_refusals import PARANOIA, UNPRIVILEGED
 from vpmu.nested.emulator import Refusal
 from vpmu.nested.hosts import Equipment
 from vpmu.nested.linux import Linux
@@ -73,12 +72,6 @@ def operations(records):
     return {record.operation for record in records}
 
 
-def spe_feature(vm):
-    [found] = [feature for feature in vm("query-vpmu")["features"]
-               if feature["name"] == "spe"]
-    return found
-
-
 @with_spe
 def test_thread_moves_between_the_units(host):
     """A unit samples only its own CPUs, so each must add records."""
@@ -86,7 +79,7 @@ def test_thread_moves_between_the_units(host):
         "cat /sys/bus/event_source/devices/arm_spe_*/cpumask").split()
     assert len(cpus) == 2 or not host.is_emulated
     with Walker(host) as vm:
-        assert len(spe_feature(vm)["host"]["pmus"]) == len(cpus)
+        assert len(vm.feature("spe")["host"]["pmus"]) == len(cpus)
         thread = vm("query-cpus-fast")[0]["thread-id"]
         vm.set(pmsirr=long_interval(host))
         vm.guest("u", FIRST)
@@ -324,8 +317,8 @@ def check_perf_record(host, linux, program):
 
 @with_spe
 def test_linux_and_its_perf(host):
-    if host.is_emulated and "VPMU_SLOW_TESTS" not in os.environ:
-        pytest.skip("it takes minutes; set VPMU_SLOW_TESTS to run it")
+    if host.is_emulated and not os.environ.get("VPMU_SLOW_TESTS"):
+        pytest.skip("takes minutes; set VPMU_SLOW_TESTS=1")
     program = workloads.build_c_program(host.arch, host.folder, "spe-walks")
     with Linux(host, "host,spe=on", [program]) as linux:
         linux.boot()
@@ -351,8 +344,8 @@ def refuses(host, words, source, **options):
         Walker(host, properties=f"{source},spe=on", boot=False,
                **options).close()
     with Walker(host, properties=source, boot=False, **options) as vm:
-        assert not spe_feature(vm)["enabled"]
-        assert words in spe_feature(vm)["reason"]
+        assert not vm.feature("spe")["enabled"]
+        assert words in vm.feature("spe")["reason"]
 
 
 @with_emulated_spe
