@@ -25,7 +25,7 @@ def main(arguments: list[str]) -> int:
             parser.error(f"no suite '{name}'; there are "
                          f"{', '.join(available)}")
 
-    host.require("build", "guest", "test", *ARCHES)
+    host.require("build", "guest", "test", "manual", "package", *ARCHES)
     tally = Tally()
     for name in chosen:
         print(f"=== {name}", flush=True)
