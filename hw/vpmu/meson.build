@@ -24,6 +24,7 @@ system_ss.add(when: 'CONFIG_VPMU', if_true: files(
   'device.c',
   'flow.c',
   'migration.c',
+  'migration-cpu.c',
   'qmp.c',
   'qmp-session.c',
   'qmp-trace.c',

@@ -365,6 +365,8 @@ void vpmu_stats_register(void);
 
 /* migration.c */
 extern const VMStateDescription vmstate_vpmu;
+
+/* migration-cpu.c */
 void vpmu_migration_add_cpu(VPMUCpu *vc);
 void vpmu_migration_remove_cpu(VPMUCpu *vc);
 
