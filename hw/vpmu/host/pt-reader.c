@@ -213,6 +213,11 @@ static inline bool read_tip(VPMUPtReader *r, enum pt_packet_type type,
     if (was_enabled == (type == ppt_tip_pge) || (r->enabled && !known)) {
         return false;
     }
+    /* This would tell the guest that the host's code is in its ranges. */
+    if (r->side == ENTERING && !r->enabled) {
+        r->side = GUEST;
+        return true;
+    }
     if (r->side == INTERRUPTED) {
         vpmu_splicer_interrupt(r->splicer, from);
     }

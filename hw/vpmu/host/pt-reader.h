@@ -8,6 +8,7 @@
  *
  * No decision compares a guest's value with the host's, or a guest could guess
  * the host's addresses and see from its trace which guess was right.
+ * Only the spacing of PSBs still shows how much of the host was traced.
  *
  * This needs glib and libipt, and nothing of QEMU.
  *

@@ -44,6 +44,8 @@ typedef struct Cpu {
     uint64_t ip;
     uint64_t guest_cr3;
     uint64_t time;
+    /* Of the last exit that was in range. */
+    uint64_t exit_ip;
 
     bool enabled;
     bool told_32_bit;
@@ -74,10 +76,13 @@ static bool one_in(Cpu *c, unsigned n)
     return !g_rand_int_range(c->random, 0, n);
 }
 
+/* Never just behind an exit, where it would pass for an emulation. */
 static uint64_t block_in(Cpu *c, uint64_t region)
 {
-    return region + BLOCK_SIZE * (uint64_t)g_rand_int_range(
+    uint64_t block = region + BLOCK_SIZE * (uint64_t)g_rand_int_range(
         c->random, 0, REGION_SIZE / BLOCK_SIZE);
+
+    return block - c->exit_ip < BLOCK_SIZE ? block + BLOCK_SIZE : block;
 }
 
 static bool is_32_bit(uint64_t ip)
@@ -287,6 +292,9 @@ static void exit_vm(Cpu *c)
         put_tsc(c, false);
     }
     interrupt(c);
+    if (c->enabled) {
+        c->exit_ip = c->ip;
+    }
     c->in_guest = false;
     put_pip(c);
     go_to(c, HOST_KERNEL);
@@ -312,14 +320,6 @@ static void note_step(Cpu *c, uint64_t ip)
     g_array_append_val(c->pt->steps, step);
 }
 
-/* Never just behind @ip, where it would pass for an emulated instruction. */
-static uint64_t handler_for(Cpu *c, uint64_t ip)
-{
-    uint64_t handler = block_in(c, GUEST_KERNEL);
-
-    return handler - ip < BLOCK_SIZE ? handler + BLOCK_SIZE : handler;
-}
-
 static void visit_host(Cpu *c)
 {
     uint64_t ip = c->ip;
@@ -334,7 +334,7 @@ static void visit_host(Cpu *c)
         start_tracing(c);
     }
     if (one_in(c, 4)) {
-        ip = handler_for(c, ip);
+        ip = block_in(c, GUEST_KERNEL);
     } else if (ip % BLOCK_SIZE == 0) {
         note_step(c, ip);
         ip += 2;

@@ -364,6 +364,57 @@ static void test_endless_guest(void)
     g_assert_cmpuint(contents.overflows, ==, 1);
 }
 
+#define ENTRY "\x02\x43\x01\x01\0\0\0\0"
+#define EXIT "\x02\x43\0\x02\0\0\0\0"
+/* Each of these headers takes one of the addresses below. */
+#define PGD "\x61"
+#define TIP "\x6d"
+#define PGE "\x71"
+#define FUP "\x7d"
+#define IN_HOST "\0\0\xde\xc0\xff\xff"
+#define IN_RANGE "\0\0\x40\0\0\0"
+#define OUT_OF_RANGE "\0\0\x50\0\0\0"
+
+static Rig *reencode_bytes(VPMUPtConfig config, const uint8_t *bytes,
+                           size_t size)
+{
+    Rig *rig = rig_start(config);
+
+    vpmu_pt_reader_read(rig->reader, bytes, size);
+    rig_stop(rig);
+    g_assert_cmpuint(vpmu_pt_reader_losses(rig->reader), ==, 0);
+    return rig;
+}
+
+/* The guest does the same in both, and its filter lets the host by in one. */
+static void test_host_in_range(void)
+{
+    /* The zero that ends each is a PAD packet. */
+    static const uint8_t with_host[] =
+        PGE IN_HOST
+        ENTRY TIP IN_RANGE FUP IN_RANGE EXIT TIP IN_HOST
+        ENTRY PGD OUT_OF_RANGE EXIT PGE IN_HOST;
+    static const uint8_t without_host[] =
+        ENTRY PGE IN_RANGE FUP IN_RANGE EXIT PGD IN_HOST
+        ENTRY EXIT;
+    VPMUPtConfig config = ALL_RINGS;
+
+    config.ranges[0] = (VPMUPtRange) { VPMU_PT_RANGE_STOP, 0x500000, 0x5fffff };
+    for (unsigned has_stop = 0; has_stop < 2; has_stop++) {
+        g_autoptr(Rig) with = NULL;
+        g_autoptr(Rig) without = NULL;
+        g_auto(Contents) contents;
+
+        config.has_ranges = has_stop;
+        with = reencode_bytes(config, with_host, sizeof(with_host));
+        without = reencode_bytes(config, without_host, sizeof(without_host));
+        contents = check_output(with);
+        g_assert_cmpuint(contents.ips->len, >, 0);
+        g_assert_cmpmem(with->output->data, with->output->len,
+                        without->output->data, without->output->len);
+    }
+}
+
 int main(int argc, char **argv)
 {
     g_test_init(&argc, &argv, NULL);
@@ -374,5 +425,6 @@ int main(int argc, char **argv)
     g_test_add_func("/host-pt/no-branches", test_no_branches);
     g_test_add_func("/host-pt/stop-range", test_stop_range);
     g_test_add_func("/host-pt/endless-guest", test_endless_guest);
+    g_test_add_func("/host-pt/host-in-range", test_host_in_range);
     return g_test_run();
 }
