@@ -30,7 +30,6 @@ static struct {
     Pmu pmus[PMUS];
     size_t lockable;
     unsigned opens;
-    unsigned calls;
     int refusal;
     /* The next byte of trace.  It counts up to a prime, to show its place. */
     unsigned next;
@@ -102,7 +101,6 @@ void vpmu_aux_event_enable(VPMUAuxEvent *event, bool enable)
 {
     Pmu *pmu = &kernel.pmus[event->fd];
 
-    kernel.calls++;
     pmu->enabled = enable;
     if (!enable && pmu->pending) {
         tell(pmu, 0);
@@ -113,7 +111,6 @@ bool vpmu_aux_event_set_filter(VPMUAuxEvent *event, const char *filter)
 {
     Pmu *pmu = &kernel.pmus[event->fd];
 
-    kernel.calls++;
     errno = EINVAL;
     return g_strlcpy(pmu->filter, filter, sizeof(pmu->filter)) <
            sizeof(pmu->filter);
@@ -197,26 +194,22 @@ static void tear_down(VPMUAuxSession *s, const void *unused)
     }
 }
 
+static void restart(VPMUAuxSession *s)
+{
+    vpmu_aux_session_stop(s);
+    g_assert_true(vpmu_aux_session_start(s, &spec, NULL));
+}
+
+/* Each run leaves two records, so both rings wrap many times. */
 static void test_watermark(VPMUAuxSession *s, const void *unused)
 {
-    unsigned calls;
-
     g_assert_true(vpmu_aux_session_start(s, &spec, NULL));
-    run(0, VPMU_AUX_WATERMARK - 1, false);
-    calls = kernel.calls;
-    vpmu_aux_session_drain(s);
-    g_assert_cmpuint(seen.bytes, ==, 0);
-    g_assert_cmpuint(kernel.calls, ==, calls);
-
-    /* Both rings wrap many times. */
-    for (uint64_t marks = 1; marks <= 1000; marks++) {
-        run(0, VPMU_AUX_WATERMARK, false);
-        vpmu_aux_session_drain(s);
-        g_assert_cmpuint(seen.bytes, ==, marks * VPMU_AUX_WATERMARK);
+    for (uint64_t runs = 1; runs <= 1000; runs++) {
+        run(0, VPMU_AUX_WATERMARK + 1, false);
+        restart(s);
+        g_assert_cmpuint(seen.bytes, ==, runs * (VPMU_AUX_WATERMARK + 1));
     }
-    vpmu_aux_session_stop(s);
-    g_assert_cmpuint(seen.bytes, ==, 1001 * VPMU_AUX_WATERMARK - 1);
-    g_assert_cmpuint(seen.pauses, ==, 1001);
+    g_assert_cmpuint(seen.pauses, ==, 2000);
     g_assert_cmpuint(seen.gaps, ==, 0);
 }
 
@@ -228,11 +221,10 @@ static void test_random_runs(VPMUAuxSession *s, const void *unused)
     for (unsigned round = 0; round < 1000; round++) {
         size_t size = g_rand_int_range(random, 0, 3 * VPMU_AUX_WATERMARK);
 
-        g_assert_true(s->running || vpmu_aux_session_start(s, &spec, NULL));
+        g_assert_true(vpmu_aux_session_start(s, &spec, NULL));
         run(g_rand_int_range(random, 0, PMUS), size, true);
         total += size;
-        (g_rand_boolean(random) ? vpmu_aux_session_stop
-                                : vpmu_aux_session_drain)(s);
+        vpmu_aux_session_stop(s);
         g_assert_cmpuint(seen.bytes, ==, total);
     }
     g_assert_cmpuint(seen.gaps, ==, 0);
@@ -246,16 +238,32 @@ static void test_truncation(VPMUAuxSession *s, const void *unused)
         run(i, (size_t)2 * RING, true);
         g_assert_false(kernel.pmus[i].enabled);
     }
-    vpmu_aux_session_drain(s);
+    restart(s);
     g_assert_cmpuint(seen.bytes, ==, (uint64_t)PMUS * (RING - 1));
     g_assert_cmpuint(seen.gaps, ==, PMUS);
 
     for (unsigned i = 0; i < PMUS; i++) {
         run(i, 100, true);
-        vpmu_aux_session_drain(s);
+        restart(s);
     }
     g_assert_cmpuint(seen.bytes, ==, (uint64_t)PMUS * (RING - 1 + 100));
     g_assert_cmpuint(seen.gaps, ==, PMUS);
+}
+
+static void test_flags(VPMUAuxSession *s, const void *unused)
+{
+    static const uint64_t flags[] = {
+        PERF_AUX_FLAG_TRUNCATED, PERF_AUX_FLAG_PARTIAL, PERF_AUX_FLAG_COLLISION
+    };
+
+    vpmu_aux_session_start(s, &spec, NULL);
+    for (uint64_t i = 0; i < G_N_ELEMENTS(flags); i++) {
+        run(0, 100, false);
+        tell(&kernel.pmus[0], flags[i]);
+        restart(s);
+        g_assert_cmpuint(seen.bytes, ==, (i + 1) * 100);
+        g_assert_cmpuint(seen.gaps, ==, i + 1);
+    }
 }
 
 /* Linux's PT driver does not start if the room ends inside a region. */
@@ -265,7 +273,7 @@ static void test_silent_stop(VPMUAuxSession *s, const void *unused)
     run(0, RING - VPMU_AUX_WATERMARK / 2, true);
     kernel.pmus[0].enabled = false;
     run(0, 100, true);
-    vpmu_aux_session_drain(s);
+    restart(s);
     g_assert_cmpuint(seen.gaps, ==, 1);
     g_assert_true(kernel.pmus[0].enabled);
 }
@@ -278,14 +286,14 @@ static void test_lost_records(VPMUAuxSession *s, const void *unused)
     for (unsigned i = 0; i < 2 * fit; i++) {
         run(0, 10, true);
     }
-    vpmu_aux_session_drain(s);
+    restart(s);
     g_assert_cmpuint(seen.bytes, ==, (uint64_t)fit * 10);
     g_assert_cmpuint(seen.gaps, ==, 1);
 
     /* The record of the loss is shorter, so the later ones wrap in two. */
     for (unsigned i = 0; i < 2 * fit; i++) {
         run(0, 10, true);
-        vpmu_aux_session_drain(s);
+        restart(s);
     }
     g_assert_cmpuint(seen.bytes, ==, (uint64_t)3 * fit * 10);
 }
@@ -350,6 +358,7 @@ int main(int argc, char **argv)
     ADD(watermark);
     ADD(random_runs);
     ADD(truncation);
+    ADD(flags);
     ADD(silent_stop);
     ADD(lost_records);
     ADD(reuse);

@@ -11,6 +11,9 @@
 /* With less room than this, a driver may stop and not say so. */
 #define SAFE_ROOM (2 * VPMU_AUX_WATERMARK)
 
+#define LOSS_FLAGS \
+    (PERF_AUX_FLAG_TRUNCATED | PERF_AUX_FLAG_PARTIAL | PERF_AUX_FLAG_COLLISION)
+
 typedef struct AuxRecord {
     struct perf_event_header header;
     uint64_t offset;
@@ -150,13 +153,12 @@ static void read_trace(VPMUAuxSession *s, const VPMUAuxEvent *event,
     if (s->reader->pause) {
         s->reader->pause(s->reader);
     }
-    if (record->flags & (PERF_AUX_FLAG_TRUNCATED | PERF_AUX_FLAG_PARTIAL)) {
+    if (record->flags & LOSS_FLAGS) {
         report_gap(s);
     }
 }
 
-/* Returns whether there was anything. */
-static bool drain_event(VPMUAuxSession *s, const VPMUAuxEvent *event)
+static void drain_event(VPMUAuxSession *s, const VPMUAuxEvent *event)
 {
     struct perf_event_mmap_page *page = event->page;
     /* In this order, so that each byte before the first has its record. */
@@ -168,7 +170,7 @@ static bool drain_event(VPMUAuxSession *s, const VPMUAuxEvent *event)
         trace_head - page->aux_tail + SAFE_ROOM > event->trace_size;
 
     if (head == tail && trace_head == page->aux_tail) {
-        return false;
+        return;
     }
     while (tail < head) {
         AuxRecord record = record_at(page, tail);
@@ -186,17 +188,6 @@ static bool drain_event(VPMUAuxSession *s, const VPMUAuxEvent *event)
     }
     __atomic_store_n(&page->aux_tail, trace_head, __ATOMIC_RELEASE);
     __atomic_store_n(&page->data_tail, head, __ATOMIC_RELEASE);
-    return true;
-}
-
-void vpmu_aux_session_drain(VPMUAuxSession *s)
-{
-    for (unsigned i = 0; i < s->open; i++) {
-        /* The kernel disables an event whose ring has filled. */
-        if (drain_event(s, &s->events[i]) && s->running) {
-            vpmu_aux_event_enable(&s->events[i], true);
-        }
-    }
 }
 
 void vpmu_aux_session_stop(VPMUAuxSession *s)
@@ -206,6 +197,8 @@ void vpmu_aux_session_stop(VPMUAuxSession *s)
         for (unsigned i = 0; i < s->open; i++) {
             vpmu_aux_event_enable(&s->events[i], false);
         }
-        vpmu_aux_session_drain(s);
+        for (unsigned i = 0; i < s->open; i++) {
+            drain_event(s, &s->events[i]);
+        }
     }
 }

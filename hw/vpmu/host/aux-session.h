@@ -69,9 +69,6 @@ void vpmu_aux_session_close(VPMUAuxSession *s);
 bool vpmu_aux_session_start(VPMUAuxSession *s, const VPMUAuxSpec *spec,
                             const char *filter);
 
-/* Reads what is ready, with no system call if nothing is, and goes on. */
-void vpmu_aux_session_drain(VPMUAuxSession *s);
-
 /* Reads all that there is. */
 void vpmu_aux_session_stop(VPMUAuxSession *s);
 
