@@ -35,7 +35,8 @@ def properties(host, pt="on"):
 
 
 def cpu(host):
-    return f"{host.guest_cpu},{'svm' if host.is_emulated else 'vmx'}=off"
+    off = "svm=off" if host.is_emulated else "vmx=off,sgx=off"
+    return f"{host.guest_cpu},{off}"
 
 
 class Traced(Vm):
@@ -253,6 +254,7 @@ def test_trace_is_refused_with_the_cause(host):
     check_refused(host, "would trace the emulator", accel="tcg")
     check_refused(host, "source=host for the host's own PT", "source=kvm")
     check_refused(host, "svm=off", cpu=f"{host.guest_cpu},+svm")
+    check_refused(host, "sgx=off", cpu=f"{cpu(host)},+sgx,x-force-features=on")
     with setting(host, "/proc/sys/kernel/perf_event_mlock_kb", 4):
         check_refused(host, "ulimit -l",
                       wrapper=("prlimit", "--memlock=65536"))
@@ -260,9 +262,23 @@ def test_trace_is_refused_with_the_cause(host):
     with altered(host, f"mount -t tmpfs mock {folder} && echo N >{folder}/npt",
                  f"umount {folder}"):
         check_refused(host, "nested paging")
+    folder = "/sys/module/kvm_intel/parameters"
+    with altered(host, f"mount -t tmpfs mock /sys/module && mkdir -p {folder} "
+                 f"&& echo 1 >{folder}/pt_mode", "umount /sys/module"):
+        check_refused(host, "pt_mode=0")
     with setting(host, PARANOIA, 2):
         assert "perf_event_paranoid" in refusal(
             host, properties(host), cpu=cpu(host), wrapper=UNPRIVILEGED)
+
+
+@on(EMULATED_X86, PT_HOST)
+def test_trace_counts_toward_the_descriptors(host):
+    limits = {}
+    for setting_of_pt in ("off", "on"):
+        with Vm(host, f"source=host,{properties(host, setting_of_pt)}",
+                cpu=cpu(host), boot=False) as vm:
+            limits[setting_of_pt] = vm("query-vpmu")["host"]["max-descriptors"]
+    assert limits["on"] == limits["off"] + 1
 
 
 @on(EMULATED_X86)

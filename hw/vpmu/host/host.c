@@ -191,7 +191,8 @@ void vpmu_host_describe(const VPMUState *s, VpmuInfo *info)
         .raw_events = host->table.native,
         .vendor_names = host->has_vendor_names,
         .rdpmc = host->pmu_names && !host->pool.grouped,
-        .max_descriptors = vpmu_pool_max_descriptors(&host->pool),
+        .max_descriptors = vpmu_pool_max_descriptors(&host->pool) +
+                           host->trace_pmus.count,
         .max_interrupt_rate = VPMU_MAX_INTERRUPT_RATE,
     };
     vpmu_host_describe_trace(host, info);

@@ -26,14 +26,15 @@ typedef struct KvmCpu {
 static Error *no_sessions;
 static VPMUEventTable native_table;
 
-bool vpmu_kvm_parameter_is(const char *module, const char *name, bool value)
+bool vpmu_kvm_parameter_is(const char *module, const char *name,
+                           const char *value)
 {
     g_autofree char *path = g_strdup_printf("/sys/module/%s/parameters/%s",
                                             module, name);
     g_autofree char *text = NULL;
 
     return g_file_get_contents(path, &text, NULL, NULL) &&
-           text[0] == (value ? 'Y' : 'N');
+           g_str_equal(g_strchomp(text), value);
 }
 
 bool vpmu_kvm_init(VPMUState *s, Error **errp)

@@ -45,7 +45,8 @@ struct VPMUKvmTarget {
 /* What both sources refuse.  Then calls the target's init(). */
 bool vpmu_kvm_init(VPMUState *s, Error **errp);
 
-/* Whether a module of the host's kernel has a Boolean parameter at @value. */
-bool vpmu_kvm_parameter_is(const char *module, const char *name, bool value);
+/* Whether a module of the host's kernel shows a parameter as @value. */
+bool vpmu_kvm_parameter_is(const char *module, const char *name,
+                           const char *value);
 
 #endif

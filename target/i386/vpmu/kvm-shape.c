@@ -106,7 +106,7 @@ static bool kvm_has_pmu(void)
     g_autoptr(strList) names = vpmu_host_find_pmus(&pmus);
 
     return names && pmus.count == 1 &&
-           !vpmu_kvm_parameter_is("kvm", "enable_pmu", false);
+           !vpmu_kvm_parameter_is("kvm", "enable_pmu", "N");
 }
 
 static bool x86_kvm_init(VPMUState *s, Error **errp)
@@ -141,8 +141,8 @@ static bool x86_kvm_init(VPMUState *s, Error **errp)
 
 static bool x86_kvm_is_mediated(void)
 {
-    return vpmu_kvm_parameter_is("kvm_intel", "enable_mediated_pmu", true) ||
-           vpmu_kvm_parameter_is("kvm_amd", "enable_mediated_pmu", true);
+    return vpmu_kvm_parameter_is("kvm_intel", "enable_mediated_pmu", "Y") ||
+           vpmu_kvm_parameter_is("kvm_amd", "enable_mediated_pmu", "Y");
 }
 
 /* What the CPU's own pmu=on may have offered, and the device does not. */

@@ -176,13 +176,20 @@ static bool check_machine(const VPMUState *s, Error **errp)
         error_setg(errp, "the host's trace does not tell the guest from its "
                    "own guests; add %s=off to -cpu",
                    s->pt_on_amd ? "svm" : "vmx");
+    } else if ((*features)[FEAT_7_0_EBX] & CPUID_7_0_EBX_SGX) {
+        /* An enclave clears ContextEn, on which the PIP packets depend. */
+        error_setg(errp, "the host's trace may not mark a VM exit from an "
+                   "enclave; add sgx=off to -cpu");
     } else if ((*features)[FEAT_7_0_EBX] & CPUID_7_0_EBX_INTEL_PT) {
         error_setg(errp, "KVM gives this guest the host's PT itself; add "
                    "intel-pt=off to -cpu");
-    } else if (vpmu_kvm_parameter_is("kvm_intel", "ept", false) ||
-               vpmu_kvm_parameter_is("kvm_amd", "npt", false)) {
+    } else if (vpmu_kvm_parameter_is("kvm_intel", "ept", "N") ||
+               vpmu_kvm_parameter_is("kvm_amd", "npt", "N")) {
         error_setg(errp, "without nested paging, the trace would hold the "
                    "host's page tables; load KVM with ept=1");
+    } else if (vpmu_kvm_parameter_is("kvm_intel", "pt_mode", "1")) {
+        error_setg(errp, "KVM hides its guests from the host's PT; load it "
+                   "with pt_mode=0");
     } else {
         return true;
     }
