@@ -17,9 +17,8 @@ class Qmp:
     def __init__(self, connection: socket.socket) -> None:
         self.events: list[dict[str, Any]] = []
         self._stream = connection.makefile("rwb")
-        if not (greeting := self._stream.readline()):
+        if not self._stream.readline():
             raise QmpError("QEMU closed the connection at once")
-        self.greeting = json.loads(greeting)
         self.execute("qmp_capabilities")
 
     def __enter__(self) -> "Qmp":

@@ -5,9 +5,10 @@ import os
 import socket
 import subprocess
 import tempfile
-import threading
 import time
 from contextlib import suppress
+
+from .process import in_thread
 
 _CHUNK = 1 << 20
 _POLL_SECONDS = 0.05
@@ -25,8 +26,7 @@ class Spool:
     def forward(self, writer: subprocess.Popen[bytes],
                 sink: socket.socket) -> None:
         """Send all that `writer` ever writes, and then close `sink`."""
-        threading.Thread(target=self._follow, args=(writer, sink),
-                         daemon=True).start()
+        in_thread(self._follow, writer, sink)
 
     def _follow(self, writer: subprocess.Popen[bytes],
                 sink: socket.socket) -> None:

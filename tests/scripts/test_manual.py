@@ -32,8 +32,8 @@ int main(void)
     }
 }
 """
-# Other suites run these: they need a PMU, a package, or minutes.
-PAGES_RUN_ELSEWHERE = ("host-trace", "performance", "tools")
+# Their examples need a PMU, more packages, or minutes.
+PAGES_LEFT_OUT = ("host-trace", "performance", "tools")
 TAKES_MINUTES = "/usr/lib/perf-core/tests"
 SCHEMA = paths.ROOT / "qapi/vpmu.json"
 _FAILURE = re.compile(
@@ -91,7 +91,7 @@ def test_a_link_to_no_page_is_an_error(tmp_path):
 
 
 def _guest_examples():
-    for page in PAGES.keys() - PAGES_RUN_ELSEWHERE:
+    for page in PAGES.keys() - PAGES_LEFT_OUT:
         for index, text in enumerate(examples(page)):
             if text.startswith("scripts/run"):
                 is_slow = TAKES_MINUTES in text

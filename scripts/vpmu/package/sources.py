@@ -8,9 +8,9 @@ from pathlib import Path
 from .. import installation, paths, project, provenance, qemu_source
 from ..qemu_build import QemuBuild
 
-_OWN_FILES = ("COPYING", "README.rst", "docs", "hw", "include", "meson.build",
-              "meson_options.txt", "patches", "qapi", "scripts", "target",
-              "tests")
+_OWN_FILES = (".ci", ".clang-tidy", ".gitignore", "COPYING", "README.rst",
+              "docs", "hw", "include", "meson.build", "meson_options.txt",
+              "patches", "qapi", "scripts", "target", "tests")
 _OWN_SOURCE = "vpmu-source.tar.gz"
 _QEMU_LICENCES = ("LICENSE", "COPYING", "COPYING.LIB")
 # Debian's copyright files point here.
