@@ -100,7 +100,10 @@ static void gen_fetch(const DisasContextBase *db, unsigned context)
     tcg_gen_brcondi_i64(TCG_COND_EQ, stale, 0, done);
     info = FIELD_DP32(info, FETCH, CONTEXT, context);
     gen_helper_vpmu_fetch(tcg_env, tcg_constant_ptr(db->tb),
-                          tcg_constant_i32(info));
+                          tcg_constant_i32(info),
+                          tcg_constant_i64(vpmu_code_token(db->tb, db->pc_first,
+                                                           db->pc_first,
+                                                           side->line_bits)));
     gen_set_label(done);
 }
 

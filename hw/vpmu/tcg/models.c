@@ -279,7 +279,20 @@ void vpmu_tcg_accessed(CPUState *cs, vaddr address, vaddr size,
     }
 }
 
-void HELPER(vpmu_fetch)(CPUArchState *env, const void *tb, uint32_t info)
+static inline uint32_t fetch_line(VPMUModels *models, vaddr address,
+                                  unsigned context, uint64_t token)
+{
+    if (!vpmu_side_knows(&models->code, address, context)) {
+        return vpmu_models_access(models, address, context, VPMU_ACCESS_FETCH,
+                                  token);
+    }
+    return vpmu_side_hits(&models->code, address, token)
+           ? 0 : vpmu_models_missed(models, address, VPMU_ACCESS_FETCH);
+}
+
+/* @token is the first line's, since @tb is seldom in the host's cache. */
+void HELPER(vpmu_fetch)(CPUArchState *env, const void *tb, uint32_t info,
+                        uint64_t token)
 {
     CPUState *cs = env_cpu(env);
     TCGModelsCpu *m = models_cpu(cs);
@@ -291,11 +304,14 @@ void HELPER(vpmu_fetch)(CPUArchState *env, const void *tb, uint32_t info)
     bool overflow = false;
 
     for (vaddr line = pc >> bits; line <= last >> bits; line++) {
-        uint32_t classes = vpmu_models_access(
-            &m->models, line << bits, context, VPMU_ACCESS_FETCH,
-            vpmu_code_token(tb, pc, line << bits, bits));
+        uint32_t classes;
 
+        if ((pc ^ line << bits) & TARGET_PAGE_MASK) {
+            token = vpmu_code_token(tb, pc, line << bits, bits);
+        }
+        classes = fetch_line(&m->models, line << bits, context, token);
         overflow |= !repeat && observe(cs, context, classes);
+        token += VPMU_CODE_TOKEN_STEP;
     }
     if (sampler_cpu(cs)->near) {
         vpmu_tcg_sampler_enter(cs, tb, pc);

@@ -94,6 +94,9 @@ typedef struct TCGSourceCpu {
     ((intptr_t)offsetof(TCGSourceCpu, field) - \
      (intptr_t)VPMU_SOURCE_STATE_SIZE(sizeof(TCGSourceCpu)))
 
+/* From a line's token to that of the next in its page. */
+#define VPMU_CODE_TOKEN_STEP 2
+
 /* A token for the line at @address, in @tb which starts at @pc. */
 static inline uint64_t vpmu_code_token(const TranslationBlock *tb, vaddr pc,
                                        vaddr address, unsigned line_bits)
