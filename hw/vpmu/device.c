@@ -241,6 +241,7 @@ static const Property vpmu_properties[] = {
     DEFINE_PROP_INT64("counters", VPMUState, counters, COUNTERS_OF_MODEL),
     DEFINE_FEATURE("lbr", VPMU_FEATURE_LBR),
     DEFINE_FEATURE("pt", VPMU_FEATURE_PT),
+    DEFINE_PROP_BOOL("pt-host-ranges", VPMUState, pt_host_ranges, false),
     DEFINE_PROP_BOOL("x-pt-on-amd", VPMUState, pt_on_amd, false),
     DEFINE_FEATURE("spe", VPMU_FEATURE_SPE),
     DEFINE_PROP_UINT32("spe-units", VPMUState, spe_units, 1),
@@ -284,6 +285,9 @@ static void vpmu_class_init(ObjectClass *klass, void *data)
         "Last branch records: auto (wherever they can work), on or off");
     object_class_property_set_description(klass, "pt",
         "Intel Processor Trace: auto (wherever it can work), on or off");
+    object_class_property_set_description(klass, "pt-host-ranges",
+        "Offer the address ranges of the host's PT, with which a guest can "
+        "search for the host's addresses");
     object_class_property_set_description(klass, "x-pt-on-amd",
         "For testing only: PT on an AMD CPU, which shows SVM as it would VMX");
     object_class_property_set_description(klass, "spe",

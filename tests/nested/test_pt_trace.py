@@ -40,13 +40,14 @@ def cpu(host):
 
 
 class Traced(Vm):
-    def __init__(self, host, program, ctl, *arguments, wrapper=(), **job):
+    def __init__(self, host, program, ctl, *arguments, wrapper=(), more="",
+                 **job):
         self._folder = host.folder / secrets.token_hex(8)
         self._folder.mkdir()
         (self._folder / "job").write_bytes(pt_guest.job(program, ctl, **job))
         shutil.copy(program.file, self._folder / "code")
         super().__init__(
-            host, properties(host), "-no-shutdown", *arguments,
+            host, properties(host) + more, "-no-shutdown", *arguments,
             "-device", f"loader,file={self._folder}/job,addr={JOB},"
             "force-raw=on",
             "-device", f"loader,file={self._folder}/code,force-raw=on,"
@@ -132,13 +133,24 @@ def test_trace_is_the_path_that_ran(host, tmp_path, seed):
 def test_trace_of_address_ranges(host, tmp_path):
     program = random_program(tmp_path, 3)
     ranges = program.functions[2:6:3]
-    with Traced(host, program, ALL,
+    with Traced(host, program, ALL, more=",pt-host-ranges=on",
                 ranges=[(FILTER, *ends) for ends in ranges]) as vm:
         trace = vm.trace()
         check_whole(vm, trace)
     assert trace.path and trace.path == [
         address for address in program.path
         if any(first <= address <= last for first, last in ranges)]
+
+
+@on(X86, PT_HOST)
+def test_trace_has_no_ranges_by_default(host, tmp_path):
+    program = random_program(tmp_path, 3, LENGTH // 10)
+    with Traced(host, program, ALL, "-d", "guest_errors", "-D",
+                log := host.folder / secrets.token_hex(8),
+                ranges=[(FILTER, *program.functions[2])]) as vm:
+        vm("cont")
+        wait_until(lambda: "invalid WRMSR, ECX=0x570" in log.read_text(),
+                   "the refusal of a control that uses a range")
 
 
 @on(X86, PT_HOST)

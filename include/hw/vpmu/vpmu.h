@@ -218,6 +218,7 @@ struct VPMUState {
     uint32_t spe_units;
     char *coresight_name;
     bool pt_on_amd;
+    bool pt_host_ranges;
     /* All 0 unless the source has models. */
     VPMUGeometry geometry;
 

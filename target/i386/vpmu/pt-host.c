@@ -202,11 +202,12 @@ static bool host_pt_check(const VPMUState *s, Error **errp)
         !vpmu_host_find_trace(s->host, HOST_PMU, &host_spec, errp)) {
         return false;
     }
-    abilities = (VPMUPtAbilities) {
-        .ranges = MIN(vpmu_host_pmu_number(HOST_PMU, "nr_addr_filters", 10),
-                      host_has("ip_filtering") ? VPMU_PT_RANGES : 0),
-        .linear = host_has("payloads_lip"),
-    };
+    abilities = (VPMUPtAbilities) { .linear = host_has("payloads_lip") };
+    /* They filter the host's code too, which shows in the trace's rhythm. */
+    if (s->pt_host_ranges && host_has("ip_filtering")) {
+        abilities.ranges = MIN(vpmu_host_pmu_number(HOST_PMU, "nr_addr_filters",
+                                                    10), VPMU_PT_RANGES);
+    }
     return true;
 }
 
@@ -302,7 +303,7 @@ static const VMStateDescription vmstate_host_pt = {
     .post_load = host_pt_post_load,
     .fields = (const VMStateField[]) {
         VMSTATE_UINT8_EQUAL(pt.has.ranges, HostPtCpu,
-                            "The hosts' PT must have as many address ranges."),
+                            "Check pt-host-ranges, and the hosts' PT."),
         VMSTATE_SINGLE_FULL(pt.has.linear, HostPtCpu, NULL, 0,
                             vmstate_info_uint8_equal, bool,
                             "The hosts' PT must give addresses alike."),
