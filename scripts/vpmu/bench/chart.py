@@ -8,6 +8,7 @@ from xml.etree import ElementTree
 
 from .. import paths, process
 from ..arch import ARCHES
+from ..report import Error
 
 PAGE = paths.ROOT / "docs/performance.rst"
 CHART = paths.ROOT / "docs/overhead.svg"
@@ -61,6 +62,8 @@ def draw() -> str:
         for cells in rows:
             y += _LINE
             shapes += _row(y, cells)
+    if y == _LINE:
+        raise Error(f"{PAGE} has no table that is named after an architecture")
     return "\n".join([
         f'<svg xmlns="http://www.w3.org/2000/svg" width="{_WIDTH}" '
         f'height="{y + _LINE}" font-family="sans-serif" font-size="12">',

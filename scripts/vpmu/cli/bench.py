@@ -56,7 +56,7 @@ def _parse(arguments: list[str]) -> argparse.Namespace:
     # These options belong to the tables for TCG.
     only_tcg = (options.qemu or options.case or options.workload or
                 X86_64.name not in (options.arch or ARCHES))
-    if only_tcg and options.accel == ["kvm"]:
+    if only_tcg and "kvm" in (options.accel or ()):
         parser.error("--accel kvm is for x86_64, and takes only --rounds")
     if options.reencoders and (only_tcg or options.accel):
         parser.error("--reencoders takes no other option")

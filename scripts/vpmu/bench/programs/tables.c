@@ -1,23 +1,30 @@
 /*
  * A memory-bound workload: join a column to a hash table that no cache holds
  *
+ * Both are partitioned, as a database has them.  Probes all over the table
+ * would time QEMU's TLB, whose size follows the guest's past.
+ *
  * SPDX-License-Identifier: GPL-2.0-or-later
  */
 
 #include <stddef.h>
 #include "rounds.h"
 
-#define SLOT_BITS 22
-#define SLOTS (1 << SLOT_BITS)
+#define PARTITIONS 1024
+
+/* In each */
+#define SLOTS 4096
 #define KEYS (SLOTS / 2)
-#define ROWS (256 * 1024)
+#define PROBES 256
+
+#define ROWS (PARTITIONS * PROBES)
 
 typedef struct Slot {
     uint64_t key;
     uint64_t value;
 } Slot;
 
-static Slot table[SLOTS];
+static Slot table[PARTITIONS][SLOTS];
 static uint64_t column[ROWS];
 static uint64_t joined[ROWS];
 
@@ -30,21 +37,22 @@ static uint64_t scramble(uint64_t number)
 /* The slot that has the key, or the empty one where it belongs. */
 static Slot *find(uint64_t key)
 {
-    size_t at = scramble(key) >> (64 - SLOT_BITS);
+    Slot *slots = table[(key - 1) / KEYS];
+    size_t at = (scramble(key) >> 32) % SLOTS;
 
-    while (table[at].key && table[at].key != key) {
+    while (slots[at].key && slots[at].key != key) {
         at = (at + 1) % SLOTS;
     }
-    return &table[at];
+    return &slots[at];
 }
 
 void workload_prepare(void)
 {
-    for (uint64_t key = 1; key <= KEYS; key++) {
+    for (uint64_t key = 1; key <= PARTITIONS * KEYS; key++) {
         *find(key) = (Slot) { key, key * key };
     }
     for (int row = 0; row < ROWS; row++) {
-        column[row] = 1 + scramble(row) % KEYS;
+        column[row] = 1 + row / PROBES * KEYS + (scramble(row) >> 32) % KEYS;
     }
 }
 
