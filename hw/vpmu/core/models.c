@@ -9,8 +9,6 @@
 
 #define UNCACHED 1
 
-#define MISPREDICTS \
-    (VPMU_IS(COND_MISS) | VPMU_IS(INDIRECT_MISS) | VPMU_IS(RETURN_MISS))
 #define OUTER_CLASSES                                                       \
     (VPMU_IS(L2_LOAD_MISS) | VPMU_IS(L2_STORE_MISS) | VPMU_IS(LLC_LOAD) |   \
      VPMU_IS(LLC_STORE) | VPMU_IS(LLC_LOAD_MISS) | VPMU_IS(LLC_STORE_MISS))
@@ -81,7 +79,7 @@ unsigned vpmu_models_for(uint32_t classes)
         uint32_t classes;
         unsigned models;
     } needs[] = {
-        { MISPREDICTS, VPMU_RUNS(PREDICTOR) },
+        { VPMU_IS_MISPREDICT, VPMU_RUNS(PREDICTOR) },
         { VPMU_IS(L1I_MISS), VPMU_RUNS(L1I) },
         { VPMU_IS(ITLB_MISS), VPMU_RUNS(ITLB) },
         { VPMU_IS(L1D_LOAD_MISS) | VPMU_IS(L1D_STORE_MISS), VPMU_RUNS(L1D) },

@@ -9,8 +9,6 @@
 
 #define EITHER(before, after) \
     (VPMU_IS(before##LOAD##after) | VPMU_IS(before##STORE##after))
-#define MISPREDICTS \
-    (VPMU_IS(COND_MISS) | VPMU_IS(INDIRECT_MISS) | VPMU_IS(RETURN_MISS))
 #define DIRECT (VPMU_IS_COND | VPMU_IS(JUMP) | VPMU_IS(CALL))
 
 /* In cycles */
@@ -138,7 +136,7 @@ static void describe_branch(VPMUSpeRecord *record, const VPMUOperation *op,
         record->target = op->target;
         record->target_el = op->target_context;
     }
-    if (op->classes & MISPREDICTS) {
+    if (op->classes & VPMU_IS_MISPREDICT) {
         record->events |= VPMU_SPE_MISPREDICTED;
         record->latency = MISPREDICTED_LATENCY;
     }

@@ -11,6 +11,7 @@
 #include "internals.h"
 #include "qemu/log.h"
 #include "vpmu/board.h"
+#include "vpmu/host-extensions.h"
 
 /* The device migrates them, and a debugger's read would move the trace on. */
 #define OURS (ARM_CP_NO_RAW | ARM_CP_NO_GDB)
@@ -107,16 +108,11 @@ static TraceUnit *unit_of(CPUARMState *env)
     return trace_unit_of(vpmu_cpu(env_cpu(env)));
 }
 
-static bool has_e2h(CPUARMState *env)
-{
-    return arm_hcr_el2_eff(env) & HCR_E2H;
-}
-
 static CPAccessResult trace_access(CPUARMState *env, const ARMCPRegInfo *ri,
                                    bool isread)
 {
-    uint64_t el2_trap = has_e2h(env) ? R_CPTR_EL2_TTA_MASK
-                                     : CPTR_EL2_TTA_WITHOUT_E2H;
+    uint64_t el2_trap = vpmu_arm_has_e2h(env) ? R_CPTR_EL2_TTA_MASK
+                                              : CPTR_EL2_TTA_WITHOUT_E2H;
 
     if (arm_current_el(env) == 1 &&
         (env->cp15.cpacr_el1 & R_CPACR_EL1_TTA_MASK)) {
@@ -191,7 +187,8 @@ static void claimclr_write(CPUARMState *env, const ARMCPRegInfo *ri,
 /* With HCR_EL2.E2H, EL2 finds its own under the name of EL1's. */
 static unsigned trfcr_index(CPUARMState *env, const ARMCPRegInfo *ri)
 {
-    bool is_redirected = !ri->opc1 && arm_current_el(env) == 2 && has_e2h(env);
+    bool is_redirected = !ri->opc1 && arm_current_el(env) == 2 &&
+                         vpmu_arm_has_e2h(env);
 
     return ri->opc1 == 4 || is_redirected ? TRC_TRFCR_EL2 : TRC_TRFCR_EL1;
 }
@@ -204,13 +201,6 @@ static CPAccessResult trfcr_el1_access(CPUARMState *env, const ARMCPRegInfo *ri,
 }
 
 /* From EL1 it is reached only to be trapped, for a nested hypervisor. */
-static CPAccessResult trfcr_el12_access(CPUARMState *env,
-                                        const ARMCPRegInfo *ri, bool isread)
-{
-    return arm_current_el(env) == 1 || has_e2h(env) ? CP_ACCESS_OK
-                                                    : CP_ACCESS_UNDEFINED;
-}
-
 static uint64_t trfcr_read(CPUARMState *env, const ARMCPRegInfo *ri)
 {
     return unit_of(env)->regs[trfcr_index(env, ri)];
@@ -250,7 +240,7 @@ static const ARMCPRegInfo special_registers[] = {
       .nv2_redirect_offset = NV2_TRFCR_EL1 | NV2_REDIR_NV1 },
     { .name = "TRFCR_EL2", TRFCR(4), .access = PL2_RW },
     { .name = "TRFCR_EL12", TRFCR(5), .access = PL2_RW,
-      .accessfn = trfcr_el12_access,
+      .accessfn = vpmu_arm_el12_access,
       .nv2_redirect_offset = NV2_TRFCR_EL1 | NV2_REDIR_NO_NV1 },
 };
 

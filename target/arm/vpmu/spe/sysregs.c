@@ -8,6 +8,7 @@
 #include "spe.h"
 #include "cpu-features.h"
 #include "internals.h"
+#include "vpmu/host-extensions.h"
 
 #define MDCR_TPMS BIT(14)
 
@@ -62,11 +63,6 @@ bool spe_regs_are_valid(const SpeCpu *s)
     return true;
 }
 
-static bool has_e2h(CPUARMState *env)
-{
-    return arm_hcr_el2_eff(env) & HCR_E2H;
-}
-
 static CPAccessResult sampling_access(CPUARMState *env, const ARMCPRegInfo *ri,
                                       bool isread)
 {
@@ -81,19 +77,12 @@ static CPAccessResult buffer_access(CPUARMState *env, const ARMCPRegInfo *ri,
 }
 
 /* EL1 gets here only under FEAT_NV, which then traps or redirects it. */
-static CPAccessResult el12_access(CPUARMState *env, const ARMCPRegInfo *ri,
-                                  bool isread)
-{
-    return arm_current_el(env) == 1 || has_e2h(env) ? CP_ACCESS_OK
-                                                    : CP_ACCESS_UNDEFINED;
-}
-
 static SpeReg reg_of(CPUARMState *env, const ARMCPRegInfo *ri)
 {
     SpeReg reg = GPOINTER_TO_UINT(ri->opaque);
 
     return reg == SPE_PMSCR_EL1 && !ri->opc1 && arm_current_el(env) == 2 &&
-           has_e2h(env) ? SPE_PMSCR_EL2 : reg;
+           vpmu_arm_has_e2h(env) ? SPE_PMSCR_EL2 : reg;
 }
 
 static void sync_samples(VPMUCpu *vc)
@@ -176,7 +165,7 @@ static const ARMCPRegInfo el2_regs[] = {
     { .name = "PMSCR_EL2", ENCODING(4, 9, 0), .access = PL2_RW,
       HOLDS(SPE_PMSCR_EL2) },
     { .name = "PMSCR_EL12", ENCODING(5, 9, 0), .access = PL2_RW,
-      .accessfn = el12_access, HOLDS(SPE_PMSCR_EL1),
+      .accessfn = vpmu_arm_el12_access, HOLDS(SPE_PMSCR_EL1),
       .nv2_redirect_offset = 0x828 | NV2_REDIR_NO_NV1 },
 };
 
