@@ -1,6 +1,7 @@
 # SPDX-License-Identifier: GPL-2.0-or-later
 """The emulator's command line for a guest."""
 
+import os
 from collections.abc import Mapping, Sequence
 from pathlib import Path
 
@@ -14,6 +15,9 @@ CONSOLE = "console"
 # For a boot that is saved: the port after PORTS, and a monitor of our own.
 JOB = "job"
 MONITOR = "monitor"
+
+# For each core. With more, vCPUs spin for others that wait for their turn.
+_MOST_THREADS = 8
 
 _KERNEL_ARGS = [
     "panic=-1", "hostname=vpmu", "printk.devkmsg=on",
@@ -76,11 +80,18 @@ def build(config: GuestConfig, *, emulator: Path, kernel: Path, initramfs: str,
     ]
 
 
+def _accelerator(config: GuestConfig) -> str:
+    if (config.accel == "tcg" and config.device_property("source") != "host"
+            and config.vcpus > _MOST_THREADS * len(os.sched_getaffinity(0))):
+        return "tcg,thread=single"
+    return config.accel
+
+
 def _machine(config: GuestConfig) -> list[str]:
     arch = config.arch
     cpu = config.cpu or ("host" if config.accel == "kvm" else arch.default_cpu)
-    words = ["-machine", arch.machine, "-accel", config.accel, "-cpu", cpu,
-             "-smp", str(config.vcpus), "-m", config.memory]
+    words = ["-machine", arch.machine, "-accel", _accelerator(config),
+             "-cpu", cpu, "-smp", str(config.vcpus), "-m", config.memory]
     if arch is X86_64 and config.accel == "tcg":
         # Every named model has features that TCG lacks; that is no news.
         words += ["-global", "x86_64-cpu.check=off"]

@@ -16,11 +16,9 @@ COMMAND = ("perf stat --log-fd 1 -a -A -x, -e instructions:u,branches:u sh -c "
 
 @pytest.mark.parametrize("model", [SAPPHIRE, N1], ids=lambda model: model.name)
 def test_each_cpu_counts(model, tmp_path):
-    # With a thread each, vCPUs that spin for one another swamp a small host.
     with closing(Guest(GuestConfig(
             ["sh", "-c", COMMAND], arch=model.arch, cpu=model.cpu, vcpus=CPUS,
-            accel="tcg,thread=single", cwd=tmp_path, host_files="none",
-            timeout=900))) as guest:
+            cwd=tmp_path, host_files="none", timeout=900))) as guest:
         report = guest.stdout.read().decode()
     counts = {(cpu, event): int(count) for cpu, count, _, event, *_
               in (line.split(",") for line in report.splitlines())}
