@@ -33,11 +33,23 @@ def test_migration_in_mid_loop(host, source):
             counted(host, runs * branches(host, BATCH_PASSES)), 0]
 
 
+def pause_between_overflows(vm):
+    """KVM does not save an interrupt that its PMU has yet to raise."""
+    def is_between():
+        vm("cont")
+        vm("stop")
+        return vm.counters()[0]["value"] > PERIOD
+
+    wait_until(is_between, "a counter that has been set again")
+
+
 @under_kvm(EMULATED_X86 + EMULATED_ARM)
 def test_migration_while_sampling(host, source):
     properties = f"source={source}"
     with Vm(host, properties) as first, receiver(host, properties) as second:
         first.guest("s", PERIOD)
+        if source == "kvm":
+            pause_between_overflows(first)
         migrate(first, second)
         before = second.counters()[0]["value"]
         wait_until(lambda: second.counters()[0]["value"] != before, "more")

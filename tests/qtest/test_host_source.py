@@ -112,8 +112,10 @@ def test_samples_have_guest_addresses(arch, tmp_path):
         session = vm.stop_session()
     found = sampled_addresses(file)
     assert set(found) <= vm.code_addresses
-    # One that falls due as the guest enters its kernel skids into it.
-    assert sum(address in vm.user_loop for address in found) > len(found) / 2
+    # One that falls due as the guest enters its kernel skids to the entry:
+    # that of the loop's system call, or of its end.
+    assert set(found) & set(vm.user_loop)
+    assert len(set(found) - set(vm.user_loop)) <= 2
     assert len(found) + session["lost"] == totals(session)[0] // period
 
 

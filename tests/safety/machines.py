@@ -160,5 +160,9 @@ class CheckedVm(Vm):
         assert self.wait_for_exit() == 0
 
     def traces(self, cpu=0):
-        return {trace["unit"]: trace for trace in
-                self("query-vpmu-counters")[cpu].get("traces", [])}
+        traces = {trace["unit"]: trace for trace in
+                  self("query-vpmu-counters")[cpu].get("traces", [])}
+        assert set(traces) == {
+            feature["name"] for feature in self("query-vpmu")["features"]
+            if feature["enabled"]} - {"lbr"}
+        return traces

@@ -168,7 +168,7 @@ begin_loop exclusives
     ldxr x2, [x1]
     stxr w3, x2, [x1]
     stxr w3, x2, [x1]               /* fails */
-end_loop exclusives, 4, load=1, store=2
+end_loop exclusives, 4, load=1, store=2, set_up=without_timer
 
 /* The first faults part of the way; the timer interrupts the second. */
 begin_loop memory_operations

@@ -68,6 +68,13 @@ bool on_armv8_8(bool on)
     return READ(s3_0_c0_c6_2) >> 16 & 15;
 }
 
+/* An interrupt would make a store-exclusive fail. */
+bool without_timer(bool on)
+{
+    WRITE(cntv_ctl_el0, !on);
+    return true;
+}
+
 bool with_watchpoint(bool on)
 {
     WRITE(dbgwvr0_el1, ADDRESS(scratch) + TO_USER);

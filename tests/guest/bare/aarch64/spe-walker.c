@@ -36,8 +36,10 @@ enum { BUFFER, WALK, FILLER, STARTED, TURNED, ENDED, PMBSR, PMSIDR, FACTS };
 /*
  * A walk makes 32 sweeps, and touches three words in one half of each line.
  * The filler is long, and reads only the word that follows the region.
+ * A page that they shared with the C code would have two virtual addresses.
  */
 asm(".pushsection .text.walk, \"ax\"\n"
+    "    .balign 4096\n"
     "walk: ldr x2, [x0]\n"
     "    add x3, x0, #8\n"
     "    ldar x2, [x3]\n"
@@ -54,6 +56,7 @@ asm(".pushsection .text.walk, \"ax\"\n"
     "    ldr x2, [x0]\n"
     "    .endr\n"
     "    svc #1\n"
+    "    .balign 4096\n"
     ".popsection");
 
 static uint64_t tables[2][512] __attribute__((aligned(4096)));
