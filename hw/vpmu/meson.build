@@ -41,6 +41,7 @@ specific_ss.add(when: 'CONFIG_VPMU', if_true: files(
   'tcg/flow.c',
   'tcg/instrument.c',
   'tcg/models.c',
+  'tcg/predict.c',
   'tcg/sampler.c',
   'tcg/source.c',
   'tcg/translate.c',

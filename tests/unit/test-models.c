@@ -230,6 +230,51 @@ static void test_backlog_stops_at_overflows(void)
     g_assert_cmpuint(counter.overflows, ==, events / 1000);
 }
 
+/* As translated code and its helper do. */
+static bool mispredict(VPMUBacklog *backlog, VPMUBank *bank, unsigned context,
+                       unsigned *calls)
+{
+    bool overflow;
+
+    if (--backlog->loan_left[context] >= 0) {
+        return false;
+    }
+    backlog->loan_left[context] = 0;
+    overflow = vpmu_backlog_add(backlog, bank, context, VPMU_IS(COND_MISS));
+    vpmu_backlog_lend(backlog, context);
+    ++*calls;
+    return overflow;
+}
+
+static void test_loans_hide_no_overflow(void)
+{
+    g_autoptr(GRand) rand = g_rand_new_with_seed(8);
+    VPMUCounter counter = {
+        .selector = vpmu_event_select(VPMU_EVENT_BRANCH_MISSES, 0),
+        .contexts = 3, .width = 32, .overflow_width = 32,
+    };
+    VPMUBank bank = { .counters = &counter, .live = 1, .overflow = reload };
+    VPMUBacklog backlog = {};
+    unsigned events = 0, calls = 0;
+
+    vpmu_counter_write(&counter, -1000);
+    for (unsigned i = 0; i < 100000; i++) {
+        unsigned context = g_rand_int(rand) % VPMU_CONTEXTS;
+        bool counts = context < 2;
+        bool overflow = g_rand_int(rand) % 8
+            ? mispredict(&backlog, &bank, context, &calls)
+            : vpmu_backlog_add(&backlog, &bank, context, VPMU_IS(RETURN_MISS));
+
+        events += counts;
+        g_assert_cmpint(overflow, ==, counts && events % 1000 == 0);
+        if (overflow || i % 777 == 0) {
+            g_assert_cmpint(vpmu_backlog_settle(&backlog, &bank), ==, overflow);
+        }
+    }
+    g_assert_cmpuint(counter.overflows, ==, events / 1000);
+    g_assert_cmpuint(calls, <, events / 2);
+}
+
 int main(int argc, char **argv)
 {
     static const struct {
@@ -254,5 +299,6 @@ int main(int argc, char **argv)
                    tests[i].test, tear_down);
     }
     g_test_add_func("/models/backlog", test_backlog_stops_at_overflows);
+    g_test_add_func("/models/loans", test_loans_hide_no_overflow);
     return g_test_run();
 }

@@ -10,6 +10,22 @@
 /* Keeps the tallies far from wrapping. */
 #define MAX_SLACK (1 << 20)
 
+static void recall_loans(VPMUBacklog *backlog)
+{
+    VPMU_FOREACH_BIT(context, backlog->contexts) {
+        backlog->tallies[context].count[VPMU_CLASS_COND_MISS] +=
+            backlog->loan[context] - backlog->loan_left[context];
+        backlog->slack += backlog->loan_left[context];
+        backlog->loan[context] = backlog->loan_left[context] = 0;
+    }
+}
+
+void vpmu_backlog_revoke(VPMUBacklog *backlog)
+{
+    recall_loans(backlog);
+    backlog->slack = 0;
+}
+
 static uint64_t waiting_for(const VPMUBacklog *backlog,
                             const VPMUCounter *counter)
 {
@@ -27,7 +43,7 @@ bool vpmu_backlog_check(VPMUBacklog *backlog, VPMUBank *banks)
 {
     uint64_t slack = MAX_SLACK;
 
-    backlog->slack = 0;
+    vpmu_backlog_revoke(backlog);
     if (backlog->overflows) {
         return false;
     }
@@ -57,6 +73,7 @@ bool vpmu_backlog_settle(VPMUBacklog *backlog, VPMUBank *banks)
 {
     bool overflow = false;
 
+    recall_loans(backlog);
     VPMU_FOREACH_BIT(context, backlog->contexts) {
         VPMUTally *tally = &backlog->tallies[context];
 

@@ -15,6 +15,12 @@
 typedef struct VPMUBacklog {
     /* So many more observations cannot overflow any counter. */
     int32_t slack;
+    /*
+     * Slack that is lent for the mispredicted conditional branches of each
+     * context.  The borrower counts one by taking it from what is left.
+     */
+    int32_t loan_left[VPMU_CONTEXTS];
+    int32_t loan[VPMU_CONTEXTS];
     /* The contexts that have any, as a bit mask. */
     uint8_t contexts;
     /* They overflow a counter, so the owner must settle soon. */
@@ -35,13 +41,20 @@ static inline bool vpmu_backlog_add(VPMUBacklog *backlog, VPMUBank *banks,
     return --backlog->slack < 0 && vpmu_backlog_check(backlog, banks);
 }
 
+static inline void vpmu_backlog_lend(VPMUBacklog *backlog, unsigned context)
+{
+    int32_t half = backlog->slack / 2;
+
+    backlog->contexts |= 1 << context;
+    backlog->slack -= half;
+    backlog->loan[context] += half;
+    backlog->loan_left[context] += half;
+}
+
 /* Advances @banks.  Returns whether a counter overflowed. */
 bool vpmu_backlog_settle(VPMUBacklog *backlog, VPMUBank *banks);
 
 /* After a change to the counters.  Settle first. */
-static inline void vpmu_backlog_revoke(VPMUBacklog *backlog)
-{
-    backlog->slack = 0;
-}
+void vpmu_backlog_revoke(VPMUBacklog *backlog);
 
 #endif

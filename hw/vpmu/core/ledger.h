@@ -30,6 +30,8 @@ typedef struct VPMUInsn {
     uint8_t context:2;
     /* It loads or stores inline.  This and @opcode need the memory models. */
     bool accesses:1;
+    /* It is reported, and each of its targets is in its own page. */
+    bool stays_in_page:1;
     /* Its bytes, if the block reports it as a VPMUBranch; else 0. */
     uint8_t reported_size:4;
     /* The VPMUClass of that; of a conditional branch, the first. */

@@ -7,7 +7,6 @@
 #include "qemu/osdep.h"
 #include "hw/vpmu/core/predictor.h"
 
-#define WEAKLY_NOT_TAKEN 1
 /* Each target adds this many bits to the path. */
 #define PATH_BITS 3
 
@@ -31,7 +30,7 @@ void vpmu_predictor_start(VPMUPredictor *p)
 {
     vpmu_predictor_destroy(p);
     p->counters = g_malloc(p->counter_mask + 1);
-    memset(p->counters, WEAKLY_NOT_TAKEN, p->counter_mask + 1);
+    memset(p->counters, VPMU_WEAKLY_NOT_TAKEN, p->counter_mask + 1);
     p->targets = g_new0(uint64_t, p->target_mask + 1);
     p->stack = g_new0(uint64_t, p->stack_mask + 1);
     p->history = p->path = p->top = 0;

@@ -3,8 +3,8 @@
  *
  * A branch is known by the low bits of the address that follows it, which are
  * the same wherever its page is mapped.  Direct jumps and calls are always
- * predicted, and far branches are not looked at.  Conditional branches are too
- * many for a call, so translated code looks up their counters itself.
+ * predicted, and far branches are not looked at.  Translated code itself deals
+ * with conditional branches, direct calls, and returns that are predicted.
  *
  * SPDX-License-Identifier: GPL-2.0-or-later
  */
@@ -17,12 +17,13 @@
 
 #define VPMU_BRANCH_ADDRESS_MASK 0xfff
 
-/* A counter is this after a prediction that was right. */
-#define VPMU_SURELY(taken) ((taken) ? 3 : 0)
-#define VPMU_SAYS_TAKEN 2
+/* A counter has from none to three low bits set, so a shift updates it. */
+#define VPMU_WEAKLY_NOT_TAKEN 1
+#define VPMU_SURELY_TAKEN 7
+#define VPMU_SAYS_TAKEN_BIT 1
 
 typedef struct VPMUPredictor {
-    /* Two-bit counters, by address and history; the upper half say taken. */
+    /* Saturating counters of four states, by address and history. */
     uint8_t *counters;
     uint32_t counter_mask;
     /* The outcomes of the last conditional branches. */
@@ -50,12 +51,6 @@ void vpmu_predictor_start(VPMUPredictor *p);
 static inline uint32_t vpmu_predictor_hash(uint64_t address)
 {
     return (address & VPMU_BRANCH_ADDRESS_MASK) * 0x9e3779b1u >> 12;
-}
-
-/* What a counter becomes that has predicted wrongly. */
-static inline uint8_t vpmu_predictor_corrected(uint8_t counter)
-{
-    return counter >= VPMU_SAYS_TAKEN ? counter - 1 : counter + 1;
 }
 
 /* Returns its class of miss as a set, or 0. */

@@ -2,7 +2,8 @@
  * Virtual PMU, tcg source: reporting the branch that ends a block
  *
  * It is reported at the block's exits, where it has retired and the PC is its
- * target.  A block runs at any address, so it notes its own when it starts.
+ * target.  A block runs at any address.  So it notes its own when it starts,
+ * unless all its exits stay in its page.
  *
  * SPDX-License-Identifier: GPL-2.0-or-later
  */
@@ -21,9 +22,6 @@
 
 #define FLOW_OFFSET(field) offsetof(VPMUCpu, flow.field)
 
-/* Where each path of the conditional branch in translation begins. */
-static __thread TCGOp *paths[2];
-
 static bool is_conditional(const VPMUInsn *insn)
 {
     return VPMU_IS_COND >> insn->reported_kind & 1;
@@ -34,9 +32,10 @@ static bool is_collected(VPMUClass kind)
     return VPMU_TARGET_COLLECTS & BIT(kind);
 }
 
-static vaddr address_of(const VPMUFlow *flow, const VPMUInsn *insn)
+static vaddr address_of(const VPMUFlow *flow, const VPMUInsn *insn, vaddr to)
 {
-    return (flow->block & TARGET_PAGE_MASK) | insn->page_offset;
+    return ((insn->stays_in_page ? to : flow->block) & TARGET_PAGE_MASK) |
+           insn->page_offset;
 }
 
 void HELPER(vpmu_flow)(CPUArchState *env, const void *last, uint32_t kind)
@@ -44,15 +43,16 @@ void HELPER(vpmu_flow)(CPUArchState *env, const void *last, uint32_t kind)
     const VPMUInsn *insn = last;
     CPUState *cs = env_cpu(env);
     VPMUFlow *flow = &vpmu_cpu(cs)->flow;
+    vaddr to = vpmu_target_pc(env);
     VPMUBranch branch = {
         .kind = kind,
         .from_context = insn->context,
         .to_context = kind == VPMU_CLASS_FAR ? vpmu_target.context(cs)
                                              : insn->context,
         .is_collected = is_collected(kind),
-        .from = address_of(flow, insn),
-        .next = address_of(flow, insn) + insn->reported_size,
-        .to = vpmu_target_pc(env),
+        .from = address_of(flow, insn, to),
+        .next = address_of(flow, insn, to) + insn->reported_size,
+        .to = to,
     };
 
     vpmu_flow_report(flow, &branch);
@@ -61,8 +61,8 @@ void HELPER(vpmu_flow)(CPUArchState *env, const void *last, uint32_t kind)
 void vpmu_tcg_flow_trapped(CPUState *cs, const VPMUInsn *insn)
 {
     VPMUFlow *flow = &vpmu_cpu(cs)->flow;
-    bool taken = vpmu_target_pc(cpu_env(cs)) !=
-                 address_of(flow, insn) + insn->reported_size;
+    vaddr to = vpmu_target_pc(cpu_env(cs));
+    bool taken = to != address_of(flow, insn, to) + insn->reported_size;
     VPMUClass kind = is_conditional(insn) && taken ? VPMU_CLASS_COND_TAKEN
                                                    : insn->reported_kind;
 
@@ -71,30 +71,6 @@ void vpmu_tcg_flow_trapped(CPUState *cs, const VPMUInsn *insn)
                          (kind != VPMU_CLASS_COND_NOT_TAKEN);
     }
     HELPER(vpmu_flow)(cpu_env(cs), insn, kind);
-}
-
-void vpmu_tcg_gen_flow_path(bool taken)
-{
-    paths[taken] = tcg_last_op();
-}
-
-/* The PC in memory is up to date at a block's start, and after a brcond. */
-static TCGv_i64 gen_pc(const DisasContextBase *db)
-{
-    vaddr base = vpmu_target_code_base(db->tb->cs_base);
-    TCGv_ptr place = tcg_temp_new_ptr();
-    TCGv_i64 address = tcg_temp_new_i64();
-    TCGv pc = tcg_temp_new();
-
-    /* The optimizer would take a second load from env for the first. */
-    tcg_gen_addi_ptr(place, tcg_env, VPMU_TARGET_PC_OFFSET);
-    tcg_gen_ld_tl(pc, place, 0);
-    tcg_gen_extu_tl_i64(address, pc);
-    if (base) {
-        tcg_gen_addi_i64(address, address, base);
-        tcg_gen_ext32u_i64(address, address);
-    }
-    return address;
 }
 
 /* From the VPMUCpu at @owner to the slot for @top, less the slots' offset. */
@@ -110,7 +86,7 @@ static TCGv_ptr gen_call_slot(TCGv_ptr owner, TCGv_i32 top)
     return slot;
 }
 
-/* Each of these two goes to @slow if the branch needs a call after all. */
+/* Each of these three goes to @slow if the branch needs a call after all. */
 static void gen_push(const DisasContextBase *db, const VPMUInsn *insn,
                      TCGLabel *slow)
 {
@@ -121,10 +97,14 @@ static void gen_push(const DisasContextBase *db, const VPMUInsn *insn,
 
     tcg_gen_ld_i64(limit, owner, FLOW_OFFSET(call_limit));
     tcg_gen_brcondi_i64(TCG_COND_EQ, limit, 0, slow);
-    tcg_gen_ld_i64(next, owner, FLOW_OFFSET(block));
+    if (insn->stays_in_page) {
+        tcg_gen_mov_i64(next, vpmu_tcg_gen_pc(db));
+    } else {
+        tcg_gen_ld_i64(next, owner, FLOW_OFFSET(block));
+    }
     tcg_gen_andi_i64(next, next, TARGET_PAGE_MASK);
     tcg_gen_addi_i64(next, next, insn->page_offset + insn->reported_size);
-    tcg_gen_brcond_i64(TCG_COND_EQ, next, gen_pc(db), slow);
+    tcg_gen_brcond_i64(TCG_COND_EQ, next, vpmu_tcg_gen_pc(db), slow);
 
     tcg_gen_ld8u_i32(top, owner, FLOW_OFFSET(calls.top));
     tcg_gen_addi_i32(top, top, 1);
@@ -151,7 +131,7 @@ static void gen_pop(const DisasContextBase *db, TCGLabel *slow)
     slot = gen_call_slot(owner, top);
     tcg_gen_ld_i64(expected, slot, FLOW_OFFSET(calls.slots));
     tcg_gen_not_i64(expected, expected);
-    tcg_gen_brcond_i64(TCG_COND_NE, expected, gen_pc(db), slow);
+    tcg_gen_brcond_i64(TCG_COND_NE, expected, vpmu_tcg_gen_pc(db), slow);
 
     tcg_gen_st_i64(tcg_constant_i64(0), slot, FLOW_OFFSET(calls.slots));
     tcg_gen_subi_i32(top, top, 1);
@@ -159,23 +139,8 @@ static void gen_pop(const DisasContextBase *db, TCGLabel *slow)
     tcg_gen_st_i64(outcomes, owner, FLOW_OFFSET(outcomes));
 }
 
-/* Goes to @label if the stack of calls is all that the branch changes. */
-static void gen_stacking(const DisasContextBase *db, const VPMUInsn *insn,
-                         TCGLabel *label)
-{
-    TCGLabel *slow = gen_new_label();
-
-    if (insn->reported_kind == VPMU_CLASS_CALL) {
-        gen_push(db, insn, slow);
-    } else {
-        gen_pop(db, slow);
-    }
-    tcg_gen_br(label);
-    gen_set_label(slow);
-}
-
-/* Goes to @label if a collected branch or a direct jump needs no call. */
-static void gen_collection(VPMUClass kind, TCGLabel *label)
+/* For a collected branch or a direct jump. */
+static void gen_collection(VPMUClass kind, TCGLabel *slow)
 {
     TCGv_ptr owner = vpmu_tcg_gen_owner();
     TCGv_i64 limit = tcg_temp_new_i64();
@@ -183,49 +148,74 @@ static void gen_collection(VPMUClass kind, TCGLabel *label)
 
     tcg_gen_ld_i64(limit, owner, FLOW_OFFSET(limit));
     if (!is_collected(kind)) {
-        tcg_gen_brcondi_i64(TCG_COND_NE, limit, 0, label);
+        tcg_gen_brcondi_i64(TCG_COND_EQ, limit, 0, slow);
         return;
     }
     tcg_gen_ld_i64(outcomes, owner, FLOW_OFFSET(outcomes));
     tcg_gen_add_i64(outcomes, outcomes, outcomes);
     tcg_gen_addi_i64(outcomes, outcomes, kind != VPMU_CLASS_COND_NOT_TAKEN);
     tcg_gen_st_i64(outcomes, owner, FLOW_OFFSET(outcomes));
-    tcg_gen_brcond_i64(TCG_COND_LTU, outcomes, limit, label);
+    tcg_gen_brcond_i64(TCG_COND_GEU, outcomes, limit, slow);
 }
 
-/* A path that ends in a step trap has no exit; see vpmu_tcg_flow_trapped(). */
-static void gen_report(const DisasContextBase *db, TCGOp *path,
-                       const VPMUInsn *insn, VPMUClass kind)
+static void gen_call(const VPMUInsn *insn, VPMUClass kind)
 {
-    TCGLabel *done = NULL;
-
-    tcg_ctx->emit_before_op = vpmu_tcg_find_exit(path);
-    if (!tcg_ctx->emit_before_op) {
-        return;
-    }
-    if (is_collected(kind) || kind == VPMU_CLASS_JUMP) {
-        done = gen_new_label();
-        gen_collection(kind, done);
-    } else if (!is_collected(VPMU_CLASS_CALL) &&
-               (kind == VPMU_CLASS_CALL || kind == VPMU_CLASS_RETURN)) {
-        done = gen_new_label();
-        gen_stacking(db, insn, done);
-    }
     gen_helper_vpmu_flow(tcg_env, tcg_constant_ptr(insn),
                          tcg_constant_i32(kind));
-    if (done) {
-        gen_set_label(done);
+}
+
+/* A path that ends in a step trap has no @exit; see vpmu_tcg_flow_trapped(). */
+static void gen_report(const DisasContextBase *db, TCGOp *exit,
+                       const VPMUInsn *insn, VPMUClass kind)
+{
+    bool stacks = !is_collected(VPMU_CLASS_CALL);
+    TCGLabel *slow;
+
+    if (!exit) {
+        return;
+    }
+    tcg_ctx->emit_before_op = exit;
+    if (is_collected(kind) || kind == VPMU_CLASS_JUMP) {
+        slow = gen_new_label();
+        gen_collection(kind, slow);
+    } else if (stacks && kind == VPMU_CLASS_CALL) {
+        slow = gen_new_label();
+        gen_push(db, insn, slow);
+    } else if (stacks && kind == VPMU_CLASS_RETURN) {
+        slow = gen_new_label();
+        gen_pop(db, slow);
+    } else {
+        gen_call(insn, kind);
+        return;
+    }
+    VPMU_TCG_DETOUR(slow) {
+        gen_call(insn, kind);
     }
 }
 
-void vpmu_tcg_gen_flow(const DisasContextBase *db, const VPMUInsn *last)
+/* QEMU chains a block only to one in the page where it began. */
+static bool stays_in_page(const TCGOp *exit)
 {
-    tcg_ctx->emit_before_op = vpmu_tcg_first_op(INDEX_op_insn_start);
-    tcg_gen_st_i64(gen_pc(db), vpmu_tcg_gen_owner(), FLOW_OFFSET(block));
-    if (is_conditional(last)) {
-        gen_report(db, paths[false], last, VPMU_CLASS_COND_NOT_TAKEN);
-        gen_report(db, paths[true], last, VPMU_CLASS_COND_TAKEN);
+    return exit && exit->opc == INDEX_op_goto_tb;
+}
+
+void vpmu_tcg_gen_flow(const DisasContextBase *db, VPMUInsn *last)
+{
+    bool forks = is_conditional(last);
+    TCGOp *exit = vpmu_tcg_find_exit(forks ? vpmu_tcg_path(false)
+                                           : db->insn_start);
+    TCGOp *taken_exit = forks ? vpmu_tcg_find_exit(vpmu_tcg_path(true)) : exit;
+
+    last->stays_in_page = stays_in_page(exit) && stays_in_page(taken_exit);
+    if (!last->stays_in_page) {
+        tcg_ctx->emit_before_op = vpmu_tcg_first_op(INDEX_op_insn_start);
+        tcg_gen_st_i64(vpmu_tcg_gen_pc(db), vpmu_tcg_gen_owner(),
+                       FLOW_OFFSET(block));
+    }
+    if (forks) {
+        gen_report(db, exit, last, VPMU_CLASS_COND_NOT_TAKEN);
+        gen_report(db, taken_exit, last, VPMU_CLASS_COND_TAKEN);
     } else {
-        gen_report(db, db->insn_start, last, last->reported_kind);
+        gen_report(db, exit, last, last->reported_kind);
     }
 }

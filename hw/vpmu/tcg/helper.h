@@ -7,7 +7,7 @@
  */
 
 DEF_HELPER_FLAGS_2(vpmu_branch, TCG_CALL_NO_WG, void, env, i32)
-DEF_HELPER_FLAGS_3(vpmu_mispredicted, TCG_CALL_NO_WG, void, env, ptr, i32)
+DEF_HELPER_FLAGS_2(vpmu_mispredicted, TCG_CALL_NO_WG, void, env, cptr)
 DEF_HELPER_FLAGS_4(vpmu_fetch, TCG_CALL_NO_WG, void, env, cptr, i32, i64)
 DEF_HELPER_FLAGS_3(vpmu_access, TCG_CALL_NO_WG, void, env, i64, i32)
 DEF_HELPER_FLAGS_4(vpmu_flush_line, TCG_CALL_NO_WG, void, env, i32, i64, i32)

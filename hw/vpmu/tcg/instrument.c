@@ -1,8 +1,8 @@
 /*
- * Virtual PMU, tcg source: the calls to the models in translated code
+ * Virtual PMU, tcg source: the caches and TLBs in translated code
  *
- * Fetches, loads, stores and conditional branches deal with the usual case
- * inline, and call for the rest.
+ * Fetches, loads and stores deal with the usual case inline, and call for the
+ * rest.
  *
  * SPDX-License-Identifier: GPL-2.0-or-later
  */
@@ -20,66 +20,13 @@
 #include "exec/helper-info.c.inc"
 #undef HELPER_H
 
-/* A direct jump is always right, and teaches the predictor nothing. */
-#define UNCONDITIONAL_CLASSES \
-    (VPMU_IS(INDIRECT_JUMP) | VPMU_IS(CALL) | VPMU_IS(INDIRECT_CALL) | \
-     VPMU_IS(RETURN))
-
 #define OWNER_OFFSET \
     (offsetof(ArchCPU, parent_obj.vpmu.owner) - offsetof(ArchCPU, env))
 #define MODELS_OFFSET(field) VPMU_TCG_OFFSET(m.models.field)
 
-/* For its sizes, which are those of every vCPU's. */
-static const VPMUModels *any_models(void)
-{
-    return &((TCGSourceCpu *)vpmu_cpu(tcg_ctx->cpu)->source_state)->m.models;
-}
-
-/* It updates the counter as if that were right, and calls if it was not. */
-void vpmu_tcg_gen_prediction(const DisasContextBase *db, bool taken)
-{
-    TCGv_ptr owner = vpmu_tcg_gen_owner();
-    TCGv_ptr counter = tcg_temp_new_ptr();
-    TCGv_ptr offset = tcg_temp_new_ptr();
-    TCGv_i32 history = tcg_temp_new_i32();
-    TCGv_i32 value = tcg_temp_new_i32();
-    TCGLabel *right = gen_new_label();
-
-    tcg_gen_ld_i32(history, owner, MODELS_OFFSET(predictor.history));
-    tcg_gen_xori_i32(value, history, vpmu_predictor_hash(db->pc_next));
-    tcg_gen_andi_i32(value, value, any_models()->predictor.counter_mask);
-    tcg_gen_ext_i32_ptr(offset, value);
-    tcg_gen_ld_ptr(counter, owner, MODELS_OFFSET(predictor.counters));
-    tcg_gen_add_ptr(counter, counter, offset);
-    tcg_gen_ld8u_i32(value, counter, 0);
-    tcg_gen_st8_i32(tcg_constant_i32(VPMU_SURELY(taken)), counter, 0);
-    tcg_gen_add_i32(history, history, history);
-    tcg_gen_addi_i32(history, history, taken);
-    tcg_gen_st_i32(history, owner, MODELS_OFFSET(predictor.history));
-
-    tcg_gen_brcondi_i32(taken ? TCG_COND_GEU : TCG_COND_LTU, value,
-                        VPMU_SAYS_TAKEN, right);
-    gen_helper_vpmu_mispredicted(tcg_env, counter, value);
-    gen_set_label(right);
-}
-
-static void gen_branch_call(const DisasContextBase *db, const VPMUInsn *last)
-{
-    uint32_t classes = last->classes & UNCONDITIONAL_CLASSES;
-    uint32_t info = db->pc_next & VPMU_BRANCH_ADDRESS_MASK;
-
-    tcg_ctx->emit_before_op = classes ? vpmu_tcg_find_exit(db->insn_start)
-                                      : NULL;
-    if (tcg_ctx->emit_before_op) {
-        info = FIELD_DP32(info, BRANCH, CLASS, ctz32(classes));
-        info = FIELD_DP32(info, BRANCH, CONTEXT, last->context);
-        gen_helper_vpmu_branch(tcg_env, tcg_constant_i32(info));
-    }
-}
-
 static void gen_fetch(const DisasContextBase *db, unsigned context)
 {
-    const VPMUSide *side = &any_models()->code;
+    const VPMUSide *side = &vpmu_tcg_any_models()->code;
     TCGLabel *done = gen_new_label();
     TCGv_ptr owner = vpmu_tcg_gen_owner();
     TCGv_i64 stale = tcg_temp_new_i64();
@@ -176,7 +123,7 @@ static bool may_branch_before(const TCGOp *access)
 /* Goes to @label where HELPER(vpmu_access) would return at once. */
 static void gen_token_test(TCGv_i64 address, MemOpIdx oi, TCGLabel *label)
 {
-    const VPMUSide *side = &any_models()->data;
+    const VPMUSide *side = &vpmu_tcg_any_models()->data;
     TCGv_ptr entry = tcg_temp_ebb_new_ptr();
     TCGv_ptr offset = tcg_temp_ebb_new_ptr();
     TCGv_i64 token = tcg_temp_ebb_new_i64();
@@ -237,7 +184,7 @@ static uint32_t opcode_of(const DisasContextBase *db, const VPMUInsn *insn)
            ? ldl_le_p(bytes) : 0;
 }
 
-static void gen_memory_calls(const DisasContextBase *db, VPMUInsn *block)
+void vpmu_tcg_gen_memory_calls(const DisasContextBase *db, VPMUInsn *block)
 {
     const TCGOp *previous = NULL;
     VPMUInsn *insn = block;
@@ -263,16 +210,6 @@ static void gen_memory_calls(const DisasContextBase *db, VPMUInsn *block)
             insn->accesses = true;
             previous = op;
         }
-    }
-}
-
-void vpmu_tcg_gen_model_calls(const DisasContextBase *db, VPMUInsn *block)
-{
-    if (tb_cflags(db->tb) & CF_VPMU_PREDICTOR) {
-        gen_branch_call(db, &block[block->left - 1]);
-    }
-    if (tb_cflags(db->tb) & CF_VPMU_MEMORY) {
-        gen_memory_calls(db, block);
     }
 }
 

@@ -322,15 +322,22 @@ void HELPER(vpmu_fetch)(CPUArchState *env, const void *tb, uint32_t info,
     }
 }
 
-/* Translated code has gone on as if @old had been right. */
-void HELPER(vpmu_mispredicted)(CPUArchState *env, void *counter, uint32_t old)
+/* Translated code has overdrawn its loan for this miss. */
+void HELPER(vpmu_mispredicted)(CPUArchState *env, const void *branch)
 {
+    const VPMUInsn *insn = branch;
     CPUState *cs = env_cpu(env);
+    VPMUCpu *vc = vpmu_cpu(cs);
+    TCGModelsCpu *m = models_cpu(cs);
 
-    *(uint8_t *)counter = vpmu_predictor_corrected(old);
-    vpmu_cpu(cs)->flow.mispredicted = true;
-    models_cpu(cs)->mispredicted = VPMU_IS(COND_MISS);
-    observe_in(cs, cs->vpmu.insn, VPMU_IS(COND_MISS));
+    m->backlog.loan_left[insn->context] = 0;
+    observe_in(cs, insn, VPMU_IS(COND_MISS));
+    if (vc->sampler || vpmu_flow_is_watched(&vc->flow)) {
+        vc->flow.mispredicted = true;
+        m->mispredicted = VPMU_IS(COND_MISS);
+    } else {
+        vpmu_backlog_lend(&m->backlog, insn->context);
+    }
 }
 
 void HELPER(vpmu_branch)(CPUArchState *env, uint32_t info)

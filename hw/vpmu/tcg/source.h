@@ -94,6 +94,12 @@ typedef struct TCGSourceCpu {
     ((intptr_t)offsetof(TCGSourceCpu, field) - \
      (intptr_t)VPMU_SOURCE_STATE_SIZE(sizeof(TCGSourceCpu)))
 
+/* While translating, for its sizes, which are those of every vCPU's. */
+static inline const VPMUModels *vpmu_tcg_any_models(void)
+{
+    return &((TCGSourceCpu *)vpmu_cpu(tcg_ctx->cpu)->source_state)->m.models;
+}
+
 /* From a line's token to that of the next in its page. */
 #define VPMU_CODE_TOKEN_STEP 2
 
@@ -113,18 +119,37 @@ static inline uint64_t vpmu_code_token(const TranslationBlock *tb, vaddr pc,
 /* Loads the address of the VPMUCpu. */
 TCGv_ptr vpmu_tcg_gen_owner(void);
 
+/* The PC is up to date at a block's start, and at its exits. */
+TCGv_i64 vpmu_tcg_gen_pc(const struct DisasContextBase *db);
+
 TCGOp *vpmu_tcg_first_op(TCGOpcode opc);
+
+/* The first op on one path of the block's conditional branch. */
+TCGOp *vpmu_tcg_path(bool taken);
+
+typedef struct VPMUDetour {
+    TCGOp *place;
+    TCGLabel *back;
+} VPMUDetour;
+
+VPMUDetour vpmu_tcg_begin_detour(TCGLabel *start);
+void vpmu_tcg_end_detour(VPMUDetour *detour);
+
+/*
+ * Puts rare code behind a block that has been translated, so that the usual
+ * path runs straight on.  It cannot unwind from there.
+ */
+#define VPMU_TCG_DETOUR(start)                                          \
+    for (VPMUDetour detour = vpmu_tcg_begin_detour(start); detour.back; \
+         vpmu_tcg_end_detour(&detour))
 
 /* The next place from @op on where the block leaves with the PC set, if any. */
 TCGOp *vpmu_tcg_find_exit(TCGOp *op);
 
 /* flow.c */
 
-/* One path of the conditional branch that is being translated begins here. */
-void vpmu_tcg_gen_flow_path(bool taken);
-
 /* Has the block that has been translated report its @last instruction. */
-void vpmu_tcg_gen_flow(const struct DisasContextBase *db, const VPMUInsn *last);
+void vpmu_tcg_gen_flow(const struct DisasContextBase *db, VPMUInsn *last);
 
 /* Such an instruction has retired, but a trap has kept it from the exit. */
 void vpmu_tcg_flow_trapped(CPUState *cs, const VPMUInsn *insn);
@@ -145,13 +170,11 @@ void vpmu_tcg_sampler_commit(VPMUCpu *vc);
 /* While a sample is near: @tb has been charged and fetched, at @pc. */
 void vpmu_tcg_sampler_enter(CPUState *cs, const TranslationBlock *tb, vaddr pc);
 
-/* instrument.c */
+/* predict.c and instrument.c, for the block that has been translated */
 
-/* On one path of the conditional branch that is being translated. */
-void vpmu_tcg_gen_prediction(const struct DisasContextBase *db, bool taken);
-
-/* Adds the calls to the models, for the block that has been translated. */
-void vpmu_tcg_gen_model_calls(const struct DisasContextBase *db,
-                              VPMUInsn *block);
+void vpmu_tcg_gen_prediction(const struct DisasContextBase *db,
+                             const VPMUInsn *last);
+void vpmu_tcg_gen_memory_calls(const struct DisasContextBase *db,
+                               VPMUInsn *block);
 
 #endif

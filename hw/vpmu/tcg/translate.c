@@ -16,8 +16,9 @@
 #include "hw/vpmu/tcg/source.h"
 #include "qemu/error-report.h"
 #include "qemu/queue.h"
-#include "tcg/tcg-op-common.h"
+#include "tcg/tcg-op.h"
 #include "tcg/tcg-internal.h"
+#include "vpmu/pc.h"
 
 #define METER_OFFSET(field) \
     (offsetof(ArchCPU, parent_obj.vpmu.field) - offsetof(ArchCPU, env))
@@ -34,6 +35,8 @@ static QSLIST_HEAD(, Block) blocks;
 static __thread VPMUInsn draft[TCG_MAX_INSNS];
 /* The classes for which its current instruction is reported. */
 static __thread uint32_t reported;
+/* The last op before each path of its conditional branch. */
+static __thread TCGOp *paths[2];
 
 static intptr_t budget_offset(unsigned cls)
 {
@@ -93,12 +96,12 @@ void vpmu_tcg_gen_outcome(DisasContextBase *db, bool taken)
         gen_adjust_budget(VPMU_CLASS_COND_NOT_TAKEN, 1);
         gen_adjust_budget(VPMU_CLASS_COND_TAKEN, -1);
     }
-    if (tb_cflags(db->tb) & CF_VPMU_PREDICTOR) {
-        vpmu_tcg_gen_prediction(db, taken);
-    }
-    if (tb_cflags(db->tb) & CF_VPMU_FLOW) {
-        vpmu_tcg_gen_flow_path(taken);
-    }
+    paths[taken] = tcg_last_op();
+}
+
+TCGOp *vpmu_tcg_path(bool taken)
+{
+    return QTAILQ_NEXT(paths[taken], link);
 }
 
 void vpmu_tcg_gen_restart(DisasContextBase *db)
@@ -114,6 +117,48 @@ TCGv_ptr vpmu_tcg_gen_owner(void)
 
     tcg_gen_ld_ptr(owner, tcg_env, METER_OFFSET(owner));
     return owner;
+}
+
+/* The target's translator keeps its name for this global to itself. */
+static TCGv pc_register(void)
+{
+    TCGTemp *temp = tcg_ctx->temps;
+
+    while (temp->mem_base != tcgv_ptr_temp(tcg_env) ||
+           temp->mem_offset != VPMU_TARGET_PC_OFFSET) {
+        temp++;
+    }
+    return (TCGv)temp_tcgv_i32(temp);
+}
+
+TCGv_i64 vpmu_tcg_gen_pc(const DisasContextBase *db)
+{
+    vaddr base = vpmu_target_code_base(db->tb->cs_base);
+    TCGv_i64 address = tcg_temp_new_i64();
+
+    tcg_gen_extu_tl_i64(address, pc_register());
+    if (base) {
+        tcg_gen_addi_i64(address, address, base);
+        tcg_gen_ext32u_i64(address, address);
+    }
+    return address;
+}
+
+VPMUDetour vpmu_tcg_begin_detour(TCGLabel *start)
+{
+    VPMUDetour detour = { tcg_ctx->emit_before_op, gen_new_label() };
+
+    gen_set_label(detour.back);
+    tcg_ctx->emit_before_op = NULL;
+    gen_set_label(start);
+    return detour;
+}
+
+void vpmu_tcg_end_detour(VPMUDetour *detour)
+{
+    tcg_gen_br(detour->back);
+    tcg_ctx->emit_before_op = detour->place;
+    detour->back = NULL;
 }
 
 TCGOp *vpmu_tcg_first_op(TCGOpcode opc)
@@ -220,7 +265,12 @@ void vpmu_tcg_gen_tb_end(DisasContextBase *db)
 
     gen_prologue(block->insns);
     gen_notes(block->insns);
-    vpmu_tcg_gen_model_calls(db, block->insns);
+    if (tb_cflags(db->tb) & CF_VPMU_MEMORY) {
+        vpmu_tcg_gen_memory_calls(db, block->insns);
+    }
+    if (tb_cflags(db->tb) & CF_VPMU_PREDICTOR) {
+        vpmu_tcg_gen_prediction(db, last);
+    }
     if ((tb_cflags(db->tb) & CF_VPMU_FLOW) && reported) {
         last->reported_kind = ctz32(reported);
         last->reported_size = db->pc_next - last->page_offset;

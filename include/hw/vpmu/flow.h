@@ -55,7 +55,7 @@ typedef struct VPMUFlow {
     VPMUOutcomes limit;
     /* The same for calls and returns. */
     VPMUOutcomes call_limit;
-    /* The address of the last block that ends in a branch. */
+    /* The address of the last block whose branch may leave its page. */
     vaddr block;
     /* The predictor has failed on the branch that is retiring. */
     bool mispredicted;
