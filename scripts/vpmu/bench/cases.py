@@ -45,7 +45,8 @@ class Case:
     def applied_to(self, machine: GuestConfig) -> GuestConfig:
         build = QemuBuild(paths.build_dir())
         return replace(
-            machine, device=self.device, qemu_args=self.qemu_args,
+            machine, device=self.device,
+            qemu_args=[*machine.qemu_args, *self.qemu_args],
             qemu=(build.upstream_emulator(machine.arch) if self.is_upstream
                   else machine.qemu))
 

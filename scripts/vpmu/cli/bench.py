@@ -22,6 +22,8 @@ _KERNEL_ARGS = (
     "nokaslr", "norandmaps",
     # perf would take seconds to read the kernel's symbols, before any round.
     "sysctl.kernel.kptr_restrict=2")
+# On a host that is a VM, the first touch of a page can outweigh its use.
+_QEMU_ARGS = ("-mem-prealloc",)
 
 
 def _parse(arguments: list[str]) -> argparse.Namespace:
@@ -86,7 +88,7 @@ def _measure(arch: Arch, workload: Workload,
         machine = GuestConfig(
             (), arch=arch, cwd=Path(folder), host_files="none",
             qemu=options.qemu or project.emulator(arch), vcpus=workload.vcpus,
-            kernel_args=_KERNEL_ARGS)
+            kernel_args=_KERNEL_ARGS, qemu_args=_QEMU_ARGS)
         results = compare(cases, workload, machine, options.boots,
                           options.rounds)
     tables.print_workload(arch, workload, results)

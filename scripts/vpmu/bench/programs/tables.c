@@ -2,7 +2,8 @@
  * A memory-bound workload: join a column to a hash table that no cache holds
  *
  * Both are partitioned, as a database has them.  Probes all over the table
- * would time QEMU's TLB, whose size follows the guest's past.
+ * would time QEMU's TLB, whose size follows the guest's past.  Each round has
+ * other keys, or the host's last-level cache might hold the lines of one guest.
  *
  * SPDX-License-Identifier: GPL-2.0-or-later
  */
@@ -17,6 +18,9 @@
 #define KEYS (SLOTS / 2)
 #define PROBES 256
 
+/* Keys this far apart have one value, so that all rounds have one result. */
+#define VALUES 64
+
 #define ROWS (PARTITIONS * PROBES)
 
 typedef struct Slot {
@@ -25,8 +29,8 @@ typedef struct Slot {
 } Slot;
 
 static Slot table[PARTITIONS][SLOTS];
-static uint64_t column[ROWS];
-static uint64_t joined[ROWS];
+/* Two arrays would evict each other from a small TLB, at every row. */
+static Slot rows[ROWS];
 
 static uint64_t scramble(uint64_t number)
 {
@@ -49,10 +53,10 @@ static Slot *find(uint64_t key)
 void workload_prepare(void)
 {
     for (uint64_t key = 1; key <= PARTITIONS * KEYS; key++) {
-        *find(key) = (Slot) { key, key * key };
+        *find(key) = (Slot) { key, key % VALUES };
     }
     for (int row = 0; row < ROWS; row++) {
-        column[row] = 1 + row / PROBES * KEYS + (scramble(row) >> 32) % KEYS;
+        rows[row].key = 1 + row / PROBES * KEYS + (scramble(row) >> 32) % KEYS;
     }
 }
 
@@ -61,10 +65,12 @@ Round workload_round(void)
     Round round = { .steps = ROWS };
 
     for (int row = 0; row < ROWS; row++) {
-        joined[row] = find(column[row])->value;
+        rows[row].value = find(rows[row].key)->value;
+        rows[row].key = 1 + row / PROBES * KEYS +
+                        (rows[row].key - 1 + VALUES) % KEYS;
     }
     for (int row = 0; row < ROWS; row++) {
-        round.checksum = round.checksum * 31 + joined[row];
+        round.checksum = round.checksum * 31 + rows[row].value;
     }
     return round;
 }
