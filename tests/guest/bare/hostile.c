@@ -202,7 +202,8 @@ void run_tests(void)
             answer(0);
             break;
         case 'o':
-            answer(sample(first, second, SAMPLED_PASSES));
+            /* A storm must last, though code runs between a host's signals. */
+            answer(sample(first, second, second ? INT32_MAX : SAMPLED_PASSES));
             break;
         case 's':
             answer(sweep(first));

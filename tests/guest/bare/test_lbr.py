@@ -21,6 +21,8 @@ SHAPES = {
     "SapphireRapids": (0x3f, 32, 0x1500, True, True),
     "SierraForest": (0x3f, 32, 0x1500, True, True),
 }
+# A branch that is new must not find a counter that another has trained.
+ROOMY = "vpmu,predictor-entries=65536"
 each_kind = pytest.mark.parametrize("cpu",
                                     ["Skylake-Server", "SapphireRapids"])
 
@@ -31,14 +33,15 @@ def program(name):
 
 @pytest.mark.parametrize("cpu", SHAPES)
 def test_model(cpu):
-    [line] = bare.run(X86_64, program("lbr.c"), "-cpu", cpu)
+    [line] = bare.run(X86_64, program("lbr.c"), "-cpu", cpu, device=ROOMY)
     assert tuple(map(int, line.split()[1:])) == SHAPES[cpu]
 
 
 @pytest.mark.parametrize("mode", ["parallel", "icount", "one-insn-per-tb"])
 @each_kind
 def test_mode_of_tcg(cpu, mode):
-    bare.run(X86_64, program("lbr.c"), "-cpu", cpu, *TCG_MODES[mode])
+    bare.run(X86_64, program("lbr.c"), "-cpu", cpu, *TCG_MODES[mode],
+             device=ROOMY)
 
 
 @pytest.mark.parametrize("cpu, device", [
