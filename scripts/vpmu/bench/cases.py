@@ -29,6 +29,7 @@ class Case:
     # With no guest, and so only for the host's own architecture.
     on_host: bool = False
     only_on: Arch | None = None
+    needs_one_vcpu: bool = False
     # The ratio is then the other way round: ours over it.
     is_upstream: bool = False
     # It gets only a few rounds, and no boot.
@@ -37,7 +38,9 @@ class Case:
     def suits(self, arch: Arch, workload: Workload) -> bool:
         if self.only_on not in (None, arch):
             return False
-        if self.on_host and not (arch.is_native and workload.vcpus == 1):
+        if self.on_host and not arch.is_native:
+            return False
+        if self.needs_one_vcpu and workload.vcpus > 1:
             return False
         return bool(workload.program or self.session is not None or
                     (self.script == _BARE and not self.is_slow))
@@ -55,10 +58,11 @@ def _counting(*names: str) -> list[Mapping[str, object]]:
     return [{"name": name} for name in names]
 
 
-def _tracing(name: str, event: str, arch: Arch) -> Case:
+def _tracing(name: str, event: str, arch: Arch, options: str = "") -> Case:
     return Case(
         name, f"perf record -e {event}", device=(), only_on=arch,
-        script=f'perf record -BN -o /tmp/perf.data -e {event} "$@" && '
+        script=f'perf record -BN {options} -o /tmp/perf.data -e {event} '
+               '"$@" && '
                # This warns of a loss, and it decodes nothing.
                "perf buildid-list -i /tmp/perf.data --with-hits && "
                "stat -c '%s bytes' /tmp/perf.data",
@@ -108,7 +112,9 @@ CASES = {case.name: case for case in (
          session=_counting(*_STAT, *_DETAILS)),
     _tracing("pt", "intel_pt//", X86_64),
     _discarding("pt-null", "intel_pt//", X86_64),
-    _tracing("ete", "cs_etm//", AARCH64),
+    # With only its fair share of a vCPU, or two to serve, perf falls behind.
+    replace(_tracing("ete", "cs_etm//", AARCH64, "--realtime=1"),
+            needs_one_vcpu=True),
     _discarding("ete-null", "cs_etm//", AARCH64),
     _tracing("spe", "arm_spe//", AARCH64),
     Case("lbr", "perf record -b", device=(), only_on=X86_64,
@@ -125,6 +131,7 @@ CASES = {case.name: case for case in (
          qemu_args=_plugin("cache", ",limit=1"),
          check=evidence.plugin_simulated),
     Case("cachegrind", "Cachegrind, on the host", on_host=True,
+         needs_one_vcpu=True,
          script='exec valgrind --tool=cachegrind --cache-sim=yes '
                 '--branch-sim=yes --cachegrind-out-file=/dev/null "$@"',
          check=evidence.simulated),
