@@ -13,10 +13,10 @@ from ..report import Error
 PAGE = paths.ROOT / "docs/performance.rst"
 CHART = paths.ROOT / "docs/overhead.svg"
 
-_WIDTH, _LEFT, _RIGHT, _LINE = 700, 230, 660, 20
+_WIDTH, _LEFT, _RIGHT, _LINE, _GAP = 700, 230, 660, 20, 14
 _TICKS = (1, 1.5, 2, 3, 5, 10, 20, 50)
 _LEGEND = ("Run time over that with no device. Bar: geometric mean. "
-           "Dots: workloads. Red: limit.")
+           "Dots: workloads. Red: goal.")
 
 
 def _tables() -> Iterator[tuple[str, list[list[str]]]]:
@@ -40,11 +40,13 @@ def _text(x: int, y: int, words: str, style: str = "") -> str:
 
 def _row(y: int, cells: list[str]) -> Iterator[str]:
     case, *workloads, mean, limit = cells
-    yield _text(_LEFT - 14, y, case, ' text-anchor="end"')
+    yield _text(_LEFT - _GAP - 4, y, case, ' text-anchor="end"')
     yield (f'<path d="M{_LEFT} {y}H{_x(float(mean))}" stroke="#9cc3e6" '
            'stroke-width="12"/>')
     for ratio in filter(None, workloads):
-        yield f'<circle cx="{_x(float(ratio))}" cy="{y}" r="2.5"/>'
+        # Further left are the names.
+        if (x := _x(float(ratio))) >= _LEFT - _GAP:
+            yield f'<circle cx="{x}" cy="{y}" r="2.5"/>'
     if limit[:1].isdigit():
         yield (f'<path d="M{_x(float(limit))} {y - 8}v16" stroke="#c00" '
                'stroke-width="2"/>')
