@@ -203,45 +203,66 @@ static void reload(VPMUBank *bank, uint64_t overflowed)
     vpmu_counter_write(bank->counters, -1000);
 }
 
+/* A counter that overflows at each 1000th event in the first two contexts. */
+typedef struct Sampling {
+    VPMUCounter counter;
+    VPMUBank bank;
+    VPMUBacklog backlog;
+    unsigned steps;
+    unsigned events;
+} Sampling;
+
+static void start_sampling(Sampling *s, VPMUEvent event)
+{
+    *s = (Sampling) {
+        .counter = {
+            .selector = vpmu_event_select(event, 0),
+            .contexts = 3, .width = 32, .overflow_width = 32,
+        },
+        .bank = { .counters = &s->counter, .live = 1, .overflow = reload },
+    };
+    vpmu_counter_write(&s->counter, -1000);
+}
+
+static void check_step(Sampling *s, bool counts, bool overflow)
+{
+    s->events += counts;
+    g_assert_cmpint(overflow, ==, counts && s->events % 1000 == 0);
+    if (overflow || s->steps % 777 == 0) {
+        g_assert_cmpint(vpmu_backlog_settle(&s->backlog, &s->bank), ==,
+                        overflow);
+    }
+    s->steps++;
+}
+
 static void test_backlog_stops_at_overflows(void)
 {
     g_autoptr(GRand) rand = g_rand_new_with_seed(7);
-    VPMUCounter counter = {
-        .selector = vpmu_event_select(VPMU_EVENT_L1D_MISSES, 0),
-        .contexts = 3, .width = 32, .overflow_width = 32,
-    };
-    VPMUBank bank = { .counters = &counter, .live = 1, .overflow = reload };
-    VPMUBacklog backlog = {};
-    unsigned events = 0;
+    Sampling s;
 
-    vpmu_counter_write(&counter, -1000);
-    for (unsigned i = 0; i < 100000; i++) {
+    start_sampling(&s, VPMU_EVENT_L1D_MISSES);
+    while (s.steps < 100000) {
         unsigned context = g_rand_int(rand) % VPMU_CONTEXTS;
         VPMUClass cls = VPMU_CLASS_DTLB_STORE_MISS + g_rand_int(rand) % 3;
-        bool counts = context < 2 && cls != VPMU_CLASS_DTLB_STORE_MISS;
-        bool overflow = vpmu_backlog_add(&backlog, &bank, context, 1u << cls);
 
-        events += counts;
-        g_assert_cmpint(overflow, ==, counts && events % 1000 == 0);
-        if (overflow || i % 777 == 0) {
-            g_assert_cmpint(vpmu_backlog_settle(&backlog, &bank), ==, overflow);
-        }
+        check_step(&s, context < 2 && cls != VPMU_CLASS_DTLB_STORE_MISS,
+                   vpmu_backlog_add(&s.backlog, &s.bank, context, 1u << cls));
     }
-    g_assert_cmpuint(counter.overflows, ==, events / 1000);
+    g_assert_cmpuint(s.counter.overflows, ==, s.events / 1000);
 }
 
 /* As translated code and its helper do. */
-static bool mispredict(VPMUBacklog *backlog, VPMUBank *bank, unsigned context,
-                       unsigned *calls)
+static bool mispredict(Sampling *s, unsigned context, unsigned *calls)
 {
     bool overflow;
 
-    if (--backlog->loan_left[context] >= 0) {
+    if (--s->backlog.loan_left[context] >= 0) {
         return false;
     }
-    backlog->loan_left[context] = 0;
-    overflow = vpmu_backlog_add(backlog, bank, context, VPMU_IS(COND_MISS));
-    vpmu_backlog_lend(backlog, context);
+    s->backlog.loan_left[context] = 0;
+    overflow = vpmu_backlog_add(&s->backlog, &s->bank, context,
+                                VPMU_IS(COND_MISS));
+    vpmu_backlog_lend(&s->backlog, context);
     ++*calls;
     return overflow;
 }
@@ -249,30 +270,21 @@ static bool mispredict(VPMUBacklog *backlog, VPMUBank *bank, unsigned context,
 static void test_loans_hide_no_overflow(void)
 {
     g_autoptr(GRand) rand = g_rand_new_with_seed(8);
-    VPMUCounter counter = {
-        .selector = vpmu_event_select(VPMU_EVENT_BRANCH_MISSES, 0),
-        .contexts = 3, .width = 32, .overflow_width = 32,
-    };
-    VPMUBank bank = { .counters = &counter, .live = 1, .overflow = reload };
-    VPMUBacklog backlog = {};
-    unsigned events = 0, calls = 0;
+    unsigned calls = 0;
+    Sampling s;
 
-    vpmu_counter_write(&counter, -1000);
-    for (unsigned i = 0; i < 100000; i++) {
+    start_sampling(&s, VPMU_EVENT_BRANCH_MISSES);
+    while (s.steps < 100000) {
         unsigned context = g_rand_int(rand) % VPMU_CONTEXTS;
-        bool counts = context < 2;
         bool overflow = g_rand_int(rand) % 8
-            ? mispredict(&backlog, &bank, context, &calls)
-            : vpmu_backlog_add(&backlog, &bank, context, VPMU_IS(RETURN_MISS));
+                        ? mispredict(&s, context, &calls)
+                        : vpmu_backlog_add(&s.backlog, &s.bank, context,
+                                           VPMU_IS(RETURN_MISS));
 
-        events += counts;
-        g_assert_cmpint(overflow, ==, counts && events % 1000 == 0);
-        if (overflow || i % 777 == 0) {
-            g_assert_cmpint(vpmu_backlog_settle(&backlog, &bank), ==, overflow);
-        }
+        check_step(&s, context < 2, overflow);
     }
-    g_assert_cmpuint(counter.overflows, ==, events / 1000);
-    g_assert_cmpuint(calls, <, events / 2);
+    g_assert_cmpuint(s.counter.overflows, ==, s.events / 1000);
+    g_assert_cmpuint(calls, <, s.events / 2);
 }
 
 int main(int argc, char **argv)
