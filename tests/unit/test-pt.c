@@ -241,6 +241,41 @@ static void test_no_step_stages_a_batch(void)
     }
 }
 
+static VPMUPtPlace given_place(void *opaque)
+{
+    return *(VPMUPtPlace *)opaque;
+}
+
+static uint64_t no_time(void *opaque)
+{
+    return 0;
+}
+
+static void test_overflow_restates_a_lost_mode(void)
+{
+    /* OVF, PSB, CBR, PSBEND, MODE.Exec with CS.L, and TIP.PGE to 0x2000 */
+    static const char expected[] =
+        "\x02\xf3"
+        "\x02\x82\x02\x82\x02\x82\x02\x82\x02\x82\x02\x82\x02\x82\x02\x82"
+        "\x02\x03\x64\x00" "\x02\x23" "\x99\x01" "\x71\x00\x20\x00\x00\x00\x00";
+    VPMUPtPlace place = { .mode = VPMU_PT_MODE_32, .user = true };
+    VPMUCallStack calls = {};
+    VPMUAuxRing ring = {};
+    VPMUPtEncoder e;
+
+    vpmu_pt_encoder_init(&e, &ring, &calls,
+                         (VPMUPtCpu) { given_place, no_time, no_time, &place });
+    e.config = (VPMUPtConfig) {
+        .user = true, .branches = true, .psb_period = 2048,
+    };
+    vpmu_pt_start(&e, 0x1000);
+    place.mode = VPMU_PT_MODE_64;
+    vpmu_pt_branch(&e, VPMU_NO_OUTCOMES,
+                   &(VPMUBranch) { .kind = VPMU_CLASS_FAR, .to = 0x2000 });
+    vpmu_pt_overflow(&e, VPMU_NO_OUTCOMES, 0x2000);
+    g_assert_cmpmem(ring.stage, ring.staged, expected, sizeof(expected) - 1);
+}
+
 int main(int argc, char **argv)
 {
     g_test_init(&argc, &argv, NULL);
@@ -248,5 +283,6 @@ int main(int argc, char **argv)
     g_test_add_func("/pt/range", test_range_keeps_the_newest);
     g_test_add_func("/pt/random-tables", test_random_tables);
     g_test_add_func("/pt/stage", test_no_step_stages_a_batch);
+    g_test_add_func("/pt/overflow", test_overflow_restates_a_lost_mode);
     return g_test_run();
 }

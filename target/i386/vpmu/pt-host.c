@@ -269,6 +269,7 @@ static bool host_pt_inject(VPMUCpu *vc, VpmuFault fault)
         vpmu_degraded(VPMU_DEGRADED_REASON_TRACE_LOST, vc->index);
         break;
     case VPMU_FAULT_BUFFER_ERROR:
+        flush(s);
         s->pt.output.error = true;
         break;
     default:

@@ -232,7 +232,7 @@ def test_injected_overflow(tmp_path):
 def test_injected_buffer_error(tmp_path):
     program = random_program(tmp_path, 21)
     with Traced(tmp_path) as vm:
-        start_and_wait(vm, program)
+        done = start_and_wait(vm, program)
         with pytest.raises(QmpError, match="pt has no fault 'collision'"):
             vm("x-vpmu-inject", cpu_index=0, fault="collision")
         with pytest.raises(QmpError, match="there is no vCPU 1"):
@@ -248,5 +248,4 @@ def test_injected_buffer_error(tmp_path):
             vm("x-vpmu-inject", cpu_index=0, fault="overflow")
         trace = vm.traces()["program"]
     assert trace.failures == ERROR and len(trace.data) == written
-    before = trace.in_program
-    assert before and before == program.path[:len(before)]
+    assert trace.in_program == program.path[:done]

@@ -315,13 +315,16 @@ void vpmu_pt_stop(VPMUPtEncoder *e, VPMUOutcomes earlier, uint64_t ip)
     }
 }
 
+/*
+ * A change of mode may be among what is lost.  A FUP straight after the OVF
+ * would leave no place to say so, so the flow resumes with a TIP.PGE.
+ */
 void vpmu_pt_overflow(VPMUPtEncoder *e, VPMUOutcomes earlier, uint64_t ip)
 {
     put_earlier(e, earlier);
     vpmu_pt_put_overflow(&e->writer);
+    put_sync(e, false, ip);
     if (shows_flow(e)) {
-        vpmu_pt_put_ip(&e->writer, VPMU_PT_FUP, ip);
+        put_enable(e, ip);
     }
-    /* The mode, CR3 and the time may have been among what was lost. */
-    put_sync(e, shows_flow(e), ip);
 }

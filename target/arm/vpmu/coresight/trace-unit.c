@@ -141,6 +141,7 @@ bool trace_unit_inject(VPMUCpu *vc, VpmuFault fault)
         vpmu_degraded(VPMU_DEGRADED_REASON_TRACE_LOST, vc->index);
         break;
     case VPMU_FAULT_BUFFER_ERROR:
+        trace_unit_drain(t);
         t->sink->fail(t);
         break;
     default:
