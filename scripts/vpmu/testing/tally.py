@@ -5,6 +5,8 @@ from dataclasses import dataclass, field
 from pathlib import Path
 from xml.etree import ElementTree
 
+_CAUSE_LENGTH = 300
+
 
 @dataclass
 class Tally:
@@ -23,8 +25,12 @@ class Tally:
 
     def _add_case(self, suite: str, case: ElementTree.Element) -> None:
         name = f"{suite}: {case.get('classname')} {case.get('name')}"
-        if any(child.tag in ("failure", "error") for child in case):
-            self.failed.append(name)
+        faults = [child for child in case if child.tag in ("failure", "error")]
+        if faults:
+            # The end of the log may be all that a CI system keeps.
+            cause = " ".join(faults[0].get("message", "").split())
+            self.failed.append(f"{name}: {cause[:_CAUSE_LENGTH]}"
+                               if cause else name)
         elif (skip := case.find("skipped")) is not None:
             reason = (skip.get("message") or skip.text or
                       case.findtext("system-out") or "no reason given")
