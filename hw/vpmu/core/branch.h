@@ -41,6 +41,13 @@ static inline unsigned vpmu_outcomes_count(VPMUOutcomes outcomes)
     return 63 - __builtin_clzll(outcomes);
 }
 
+static inline VPMUOutcomes vpmu_last_outcomes(uint64_t bits, unsigned count)
+{
+    uint64_t leader = G_GUINT64_CONSTANT(1) << count;
+
+    return leader | (bits & (leader - 1));
+}
+
 static inline bool vpmu_branch_is(const VPMUBranch *branch, uint32_t classes)
 {
     return classes >> branch->kind & 1;

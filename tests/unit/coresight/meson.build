@@ -8,6 +8,7 @@ opencsd = declare_dependency(link_args: '-lopencsd_c_api',
 
 test('coresight',
      executable('test-coresight', files(
+       '../../../hw/vpmu/core/coresight/etm-atoms.c',
        '../../../hw/vpmu/core/coresight/etm-encoder.c',
        '../../../hw/vpmu/core/coresight/etm-filter.c',
        '../../../hw/vpmu/core/coresight/etm-packets.c',

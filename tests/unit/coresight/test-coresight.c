@@ -5,6 +5,7 @@
  */
 
 #include "qemu/osdep.h"
+#include "hw/vpmu/core/coresight/etm-atoms.h"
 #include "hw/vpmu/core/coresight/formatter.h"
 #include "tests/unit/endless-ring.h"
 #include "random-cpu.h"
@@ -173,6 +174,44 @@ static void test_overflow(void)
     }
 }
 
+/* Each instruction is a CBZ over the next, so the path shows each outcome. */
+static bool fetch_skip(uint64_t address, uint32_t *insn)
+{
+    *insn = 0xb4000040;
+    return true;
+}
+
+static void test_every_short_sequence_of_atoms(void)
+{
+    static const Source source = { .is_ete = true, .fetch = fetch_skip };
+    static const VPMUEtmConfig config = { .levels = 1 };
+    g_autoptr(GArray) ran = g_array_new(false, false, sizeof(Step));
+    g_autoptr(GByteArray) trace = g_byte_array_new();
+    g_autoptr(GArray) decoded = NULL;
+    Step step = { .kind = STEP_INSN, .value = 0x1000 };
+    VPMUAuxRing ring = {};
+    VPMUEtmWriter writer = { .ring = &ring };
+
+    collect_trace(&ring, trace);
+    vpmu_etm_atoms_init();
+    vpmu_etm_put_sync(&writer);
+    vpmu_etm_put_address_and_context(&writer, step.value, &(VPMUEtmContext) {});
+    vpmu_aux_flush(&ring);
+    for (VPMUOutcomes atoms = VPMU_NO_OUTCOMES; atoms < 1 << 15; atoms++) {
+        unsigned left = vpmu_outcomes_count(atoms);
+
+        vpmu_etm_put_atoms(&ring, atoms);
+        g_assert_cmpuint(ring.staged, <=, (left + 2) / 3);
+        vpmu_aux_flush(&ring);
+        while (left--) {
+            g_array_append_val(ran, step);
+            step.value += atoms >> left & 1 ? 8 : 4;
+        }
+    }
+    decoded = opencsd_decode(&source, trace->data, trace->len);
+    check_flow(decoded, ran, 0, &config);
+}
+
 static unsigned id_of(unsigned source)
 {
     static const uint8_t ids[SOURCES] = { 0x01, 0x10, 0x6f };
@@ -309,6 +348,7 @@ int main(int argc, char **argv)
     g_test_add_func("/coresight/flow", test_flow);
     g_test_add_func("/coresight/any-start", test_any_start);
     g_test_add_func("/coresight/overflow", test_overflow);
+    g_test_add_func("/coresight/atoms", test_every_short_sequence_of_atoms);
     g_test_add_func("/coresight/frames", test_frames);
     g_test_add_func("/coresight/ranges", test_ranges);
     g_test_add_func("/coresight/start-and-stop", test_start_and_stop);

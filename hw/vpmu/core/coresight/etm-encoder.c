@@ -5,6 +5,7 @@
  */
 
 #include "qemu/osdep.h"
+#include "hw/vpmu/core/coresight/etm-atoms.h"
 #include "hw/vpmu/core/coresight/etm-encoder.h"
 
 #define INSN_SIZE 4
@@ -116,12 +117,12 @@ static void put_block(VPMUEtmEncoder *e, VPMUOutcomes earlier,
         turn_on(e);
     }
     if (vpmu_branch_is(branch, VPMU_IS_DIVERSION)) {
-        vpmu_etm_put_atoms(&e->writer, earlier);
+        vpmu_etm_put_atoms(e->writer.ring, earlier);
         vpmu_etm_put_exception(&e->writer, e->cpu.exception(e->cpu.opaque),
                                branch->next);
         return;
     }
-    vpmu_etm_put_atoms(&e->writer, earlier << 1 | taken);
+    vpmu_etm_put_atoms(e->writer.ring, earlier << 1 | taken);
     if (vpmu_branch_is(branch, IS_INDIRECT)) {
         vpmu_etm_put_address(&e->writer, branch->to);
     } else if (branch->kind == VPMU_CLASS_FAR && e->config.marks_returns) {
@@ -150,6 +151,7 @@ static void change_place(VPMUEtmEncoder *e, bool has_jumped)
 
 void vpmu_etm_encoder_init(VPMUEtmEncoder *e, VPMUAuxRing *ring, VPMUEtmCpu cpu)
 {
+    vpmu_etm_atoms_init();
     *e = (VPMUEtmEncoder) { .writer.ring = ring, .cpu = cpu };
 }
 
@@ -196,7 +198,7 @@ void vpmu_etm_catch_up(VPMUEtmEncoder *e, VPMUOutcomes earlier)
         if (!e->on) {
             turn_on(e);
         }
-        vpmu_etm_put_atoms(&e->writer, earlier);
+        vpmu_etm_put_atoms(e->writer.ring, earlier);
     }
 }
 

@@ -11,6 +11,7 @@
 #ifndef HW_VPMU_CORE_CORESIGHT_ETM_ENCODER_H
 #define HW_VPMU_CORE_CORESIGHT_ETM_ENCODER_H
 
+#include "hw/vpmu/core/branch.h"
 #include "hw/vpmu/core/coresight/etm-filter.h"
 #include "hw/vpmu/core/coresight/etm-packets.h"
 

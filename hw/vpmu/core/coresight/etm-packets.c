@@ -14,13 +14,10 @@
 #define EXCEPTION 0x06
 #define CONTEXT 0x81
 #define ADDRESS_AND_CONTEXT 0x85
+#define ADDRESS_AGAIN 0x90
 #define ADDRESS_SHORT 0x95
 #define ADDRESS_32 0x9a
 #define ADDRESS_64 0x9d
-#define ATOM_RUN 0xc0
-#define ATOMS_2 0xd8
-#define ATOMS_1 0xf6
-#define ATOMS_3 0xf8
 
 #define MORE 0x80
 #define EXCEPTION_HAS_ADDRESS 0x01
@@ -29,15 +26,6 @@
 #define CONTEXT_NON_SECURE 0x20
 #define CONTEXT_HAS_VMID 0x40
 #define CONTEXT_HAS_ID 0x80
-
-/* A run is this many taken branches, and one more of either outcome. */
-#define SHORTEST_RUN 3
-#define LONGEST_RUN 23
-#define RUN_ENDS_NOT_TAKEN 0x20
-#define WORTHWHILE_RUN 9
-
-#define MOST_IN_TRIPLES 24
-#define EACH_BYTE(value) ((value) * 0x0101010101010101ULL)
 
 /* A timestamp's ninth byte has eight bits, and the others seven. */
 #define TIME_GROUPS 8
@@ -55,50 +43,6 @@ void vpmu_etm_put_overflow(VPMUEtmWriter *w)
     vpmu_aux_put(w->ring, OVERFLOW_MARK, 2);
 }
 
-/*
- * Up to eight packets at once, since a loop over them would be mispredicted.
- * Each has three atoms, oldest lowest, but the last perhaps fewer.
- */
-static void put_triples(VPMUEtmWriter *w, uint64_t oldest_on_top,
-                        unsigned count)
-{
-    static const uint8_t last_headers[] = { ATOMS_1, ATOMS_2, ATOMS_3 };
-    unsigned last = (count - 1) / 3;
-    uint64_t last_header = last_headers[count - 1 - 3 * last] ^ ATOMS_3;
-    uint64_t bytes = oldest_on_top >> (64 - MOST_IN_TRIPLES);
-
-    bytes = (bytes | bytes << 20) & 0x00000fff00000fffULL;
-    bytes = (bytes | bytes << 10) & 0x003f003f003f003fULL;
-    bytes = (bytes | bytes << 5) & EACH_BYTE(7);
-    bytes = (bytes >> 2 & EACH_BYTE(1)) | (bytes & EACH_BYTE(2)) |
-            (bytes << 2 & EACH_BYTE(4));
-    bytes = GUINT64_SWAP_LE_BE(bytes) | EACH_BYTE(ATOMS_3);
-    vpmu_aux_put(w->ring, bytes ^ last_header << 8 * last, last + 1);
-}
-
-void vpmu_etm_put_atoms(VPMUEtmWriter *w, VPMUOutcomes atoms)
-{
-    unsigned left = vpmu_outcomes_count(atoms);
-    uint64_t oldest_on_top = atoms << 1 << (63 - left);
-
-    while (left) {
-        unsigned run = __builtin_clzll(~oldest_on_top);
-        unsigned count = MIN(left, MOST_IN_TRIPLES);
-
-        if (run < WORTHWHILE_RUN) {
-            put_triples(w, oldest_on_top, count);
-        } else {
-            run = MIN(run, MIN(left - 1, LONGEST_RUN));
-            count = run + 1;
-            vpmu_aux_put(w->ring, ATOM_RUN | (run - SHORTEST_RUN) |
-                         (oldest_on_top << run >> 63 ? 0 : RUN_ENDS_NOT_TAKEN),
-                         1);
-        }
-        oldest_on_top <<= count;
-        left -= count;
-    }
-}
-
 /* Bits 8 to 2, bits 15 to 9, and then whole bytes. */
 static uint64_t long_form(uint64_t address)
 {
@@ -112,7 +56,9 @@ void vpmu_etm_put_address(VPMUEtmWriter *w, uint64_t address)
     uint64_t low = address >> 2 & 0x7f;
 
     w->last_address = address;
-    if (!(changed >> 9)) {
+    if (!changed) {
+        vpmu_aux_put(w->ring, ADDRESS_AGAIN, 1);
+    } else if (!(changed >> 9)) {
         vpmu_aux_put(w->ring, ADDRESS_SHORT | low << 8, 2);
     } else if (!(changed >> 17)) {
         vpmu_aux_put(w->ring,

@@ -8,7 +8,6 @@
 #define HW_VPMU_CORE_CORESIGHT_ETM_PACKETS_H
 
 #include "hw/vpmu/core/aux-ring.h"
-#include "hw/vpmu/core/branch.h"
 
 /* The packets that are one byte and no more. */
 typedef enum VPMUEtmMark {
@@ -55,7 +54,6 @@ static inline void vpmu_etm_put_mark(VPMUEtmWriter *w, VPMUEtmMark mark)
 /* A decoder can begin here, if an address with its context comes next. */
 void vpmu_etm_put_sync(VPMUEtmWriter *w);
 void vpmu_etm_put_overflow(VPMUEtmWriter *w);
-void vpmu_etm_put_atoms(VPMUEtmWriter *w, VPMUOutcomes atoms);
 void vpmu_etm_put_address(VPMUEtmWriter *w, uint64_t address);
 void vpmu_etm_put_context(VPMUEtmWriter *w, const VPMUEtmContext *context);
 void vpmu_etm_put_address_and_context(VPMUEtmWriter *w, uint64_t address,

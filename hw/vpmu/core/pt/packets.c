@@ -34,13 +34,6 @@ enum {
 #define CYC_MORE 0x4
 #define TNT_BITS 6
 
-static VPMUOutcomes last_outcomes(uint64_t bits, unsigned count)
-{
-    uint64_t leader = G_GUINT64_CONSTANT(1) << count;
-
-    return leader | (bits & (leader - 1));
-}
-
 void vpmu_pt_send_full_tnts(VPMUPtWriter *w)
 {
     VPMUOutcomes all = w->outcomes;
@@ -52,11 +45,12 @@ void vpmu_pt_send_full_tnts(VPMUPtWriter *w)
 
         for (; left >= TNT_BITS && size < sizeof(packets); size++) {
             left -= TNT_BITS;
-            packets |= last_outcomes(all >> left, TNT_BITS) << (8 * size + 1);
+            packets |= vpmu_last_outcomes(all >> left, TNT_BITS)
+                       << (8 * size + 1);
         }
         vpmu_aux_put(w->ring, packets, size);
     }
-    w->outcomes = last_outcomes(all, left);
+    w->outcomes = vpmu_last_outcomes(all, left);
 }
 
 static void send_outcomes(VPMUPtWriter *w)
