@@ -47,6 +47,7 @@ class GuestConfig:
     kernel: Path | None = None
     modules: Path | None = None
     kernel_args: Sequence[str] = ()
+    loads_trace_drivers: bool = True
     console_log: Path | None = None
 
     @property

@@ -18,7 +18,7 @@ _CORESIGHT = {
 
 def wanted_by(config: GuestConfig) -> list[str]:
     if (config.arch is not AARCH64 or config.device is None or
-            config.accel != "tcg"):
+            config.accel != "tcg" or not config.loads_trace_drivers):
         return []
     return [*(_SPE if config.device_property("spe") != "off" else ()),
             *_CORESIGHT.get(config.device_property("coresight"), ())]

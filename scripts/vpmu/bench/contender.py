@@ -131,6 +131,8 @@ class Booter(Contender):
         config = case.applied_to(machine)
         super().__init__(case, replace(
             config, command=["sh", "-c", "echo && cat"],
+            # The baseline loads none, and both must do the same work.
+            loads_trace_drivers=False,
             qemu_args=[*config.qemu_args, "-S"]))
 
     def time_boot(self, cores: Set[int]) -> float:
