@@ -64,7 +64,7 @@ static void test_capture(void)
     fill(BUFFER, 3 * PAGE);
     enable(BUFFER + PAGE, PAGE / 4);
     EXPECT(STATUS(), 0);
-    trace_calls(100);
+    trace_calls(150);
     end = REG(RWP);
     EXPECT(BYTE_AT(BUFFER + PAGE), 0x21 << 1 | 1);
     EXPECT(end >= BUFFER + PAGE + 300 && end % FRAME == 0, true);

@@ -137,7 +137,7 @@ static void test_fill(void)
     about("fill", "", 0);
     fill(BUFFER, 3 * PAGE);
     set_trbe(BUFFER + PAGE, first, BUFFER + 2 * PAGE);
-    trace_calls(100);
+    trace_calls(150);
     EXPECT(is_sync(first), true);
     EXPECT(GET(TRBPTR_EL1) >= first + 300, true);
     EXPECT(is_untouched(GET(TRBPTR_EL1), PAGE), true);
@@ -168,7 +168,7 @@ static void test_wrapping(uint64_t mode, uint64_t status)
     about("wrapping in mode", "", mode);
     fill(BUFFER, 3 * PAGE);
     set_trbe(BUFFER + PAGE, BUFFER + 2 * PAGE - 12, (BUFFER + 2 * PAGE) | mode);
-    trace_calls(100);
+    trace_calls(150);
     EXPECT(GET(TRBSR_EL1), status);
     EXPECT(irq_is_raised(), !!(status & TRBSR_IRQ));
     EXPECT(is_sync(BUFFER + 2 * PAGE - 12), true);

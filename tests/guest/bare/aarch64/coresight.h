@@ -51,7 +51,7 @@ static inline bool is_sync(uint64_t address)
     return BYTE_AT(address + 11) == 0x80;
 }
 
-/* Each call makes at least three bytes of trace: an atom and an address. */
+/* Each call makes at least two bytes of trace: an atom and an address. */
 static inline void make_calls(unsigned count)
 {
     while (count--) {
