@@ -1,10 +1,13 @@
 /*
- * Two chains of calls, which give up the CPU at their ends
+ * Two processes, each with a chain of calls that gives up the CPU at its end
  *
  * SPDX-License-Identifier: GPL-2.0-or-later
  */
 
+#include <err.h>
 #include <sched.h>
+#include <sys/wait.h>
+#include <unistd.h>
 
 #define SEPARATE __attribute__((noinline))
 /* After a call, so that it is no tail call. */
@@ -30,15 +33,34 @@ static SEPARATE void outer(void)
     KEEP_FRAME();
 }
 
-int main(int argc, char **argv)
+int main(void)
 {
-    (void)argv;
+    int running[2];
+    pid_t child;
+    char none;
+
+    if (pipe(running)) {
+        err(1, "pipe");
+    }
+    child = fork();
+    if (child < 0) {
+        err(1, "fork");
+    }
     for (unsigned n = 0; n < 100; n++) {
-        if (argc > 1) {
-            outer();
-        } else {
+        if (child) {
             inner();
+        } else {
+            outer();
         }
     }
-    return 0;
+
+    /*
+     * End together: Linux lends the stack of a process that exits to the one
+     * that ran before it.
+     */
+    close(running[1]);
+    if (read(running[0], &none, 1)) {
+        err(1, "read");
+    }
+    return child && wait(NULL) != child;
 }

@@ -109,7 +109,7 @@ def test_the_kernels_stack_is_frozen_at_the_sample(guest):
 def test_call_graph(guest):
     program = workloads.c_program(guest, "lbr-calls")
     perf_tool.record(guest, "-e instructions:u -c 50021 --call-graph lbr",
-                     f"sh -c '{program} & {program} deeper; wait'")
+                     program)
     chains = {}
     for sample in guest.run("perf script -F pid,ip,sym").strip().split("\n\n"):
         names = re.findall(r"(?m)^\t\s*[0-9a-f]+ (\S+)", sample)
