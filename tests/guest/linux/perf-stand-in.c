@@ -19,6 +19,7 @@
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
+#include <sys/resource.h>
 #include <unistd.h>
 
 static __attribute__((noinline)) void *test_loop(void *unused)
@@ -112,6 +113,10 @@ int main(int argc, char **argv)
         return 1;
     }
     if (is_test(argc, argv, "thloop")) {
+        /* On a slow host, a perf that attaches needs the CPU to end in time. */
+        if (argc > 4) {
+            setpriority(PRIO_PROCESS, 0, PRIO_MAX);
+        }
         spin_in_two_threads(argc > 4 ? atoi(argv[4]) : 1);
     }
     if (is_test(argc, argv, "brstack")) {
