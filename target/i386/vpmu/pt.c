@@ -182,6 +182,7 @@ static bool pt_inject(VPMUCpu *vc, VpmuFault fault)
         vpmu_degraded(VPMU_DEGRADED_REASON_TRACE_LOST, vc->index);
         break;
     case VPMU_FAULT_BUFFER_ERROR:
+        vpmu_pt_catch_up(&s->encoder, vpmu_flow_take_outcomes(&vc->flow));
         flush(s);
         s->pt.output.error = true;
         break;

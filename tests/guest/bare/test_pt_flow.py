@@ -16,6 +16,7 @@ from vpmu.arch import X86_64
 LENGTH = 60000
 # libipt wants a packet from each INTO, but one that does not trap has none.
 UNDECODABLE = "overflow_trap"
+WRMSR = b"\x0f\x30"
 
 
 class Traced(Vm):
@@ -30,6 +31,11 @@ class Traced(Vm):
             X86_64, "-object", f"memory-backend-file,id=ram,size={RAM},"
             f"mem-path={self._ram},share=on", "-machine", "memory-backend=ram",
             *arguments, boot=False, kernel=pt_guest.kernel())
+
+    def read(self, address, size):
+        with self._ram.open("rb") as ram:
+            ram.seek(address)
+            return ram.read(size)
 
     def _write(self, address, data):
         with self._ram.open("r+b") as ram:
@@ -249,3 +255,17 @@ def test_injected_buffer_error(tmp_path):
         trace = vm.traces()["program"]
     assert trace.failures == ERROR and len(trace.data) == written
     assert trace.in_program == program.path[:done]
+
+
+def test_buffer_error_comes_after_each_branch_so_far(tmp_path):
+    with Traced(tmp_path) as vm:
+        start_and_wait(vm, random_program(tmp_path, 22))
+        vm("stop")
+        counted = vm.counters()[1]["value"]
+        vm("x-vpmu-inject", cpu_index=0, fault="buffer-error")
+        vm("cont")
+        path = vm.traces()["program"].path
+        first = next(position for position, address in enumerate(path)
+                     if vm.read(address, len(WRMSR)) == WRMSR)
+    # The decoder runs on to the next branch that needs the trace.
+    assert len(path[first:]) >= counted > LENGTH / 4

@@ -302,6 +302,12 @@ void vpmu_pt_branch(VPMUPtEncoder *e, VPMUOutcomes earlier,
     }
 }
 
+void vpmu_pt_catch_up(VPMUPtEncoder *e, VPMUOutcomes earlier)
+{
+    put_earlier(e, earlier);
+    vpmu_pt_send_outcomes(&e->writer);
+}
+
 void vpmu_pt_stop(VPMUPtEncoder *e, VPMUOutcomes earlier, uint64_t ip)
 {
     bool was_shown = shows_flow(e);

@@ -72,6 +72,7 @@ static inline bool vpmu_pt_needs_each_branch(const VPMUPtConfig *config)
 void vpmu_pt_start(VPMUPtEncoder *e, uint64_t ip);
 void vpmu_pt_branch(VPMUPtEncoder *e, VPMUOutcomes earlier,
                     const VPMUBranch *branch);
+void vpmu_pt_catch_up(VPMUPtEncoder *e, VPMUOutcomes earlier);
 void vpmu_pt_stop(VPMUPtEncoder *e, VPMUOutcomes earlier, uint64_t ip);
 
 /* Loses what is staged, as silicon does when its own buffer overflows. */

@@ -53,7 +53,7 @@ void vpmu_pt_send_full_tnts(VPMUPtWriter *w)
     w->outcomes = vpmu_last_outcomes(all, left);
 }
 
-static void send_outcomes(VPMUPtWriter *w)
+void vpmu_pt_send_outcomes(VPMUPtWriter *w)
 {
     vpmu_pt_send_full_tnts(w);
     vpmu_aux_put(w->ring, w->outcomes << 1, w->outcomes != VPMU_NO_OUTCOMES);
@@ -63,7 +63,7 @@ static void send_outcomes(VPMUPtWriter *w)
 static inline void put_packet(VPMUPtWriter *w, uint64_t bytes, unsigned size)
 {
     if (w->outcomes != VPMU_NO_OUTCOMES) {
-        send_outcomes(w);
+        vpmu_pt_send_outcomes(w);
     }
     vpmu_aux_put(w->ring, bytes, size);
 }
@@ -151,7 +151,7 @@ void vpmu_pt_put_trace_stop(VPMUPtWriter *w)
 
 void vpmu_pt_put_overflow(VPMUPtWriter *w)
 {
-    send_outcomes(w);
+    vpmu_pt_send_outcomes(w);
     vpmu_aux_discard(w->ring);
     put_packet(w, OVF, 2);
     w->has_last_ip = false;

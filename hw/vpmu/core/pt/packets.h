@@ -39,6 +39,8 @@ typedef struct VPMUPtWriter {
 
 /* Sends as many of the outcomes that wait as make full packets. */
 void vpmu_pt_send_full_tnts(VPMUPtWriter *w);
+/* Sends them all. */
+void vpmu_pt_send_outcomes(VPMUPtWriter *w);
 
 /* @outcomes may hold up to 56. */
 static inline void vpmu_pt_put_outcomes(VPMUPtWriter *w, VPMUOutcomes outcomes)
