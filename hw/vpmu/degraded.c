@@ -20,6 +20,7 @@ void vpmu_degraded(VpmuDegradedReason reason, int cpu_index)
 
     if ((!last || abs((int32_t)(now - last)) > QUIET_MS) &&
         qatomic_cmpxchg(&told_at[reason], last, now) == last) {
-        qapi_event_send_vpmu_degraded(reason, NULL, false, 0, true, cpu_index);
+        qapi_event_send_vpmu_degraded(reason, NULL, false, 0, true, cpu_index,
+                                      NULL, NULL);
     }
 }

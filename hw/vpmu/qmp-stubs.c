@@ -20,7 +20,8 @@ VpmuInfo *qmp_query_vpmu(Error **errp)
     return not_built(errp);
 }
 
-VpmuEventInfoList *qmp_query_vpmu_events(Error **errp)
+VpmuEventInfoList *qmp_query_vpmu_events(bool has_names, strList *names,
+                                         Error **errp)
 {
     return not_built(errp);
 }

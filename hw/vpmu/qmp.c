@@ -99,40 +99,77 @@ static char *raw_name(uint64_t code)
     return g_strdup_printf("r%04" PRIx64, code);
 }
 
-/* @encoding is the row of the CPU's own table that @row stands for, or NULL. */
-static VpmuEventInfo *event_info(VPMUState *s, const VPMUEventRow *row,
-                                 const VPMUEventRow *encoding)
+static VpmuEventInfo *event_info(VPMUState *s, const char *name,
+                                 const VPMUEventSpec *spec)
 {
+    const VPMUSelector *selector = &spec->selector;
     VpmuEventInfo *info = g_new0(VpmuEventInfo, 1);
-    VPMUSelector selector = encoding
-                            ? vpmu_event_decode(s->shape.events, encoding->code)
-                            : vpmu_event_select(row->event, 0);
 
-    info->name = g_strdup(row->name);
-    info->encoding = encoding ? raw_name(encoding->code) : NULL;
-    info->allowed = vpmu_policy_levels(&s->policy, &selector);
-    info->quality = vpmu_quality(s, &selector);
+    info->name = g_strdup(name);
+    info->encoding = selector->has_code ? raw_name(selector->code) : NULL;
+    info->allowed = vpmu_policy_levels(&s->policy, selector) & spec->levels;
+    info->quality = vpmu_quality(s, selector);
     return info;
 }
 
-VpmuEventInfoList *qmp_query_vpmu_events(Error **errp)
+/* @encoding is the row of the CPU's own table that @row stands for, or NULL. */
+static VpmuEventInfo *row_info(VPMUState *s, const VPMUEventRow *row,
+                               const VPMUEventRow *encoding)
 {
-    VPMUState *s = vpmu_find(errp);
+    VPMUEventSpec spec = {
+        .selector = encoding
+                    ? vpmu_event_decode(s->shape.events, encoding->code)
+                    : vpmu_event_select(row->event, 0),
+        .levels = VPMU_ALL_LEVELS,
+    };
+
+    return event_info(s, row->name, &spec);
+}
+
+static VpmuEventInfoList *all_events(VPMUState *s)
+{
     VpmuEventInfoList *list = NULL, **tail = &list;
 
-    if (!s) {
-        return NULL;
-    }
     for (const VPMUEventRow *row = vpmu_generic_events; row->name; row++) {
         const VPMUEventRow *encoding = vpmu_event_encoding(s->shape.events,
                                                            row->event);
 
-        QAPI_LIST_APPEND(tail, event_info(s, row, encoding));
+        QAPI_LIST_APPEND(tail, row_info(s, row, encoding));
     }
     VPMU_FOREACH_ROW(row, s->shape.events) {
-        QAPI_LIST_APPEND(tail, event_info(s, row, row));
+        QAPI_LIST_APPEND(tail, row_info(s, row, row));
     }
     return list;
+}
+
+static VpmuEventInfoList *named_events(VPMUState *s, const strList *names,
+                                       Error **errp)
+{
+    g_autoptr(VpmuEventInfoList) list = NULL;
+    VpmuEventInfoList **tail = &list;
+
+    for (; names; names = names->next) {
+        g_autoptr(GError) error = NULL;
+        VPMUEventSpec spec;
+
+        if (!vpmu_event_parse(s->shape.events, names->value, &spec, &error)) {
+            error_setg(errp, "%s", error->message);
+            return NULL;
+        }
+        QAPI_LIST_APPEND(tail, event_info(s, names->value, &spec));
+    }
+    return g_steal_pointer(&list);
+}
+
+VpmuEventInfoList *qmp_query_vpmu_events(bool has_names, strList *names,
+                                         Error **errp)
+{
+    VPMUState *s = vpmu_find(errp);
+
+    if (!s) {
+        return NULL;
+    }
+    return has_names ? named_events(s, names, errp) : all_events(s);
 }
 
 static VpmuCounterInfo *counter_info(VPMUCpu *vc, unsigned index)

@@ -240,7 +240,7 @@ static void tell_of_loss(VPMURecorder *r, bool last_chance)
         (last_chance || !r->lost_told ||
          now - r->told_at >= EVENT_INTERVAL_US)) {
         qapi_event_send_vpmu_degraded(cause_of_loss(r), r->config->id, true,
-                                      lost, false, 0);
+                                      lost, false, 0, NULL, NULL);
         r->lost_told = lost;
         r->told_at = now;
     }

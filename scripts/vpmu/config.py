@@ -7,7 +7,7 @@ from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
 from pathlib import Path
 
-from . import elf
+from . import elf, limits
 from .arch import ARCHES, Arch, default_arch
 from .report import Error
 
@@ -74,12 +74,19 @@ class GuestConfig:
         """Refuse what cannot work, before any slow set-up."""
         if not self.command:
             raise Error("there is no command to run")
-        if self.vcpus < 1:
-            raise Error("a guest needs at least one vCPU")
+        limits.check_vcpus(self.vcpus, self.arch)
         if self.timeout is not None and not 0 < self.timeout < 1e9:
             raise Error("the time-out must be a positive number of seconds")
-        if not re.fullmatch(r"\d+(\.\d+)?[MGT]?", self.memory, re.IGNORECASE):
+        if not re.fullmatch(r"[0-9]{1,18}((\.[0-9]+)?[MGTmgt])?", self.memory):
             raise Error(f"'{self.memory}' is no memory size; try 512M or 2G")
+        limits.check_memory(self.memory, self.memory_bytes,
+                            has_own_kernel=bool(self.kernel))
+        if self.gdb:
+            limits.check_gdb(self.gdb)
+        if self.qmp:
+            limits.check_socket("--qmp", self.qmp)
+        if self.console_log:
+            limits.check_output("--console-log", self.console_log)
         for name in self.env:
             if not re.fullmatch(r"[A-Za-z_]\w*", name, re.ASCII):
                 raise Error(f"'{name}' cannot name an environment variable")

@@ -11,10 +11,11 @@ from dataclasses import replace
 from pathlib import Path
 from typing import NoReturn
 
-from .. import paths, process, project, terminal, userland
+from .. import (cpu_models, event_list, paths, process, project, terminal,
+                userland)
 from ..arch import ARCHES, default_arch
 from ..config import HOST_FILES, GuestConfig
-from ..guest import Guest
+from ..guest import Guest, GuestError
 from ..launcher import Launcher
 from ..report import FAILURE_STATUS, Error, say
 
@@ -40,6 +41,9 @@ def _parser() -> argparse.ArgumentParser:
                         help=argparse.SUPPRESS)
     parser.add_argument("--version", action="store_true",
                         help="name the QEMU, kernel and perf in use")
+    parser.add_argument("--list-events", action="store_true",
+                        help="list the events that work on the chosen "
+                        "machine, with their quality")
 
     add = parser.add_argument_group("the command").add_argument
     add("-e", "--env", metavar="NAME[=VALUE]", action="append", default=[],
@@ -125,6 +129,10 @@ def _environment(settings: list[str]) -> dict[str, str]:
 def _config(options: argparse.Namespace) -> GuestConfig:
     if options.no_device and options.device:
         raise Error("--device sets properties of what --no-device leaves out")
+    if options.list_events and (options.no_device or options.command or
+                                options.shell or options.gdb):
+        raise Error("--list-events takes no command, --shell, --gdb or "
+                    "--no-device")
     try:
         qemu_args = [word for text in options.qemu_args
                      for word in shlex.split(text)]
@@ -169,14 +177,7 @@ def _reopen_closed_streams() -> None:
     os.close(descriptor)
 
 
-def main(arguments: list[str]) -> int:
-    _reopen_closed_streams()
-    options = _parser().parse_args(_attach_values(arguments))
-    config = _config(options)
-    if options.version:
-        _print_versions(config)
-        return 0
-
+def _run(config: GuestConfig) -> int:
     with Guest(config, stdin=0, stdout=1, stderr=2) as guest:
         for number in (signal.SIGTERM, signal.SIGHUP):
             if signal.getsignal(number) != signal.SIG_IGN:
@@ -187,3 +188,25 @@ def main(arguments: list[str]) -> int:
         with (terminal.handed_over(guest.resize) if config.terminal
               else nullcontext()):
             return guest.wait()
+
+
+def main(arguments: list[str]) -> int:
+    _reopen_closed_streams()
+    options = _parser().parse_args(_attach_values(arguments))
+    config = _config(options)
+    if options.version:
+        _print_versions(config)
+        return 0
+
+    config.check()
+    if not config.qemu:
+        cpu_models.check(config)
+    try:
+        if options.list_events:
+            event_list.show(config)
+            return 0
+        return _run(config)
+    except GuestError:
+        # The emulator may have been built only now.
+        cpu_models.check(config)
+        raise
