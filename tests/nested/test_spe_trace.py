@@ -5,7 +5,6 @@ Walker.sort() checks the addresses, level and context of every record.
 """
 
 import base64
-import os
 import re
 from dataclasses import replace
 
@@ -315,10 +314,9 @@ def check_perf_record(host, linux, program):
         assert (physical - address) % 4096 == 0
 
 
+@pytest.mark.extended
 @with_spe
 def test_linux_and_its_perf(host):
-    if host.is_emulated and not os.environ.get("VPMU_SLOW_TESTS"):
-        pytest.skip("takes minutes; set VPMU_SLOW_TESTS=1")
     program = workloads.build_c_program(host.arch, host.folder, "spe-walks")
     with Linux(host, "host,spe=on", [program]) as linux:
         linux.boot()

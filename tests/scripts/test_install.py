@@ -50,7 +50,7 @@ def test_a_copy_replaces_the_last_and_can_be_moved(tmp_path):
     check_copy((tmp_path / "prefix").rename(tmp_path / "my prefix"), tmp_path)
 
 
-@scripts.slow
+@pytest.mark.extended
 @pytest.mark.skipif(not (paths.ROOT / ".git").exists(),
                     reason="needs a git checkout")
 def test_a_copy_outlives_a_release_and_a_clone(tmp_path):

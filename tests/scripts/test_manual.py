@@ -96,7 +96,7 @@ def _guest_examples():
             if text.startswith("scripts/run"):
                 is_slow = TAKES_MINUTES in text
                 yield pytest.param(text, id=f"{page}-{index}",
-                                   marks=[scripts.slow] * is_slow)
+                                   marks=[pytest.mark.extended] * is_slow)
 
 
 @pytest.mark.parametrize(
@@ -142,7 +142,7 @@ def test_python_example(shell):
         "b'aarch64\\n'\nb'2\\n'\n")
 
 
-@scripts.slow
+@pytest.mark.extended
 def test_nested_python_example(shell):
     printed = shell(paths.PYTHON, example("building", "EmulatedHost"))
     assert "Performance counter stats" in printed

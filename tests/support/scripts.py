@@ -1,19 +1,13 @@
 # SPDX-License-Identifier: GPL-2.0-or-later
 """Calling scripts/run as a user does."""
 
-import os
 import subprocess
-
-import pytest
 
 from vpmu import paths
 
 RUN = paths.SCRIPTS / "run"
 # Ends a test that hangs; never reached by one that works.
 SAFETY_NET = ("--timeout", "600")
-
-slow = pytest.mark.skipif(not os.environ.get("VPMU_SLOW_TESTS"),
-                          reason="takes minutes; set VPMU_SLOW_TESTS=1")
 
 
 def run(*arguments, cwd, stdin=b"", **options):

@@ -3,15 +3,16 @@
 
 import os
 import subprocess
-from collections.abc import Iterator, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from concurrent.futures import ThreadPoolExecutor
 from dataclasses import dataclass, replace
+from functools import partial
 from pathlib import Path
 
 from .. import overlay, paths, process
 from ..nested import cross_build
 from ..qemu_build import QemuBuild
-from . import c_units
+from . import c_units, lint_cache
 from .tally import Tally
 
 _SOURCE_FOLDERS = (".ci", "docs", "hw", "include", "scripts", "target",
@@ -22,17 +23,27 @@ _SOURCE_FOLDERS = (".ci", "docs", "hw", "include", "scripts", "target",
 class _Check:
     name: str
     command: process.Command
+    # All that it reads, or None if its result must not be remembered.
+    inputs: Callable[[], Sequence[Path] | None] = lambda: None
     folder: Path = paths.ROOT
     # For tools that print warnings and still succeed.
     must_be_silent: bool = False
 
     def complaint(self) -> str | None:
+        inputs = self.inputs()
+        stamp = lint_cache.stamp_for(self.command, inputs) if inputs else None
+        if stamp and stamp.exists():
+            return None
         result = subprocess.run(
             self.command, cwd=self.folder, stdin=subprocess.DEVNULL,
             stdout=subprocess.PIPE, stderr=subprocess.STDOUT, text=True,
             errors="replace")
-        failed = result.returncode or (self.must_be_silent and result.stdout)
-        return result.stdout if failed else None
+        if result.returncode or (self.must_be_silent and result.stdout):
+            return result.stdout
+        if stamp:
+            stamp.parent.mkdir(parents=True, exist_ok=True)
+            stamp.touch()
+        return None
 
 
 def run(tally: Tally) -> None:
@@ -81,17 +92,15 @@ def _script_checks(sources: Sequence[Path]) -> Iterator[_Check]:
 
 def _style_checks(sources: Sequence[Path],
                   qemu: QemuBuild) -> Iterator[_Check]:
-    checkpatch: process.Command = [
-        "perl", qemu.source / "scripts/checkpatch.pl", "--no-tree", "--terse",
-        "--no-summary", "--no-signoff"]
-    for path in _with_suffix(sources, ".c", ".h", ".inc"):
-        yield _Check(f"checkpatch {_short(path)}",
-                     [*checkpatch, "--file", _short(path)],
-                     must_be_silent=True)
-    for path in overlay.patches(paths.ROOT):
-        yield _Check(f"checkpatch {_short(path)}",
-                     [*checkpatch, "--patch", _short(path)],
-                     must_be_silent=True)
+    script = qemu.source / "scripts/checkpatch.pl"
+    for kind, group in (("--file", _with_suffix(sources, ".c", ".h", ".inc")),
+                        ("--patch", overlay.patches(paths.ROOT))):
+        for path in group:
+            yield _Check(
+                f"checkpatch {_short(path)}",
+                ["perl", script, "--no-tree", "--terse", "--no-summary",
+                 "--no-signoff", kind, _short(path)],
+                partial(list, (script, path)), must_be_silent=True)
 
 
 def _compiler_checks(sources: Sequence[Path], qemu: QemuBuild,
@@ -114,17 +123,26 @@ def _compiler_checks(sources: Sequence[Path], qemu: QemuBuild,
             tally.failed.append(f"lint: no build compiles {_short(path)}")
 
     for unit in units:
-        name = f"{_short(unit.source)} ({unit.variant})"
-        gcc = f"{unit.triplet}-gcc" if unit.triplet else "gcc"
-        yield _Check(f"gcc {name}",
-                     [gcc, *unit.flags, "-fdiagnostics-color=never", "-Werror",
-                      "-S", "-o", os.devnull, unit.source], unit.folder)
-        # GCC's warning and code generation options mean little to Clang.
-        flags = [flag for flag in unit.flags
-                 if not flag.startswith(("-W", "-f", "-no-pie")) or
-                 flag == "-ffreestanding"]
-        if unit.triplet:
-            flags.append(f"--target={unit.triplet}")
-        yield _Check(f"clang-tidy {name}",
-                     ["clang-tidy", "--quiet", unit.source, "--", *flags],
-                     unit.folder)
+        yield from _unit_checks(unit)
+
+
+def _unit_checks(unit: c_units.Unit) -> Iterator[_Check]:
+    name = f"{_short(unit.source)} ({unit.variant})"
+    gcc = (f"{unit.triplet}-gcc" if unit.triplet else "gcc", *unit.flags)
+
+    def inputs(*settings: Path) -> list[Path] | None:
+        code = lint_cache.included_by(gcc, unit.source, unit.folder)
+        return code and [*settings, *code]
+
+    yield _Check(f"gcc {name}",
+                 [*gcc, "-fdiagnostics-color=never", "-Werror", "-S", "-o",
+                  os.devnull, unit.source], inputs, unit.folder)
+    # GCC's warning and code generation options mean little to Clang.
+    flags = [flag for flag in unit.flags
+             if not flag.startswith(("-W", "-f", "-no-pie")) or
+             flag == "-ffreestanding"]
+    if unit.triplet:
+        flags.append(f"--target={unit.triplet}")
+    yield _Check(f"clang-tidy {name}",
+                 ["clang-tidy", "--quiet", unit.source, "--", *flags],
+                 partial(inputs, paths.ROOT / ".clang-tidy"), unit.folder)

@@ -8,7 +8,6 @@ import pytest
 from machines import ICOUNT, SAPPHIRE, SKYLAKE, SMP, on
 from perf_selftests import SCRIPTS, check_verdicts, run_script, stand_in
 from perf_selftests import no_kernel_symbols  # noqa: F401
-from support.scripts import slow
 
 _ALL = ("intel", "amd", "arm")
 
@@ -79,7 +78,7 @@ def test_brstack_sh(guest):
 
 # It allows few empty stacks, and each context switch leaves one. So its two
 # threads get a vCPU each, and seconds that do not shrink with the host's load.
-@slow
+@pytest.mark.extended
 @pytest.mark.usefixtures("no_kernel_symbols")
 @on(SAPPHIRE.but("slow-smp", vcpus=2, qemu_args=("-icount", "shift=4")))
 def test_record_lbr_sh(guest):
