@@ -36,6 +36,8 @@ struct VPMURecorder {
 
     QemuThread thread;
     QemuSemaphore wake;
+    /* The rings are being closed, so a sample that they refuse is no loss. */
+    bool closing;
     bool stopping;
     /* The errno of the write that failed; nothing is written after it. */
     int failure;
@@ -136,7 +138,7 @@ VPMUSample *vpmu_recorder_reserve(VPMURecorder *r, unsigned cpu)
     VPMUSample *sample = lane->ring ? vpmu_sample_ring_reserve(lane->ring)
                                     : NULL;
 
-    if (!sample) {
+    if (!sample && !qatomic_read(&r->closing)) {
         qatomic_set(&r->overrun, true);
         stat64_add(&lane->dropped, 1);
     }
@@ -280,6 +282,13 @@ bool vpmu_recorder_start(VPMURecorder *r, Error **errp)
 
 void vpmu_recorder_stop(VPMURecorder *r)
 {
+    /* If one vCPU calls exit(), the others are still sampling. */
+    qatomic_set(&r->closing, true);
+    for (unsigned cpu = 0; cpu < r->layout->cpus; cpu++) {
+        if (r->lanes[cpu].ring) {
+            vpmu_sample_ring_close(r->lanes[cpu].ring);
+        }
+    }
     qatomic_store_release(&r->stopping, true);
     qemu_sem_post(&r->wake);
     qemu_thread_join(&r->thread);

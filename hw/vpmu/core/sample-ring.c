@@ -7,6 +7,8 @@
 #include "qemu/osdep.h"
 #include "hw/vpmu/core/sample-ring.h"
 
+enum { RING_OPEN, RING_RESERVED, RING_CLOSED };
+
 VPMUSampleRing *vpmu_sample_ring_new(size_t bytes, unsigned words,
                                      bool overwrite)
 {
@@ -41,10 +43,14 @@ unsigned vpmu_sample_ring_used(const VPMUSampleRing *ring)
 
 VPMUSample *vpmu_sample_ring_reserve(VPMUSampleRing *ring)
 {
-    if (vpmu_sample_ring_used(ring) == ring->slots - 1) {
-        if (!ring->overwrite) {
-            return NULL;
-        }
+    bool full = vpmu_sample_ring_used(ring) == ring->slots - 1;
+
+    if ((full && !ring->overwrite) ||
+        !g_atomic_int_compare_and_exchange(&ring->state, RING_OPEN,
+                                           RING_RESERVED)) {
+        return NULL;
+    }
+    if (full) {
         vpmu_sample_ring_consume(ring);
     }
     return slot(ring, ring->head);
@@ -53,7 +59,18 @@ VPMUSample *vpmu_sample_ring_reserve(VPMUSampleRing *ring)
 bool vpmu_sample_ring_publish(VPMUSampleRing *ring)
 {
     g_atomic_int_set(&ring->head, (ring->head + 1) % ring->slots);
+    g_atomic_int_set(&ring->state, RING_OPEN);
     return vpmu_sample_ring_used(ring) == ring->slots / 2;
+}
+
+void vpmu_sample_ring_close(VPMUSampleRing *ring)
+{
+    while (g_atomic_int_get(&ring->state) != RING_CLOSED) {
+        if (!g_atomic_int_compare_and_exchange(&ring->state, RING_OPEN,
+                                               RING_CLOSED)) {
+            g_thread_yield();
+        }
+    }
 }
 
 const VPMUSample *vpmu_sample_ring_peek(const VPMUSampleRing *ring)

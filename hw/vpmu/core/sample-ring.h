@@ -22,6 +22,8 @@ typedef struct VPMUSampleRing {
     size_t slot_size;
     unsigned slots;
     bool overwrite;
+    /* Whether the producer is at work, or is shut out. */
+    gint state;
     gint head;
     gint tail;
     uint64_t data[];
@@ -29,16 +31,19 @@ typedef struct VPMUSampleRing {
 
 /*
  * A ring of at most @bytes, or NULL if that memory cannot be had.  One that
- * overwrites must not be consumed until the producer is done.
+ * overwrites must not be consumed until it is closed.
  */
 VPMUSampleRing *vpmu_sample_ring_new(size_t bytes, unsigned words,
                                      bool overwrite);
 void vpmu_sample_ring_free(VPMUSampleRing *ring);
 
-/* The place for a sample, or NULL if it is dropped for want of one. */
+/* The place for a sample, or NULL if the ring is full or closed. */
 VPMUSample *vpmu_sample_ring_reserve(VPMUSampleRing *ring);
 /* Publishes that sample.  Returns true if it has filled half the ring. */
 bool vpmu_sample_ring_publish(VPMUSampleRing *ring);
+
+/* Waits for a reserved sample to be published, and takes no more. */
+void vpmu_sample_ring_close(VPMUSampleRing *ring);
 
 /* How many samples there are to consume. */
 unsigned vpmu_sample_ring_used(const VPMUSampleRing *ring);
