@@ -31,7 +31,7 @@ static VpmuFeatureInfoList *feature_list(const VPMUState *s)
         VpmuFeatureInfo *info = g_new0(VpmuFeatureInfo, 1);
 
         info->name = feature;
-        info->enabled = s->units[feature];
+        info->enabled = !s->why_off[feature];
         if (!info->enabled) {
             info->reason = g_strdup(error_get_pretty(s->why_off[feature]));
         }

@@ -7,6 +7,7 @@
 #include "qemu/osdep.h"
 #include "hw/vpmu/unit.h"
 #include "qapi/error.h"
+#include "qemu/error-report.h"
 
 static const char *const cpus_with[VPMU_FEATURE__MAX] = {
     [VPMU_FEATURE_LBR] = "an Intel -cpu, such as SapphireRapids",
@@ -85,6 +86,21 @@ static bool complete_wishes(VPMUState *s, Error **errp)
     return true;
 }
 
+/*
+ * The unit stays, since its registers are in saved states, and firmware may
+ * yet hand the guest another description of the machine.
+ */
+static void check_firmware(VPMUState *s, const VPMUUnit *unit)
+{
+    Error **why_off = &s->why_off[unit->feature];
+
+    if (unit->check_firmware && !unit->check_firmware(s, why_off) &&
+        s->wanted[unit->feature] == ON_OFF_AUTO_ON) {
+        warn_report("vpmu: the guest may not find %s: %s",
+                    VpmuFeature_str(unit->feature), error_get_pretty(*why_off));
+    }
+}
+
 bool vpmu_choose_units(VPMUState *s, Error **errp)
 {
     if (!complete_wishes(s, errp)) {
@@ -94,6 +110,7 @@ bool vpmu_choose_units(VPMUState *s, Error **errp)
         s->units[feature] = choose_unit(s, feature, &s->why_off[feature]);
         if (s->units[feature]) {
             s->features |= BIT(feature);
+            check_firmware(s, s->units[feature]);
         } else if (s->wanted[feature] == ON_OFF_AUTO_ON) {
             error_propagate_prepend(errp, g_steal_pointer(&s->why_off[feature]),
                                     "%s cannot be on: ",

@@ -10,6 +10,8 @@ from support.coresight_guest import SINKS, Traced, check_flow, flow_of, status
 from support.migration import migrate
 from support.opencsd import OVERFLOW
 from support.qmp import PATIENCE, QmpError, wait_until
+from support.vm import Vm
+from vpmu import paths
 from vpmu.arch import AARCH64
 
 each_sink = pytest.mark.parametrize("sink", SINKS)
@@ -132,3 +134,36 @@ def test_migration_leaves_no_gap(tmp_path, sink, settings):
         assert target.go_on() == 0
         assert not status(target)["lost"]
         check_flow(flow_of(traced.decode(target)), traced.expected())
+
+
+def with_firmware(*arguments, **options):
+    return Vm(AARCH64, *arguments, boot=False,
+              bios=paths.build_dir() / "qemu/firmware/QEMU_EFI.fd", **options)
+
+
+def test_acpi_does_not_describe_it():
+    with with_firmware() as vm:
+        feature = vm.feature("coresight")
+        assert not feature["enabled"]
+        assert "ACPI" in feature["reason"] and "acpi=off" in feature["reason"]
+        assert "coresight: off, the ACPI tables" in vm.hmp("info vpmu")
+        assert vm.feature("spe")["enabled"] and not vm.log
+    with with_firmware("-machine", "acpi=off") as vm:
+        assert vm.feature("coresight")["enabled"]
+
+
+@each_sink
+def test_asking_for_it_under_acpi_warns(sink):
+    with with_firmware(device=f"vpmu,coresight={sink}") as vm:
+        assert "the guest may not find coresight" in vm.log
+        assert not vm.feature("coresight")["enabled"]
+
+
+def test_under_acpi_its_state_still_loads(tmp_path):
+    """Releases that called it on under ACPI have saved it so."""
+    state = tmp_path / "state"
+    with with_firmware() as vm:
+        vm.migrate(f"file:{state}")
+    assert b"vpmu-trbe" in state.read_bytes()
+    with with_firmware("-incoming", f"file:{state}") as vm:
+        vm.wait_for_state()

@@ -31,6 +31,8 @@ struct VPMUUnit {
     bool (*claims)(const VPMUState *s);
     /* Fails if it cannot work here.  It changes nothing but @s->host. */
     bool (*check)(const VPMUState *s, Error **errp);
+    /* Fails if the firmware will not tell the guest of it.  It still works. */
+    bool (*check_firmware)(const VPMUState *s, Error **errp);
     /* Wires it into the CPU. */
     void (*attach)(VPMUCpu *vc);
     /* Frees what its state holds. */

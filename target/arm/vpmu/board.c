@@ -38,6 +38,21 @@ bool vpmu_arm_board_check(const VPMUState *s, Error **errp)
     return true;
 }
 
+bool vpmu_arm_boots_with_acpi(void)
+{
+    return board()->bootinfo.firmware_loaded && virt_is_acpi_enabled(board());
+}
+
+bool vpmu_arm_check_device_tree(const VPMUState *s, Error **errp)
+{
+    if (vpmu_arm_boots_with_acpi()) {
+        error_setg(errp, "the ACPI tables do not describe it, only the device "
+                   "tree does; use -machine acpi=off");
+        return false;
+    }
+    return true;
+}
+
 void vpmu_arm_advertise(VPMUCpu *vc, unsigned shift, unsigned version)
 {
     ARMCPU *cpu = ARM_CPU(vc->cs);

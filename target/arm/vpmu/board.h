@@ -21,6 +21,12 @@ typedef struct VPMUPpi {
 /* For VPMUUnit.check: every unit needs the virt board, without EL3. */
 bool vpmu_arm_board_check(const VPMUState *s, Error **errp);
 
+/* Whether there is firmware, and ACPI tables for it to give the guest. */
+bool vpmu_arm_boots_with_acpi(void);
+
+/* For VPMUUnit.check_firmware, if only the device tree describes the unit. */
+bool vpmu_arm_check_device_tree(const VPMUState *s, Error **errp);
+
 /* Sets a field of ID_AA64DFR0_EL1, such as R_ID_AA64DFR0_PMSVER_SHIFT. */
 void vpmu_arm_advertise(VPMUCpu *vc, unsigned shift, unsigned version);
 

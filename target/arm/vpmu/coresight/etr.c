@@ -181,6 +181,7 @@ const VPMUUnit vpmu_arm_etr = {
     .program = trace_unit_program,
     .claims = etr_claims,
     .check = vpmu_arm_board_check,
+    .check_firmware = vpmu_arm_check_device_tree,
     .attach = etr_attach,
     .start = etr_start,
     .describe = trace_unit_describe,

@@ -332,6 +332,7 @@ const VPMUUnit vpmu_arm_trbe = {
     .program = trbe_program,
     .claims = trbe_claims,
     .check = vpmu_arm_board_check,
+    .check_firmware = vpmu_arm_check_device_tree,
     .attach = trbe_attach,
     .start = trbe_start,
     .describe = trace_unit_describe,

@@ -39,8 +39,7 @@ bool spe_check_units(const VPMUState *s, Error **errp)
     } else if (vpmu_arm_gic_version() < 3) {
         error_setg(errp, "spe-units=%u needs PPI partitions; use -machine "
                    "gic-version=3", s->spe_units);
-    } else if (board()->bootinfo.firmware_loaded &&
-               virt_is_acpi_enabled(board())) {
+    } else if (vpmu_arm_boots_with_acpi()) {
         error_setg(errp, "ACPI cannot describe spe-units=%u; use -machine "
                    "acpi=off", s->spe_units);
     } else {
