@@ -174,6 +174,7 @@ VPMUSession *vpmu_session_new(VPMUState *s, VpmuSessionConfig *config,
     session->config = config;
     session->layout.arch = SysEmuTarget_str(vpmu_target.arch);
     session->layout.cpus = current_machine->smp.max_cpus;
+    session->layout.skids = !s->source->retired;
     session->cpus = g_new0(VPMUSessionCpu *, session->layout.cpus);
 
     /* The file comes last, so that a mistake elsewhere creates none. */

@@ -11,6 +11,10 @@ import pytest
 from support.host_perf import perf, script
 from support.qmp import QmpError, wait_until
 from support.vm import INSTRUCTIONS, LOADS, USER_OFFSET, Vm, instructions
+from vpmu.arch import X86_64
+from vpmu.nested.hosts import paranoia
+
+MISC_EXACT_IP = 1 << 14
 
 
 def sampled(period, name="instructions:u"):
@@ -64,6 +68,22 @@ def test_fields(arch, file):
     assert 0 < times[0] < times[-1]
     assert f"# arch : {arch.name}" in perf("report", "-i", file,
                                            "--header-only")
+
+
+@pytest.mark.parametrize("source, is_exact", [
+    ("tcg", True),
+    pytest.param("host", False, marks=pytest.mark.skipif(
+        os.geteuid() != 0 and paranoia() > 2,
+        reason="kernel.perf_event_paranoid is above 2"))])
+def test_only_a_source_without_skid_claims_exact_addresses(source, is_exact,
+                                                           file):
+    with Vm(X86_64, device=f"vpmu,source={source}") as vm:
+        vm.start_session(sampled(1_000_003, "cycles:u"), file=file)
+        vm.guest("l", 200_000)
+        vm.stop_session()
+    flags = re.findall(r"PERF_RECORD_SAMPLE\(IP, (0x\w+)\)",
+                       perf("report", "-D", "-i", file))
+    assert {bool(int(misc, 16) & MISC_EXACT_IP) for misc in flags} == {is_exact}
 
 
 def test_time_base(arch, file):

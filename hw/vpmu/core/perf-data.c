@@ -177,10 +177,21 @@ static void add_mapping(VPMUPerfData *data, unsigned misc, uint32_t pid,
     end_side_record(data, start, pid, 0, 0);
 }
 
+/*
+ * Small tables share a page.  Their offsets go into bits that the page frame
+ * leaves clear in the first 32 GiB.
+ */
+static uint32_t pid_of(uint64_t address_space)
+{
+    uint64_t offset_in_16_bytes = (address_space & 0xfff) >> 4;
+
+    return ((address_space >> 12) ^ offset_in_16_bytes << 23) & INT32_MAX;
+}
+
 /* An anonymous mapping makes perf look for symbols in /tmp/perf-PID.map. */
 static uint32_t announce(VPMUPerfData *data, uint64_t address_space)
 {
-    uint32_t pid = (address_space >> 12) & INT32_MAX;
+    uint32_t pid = pid_of(address_space);
     uint32_t *known = &data->announced[pid % ANNOUNCED_SLOTS];
     char name[16];
     size_t start;
@@ -231,7 +242,8 @@ void vpmu_perf_data_add_sample(VPMUPerfData *data, unsigned cpu,
     const VPMUPerfLayout *layout = data->layout;
     uint32_t pid = announce(data, sample->address_space);
     GByteArray *out = data->buffer;
-    size_t start = begin_record(out, RECORD_SAMPLE, MISC_EXACT_IP |
+    size_t start = begin_record(out, RECORD_SAMPLE,
+                                (layout->skids ? 0 : MISC_EXACT_IP) |
                                 (sample->in_user ? MISC_USER : MISC_KERNEL));
 
     put(out, sample_id(data, sample->event, cpu), 8);

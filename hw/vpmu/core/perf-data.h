@@ -1,8 +1,8 @@
 /*
  * Virtual PMU: writing samples as perf.data
  *
- * An address space appears as a process: its id is the page frame of its top
- * page table, and its name is that table's address.
+ * An address space appears as a process: its name is the address of its top
+ * page table, from which its id is made.
  *
  * SPDX-License-Identifier: GPL-2.0-or-later
  */
@@ -28,6 +28,8 @@ typedef struct VPMUPerfLayout {
     unsigned cpus;
     VPMUPerfEvent *events;
     unsigned event_count;
+    /* A sample may name a later instruction than the one that was due. */
+    bool skids;
     /* Each sample carries the totals of all events. */
     bool has_time_base;
     /* Each carries the last branches at these privilege levels, if any. */
