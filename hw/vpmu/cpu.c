@@ -8,7 +8,6 @@
 #include "hw/vpmu/unit.h"
 #include "qemu/bitops.h"
 #include "qemu/cacheinfo.h"
-#include "qemu/log.h"
 #include "qemu/memalign.h"
 #include "qemu/timer.h"
 #include "trace.h"
@@ -126,19 +125,6 @@ void vpmu_cpu_commit(VPMUCpu *vc)
     commit(vc, false);
 }
 
-static void log_unsupported(VPMUState *s, uint64_t code)
-{
-    uint64_t event = code & vpmu_encoding_event_bits(s->shape.events->encoding);
-    unsigned long bit = extract64(event, 0, 16) | extract64(event, 32, 4) << 16;
-
-    if (qemu_loglevel_mask(LOG_UNIMP) &&
-        !(qatomic_fetch_or(&s->logged[BIT_WORD(bit)], BIT_MASK(bit)) &
-          BIT_MASK(bit))) {
-        qemu_log("vpmu: event r%" PRIx64 " is not supported and counts zero\n",
-                 event);
-    }
-}
-
 void vpmu_usage_advance(VPMUUsage *usage, int64_t now)
 {
     int64_t elapsed = now - usage->until;
@@ -188,7 +174,7 @@ static void set_contexts(VPMUCpu *vc, unsigned index, unsigned contexts)
         vc->usage[index].state = state;
     }
     if (state == VPMU_COUNTER_STATE_UNSUPPORTED) {
-        log_unsupported(vc->vpmu, counter->selector.code);
+        vpmu_report_unsupported(vc, &counter->selector);
     }
 }
 
@@ -208,11 +194,13 @@ void vpmu_cpu_select(VPMUCpu *vc, unsigned index, uint64_t code,
     set_contexts(vc, index, contexts);
 }
 
-void vpmu_cpu_select_as(VPMUCpu *vc, unsigned index, VPMUEvent event,
-                        uint64_t code, unsigned contexts)
+void vpmu_cpu_select_offcore(VPMUCpu *vc, unsigned index, VPMUEvent event,
+                             uint64_t code, uint64_t response,
+                             unsigned contexts)
 {
     code &= vpmu_encoding_bits(vpmu_shape(vc)->events->encoding);
     vc->counters[index].selector = vpmu_event_select(event, code);
+    vc->counters[index].selector.offcore_response = response;
     set_contexts(vc, index, contexts);
 }
 

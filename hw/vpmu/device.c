@@ -13,14 +13,10 @@
 #include "hw/vpmu/unit.h"
 #include "qapi/error.h"
 #include "qemu/accel.h"
-#include "qemu/bitmap.h"
 #include "system/reset.h"
 #include "system/system.h"
 
 #define COUNTERS_OF_MODEL (-1)
-
-/* AMD's are the widest: 12 bits of event and 8 of unit mask. */
-#define EVENT_CODES (1 << 20)
 
 /* In order of preference. */
 static const VPMUSource *const sources[] = {
@@ -195,7 +191,6 @@ static void vpmu_realize(DeviceState *dev, Error **errp)
     }
 
     QTAILQ_INIT(&s->sessions);
-    s->logged = bitmap_new(EVENT_CODES);
     CPU_FOREACH(cs) {
         vpmu_cpu_attach(s, cs);
     }

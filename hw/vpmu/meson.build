@@ -35,7 +35,9 @@ system_ss.add(when: 'CONFIG_VPMU', if_true: files(
   'stats.c',
   'trace-buffer.c',
   'unit.c',
+  'unsupported.c',
   'visit.c',
+  'warn-once.c',
 ), if_false: files('qmp-stubs.c'))
 specific_ss.add(when: 'CONFIG_VPMU', if_true: files(
   'tcg/flow.c',

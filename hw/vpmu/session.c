@@ -76,6 +76,15 @@ static void session_overflow(VPMUBank *bank, uint64_t overflowed)
     }
 }
 
+/* The operator may give a whole CR3 or TTBR0, whose format can change. */
+static bool session_is_bound_to(VPMUBank *bank, uint64_t address_space)
+{
+    VPMUSessionCpu *sc = container_of(bank, VPMUSessionCpu, bank);
+
+    return address_space == (sc->session->config->address_space &
+                             vpmu_target.page_table_mask(sc->vc->cs));
+}
+
 static VPMUSessionCpu *session_cpu_new(VPMUSession *session)
 {
     VPMUSessionCpu *sc = vpmu_alloc_private(sizeof(*sc));
@@ -86,8 +95,7 @@ static VPMUSessionCpu *session_cpu_new(VPMUSession *session)
         .live = MAKE_64BIT_MASK(0, session->layout.event_count),
         .overflow = session_overflow,
         .bound = session->config->has_address_space,
-        .address_space = session->config->address_space &
-                         vpmu_target.address_space_mask,
+        .is_bound_to = session_is_bound_to,
     };
     for (unsigned i = 0; i < session->layout.event_count; i++) {
         const VPMUPerfEvent *event = &session->layout.events[i];

@@ -102,7 +102,7 @@ bool vpmu_banks_follow(VPMUBank *banks, uint64_t address_space)
     bool changed = false;
 
     for (VPMUBank *bank = banks; bank; bank = bank->next) {
-        bool away = bank->bound && bank->address_space != address_space;
+        bool away = bank->bound && !bank->is_bound_to(bank, address_space);
 
         changed |= away != bank->away;
         bank->away = away;

@@ -43,10 +43,10 @@ struct VPMUBank {
     uint64_t live;
     /* Runs once all of the bank has advanced.  It may reload or stop any. */
     void (*overflow)(VPMUBank *bank, uint64_t overflowed);
-    /* If @bound, it counts in @address_space, and is @away from it if not. */
+    /* If @bound, it counts in one address space, and is @away in others. */
     bool bound;
     bool away;
-    uint64_t address_space;
+    bool (*is_bound_to)(VPMUBank *bank, uint64_t address_space);
     VPMUBank *next;
 };
 

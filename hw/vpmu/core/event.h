@@ -200,6 +200,8 @@ typedef struct VPMUEventTable {
 /* A decoded raw code: which cycles add one to a counter. */
 typedef struct VPMUSelector {
     uint64_t code;
+    /* For Intel's off-core events: the register that gives @code a meaning. */
+    uint64_t offcore_response;
     VPMUEvent event;
     /* @code is how the guest would program it. */
     bool has_code;

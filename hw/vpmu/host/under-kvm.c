@@ -70,7 +70,6 @@ void vpmu_host_kvm_leave(CPUState *cs)
 void vpmu_host_kvm_locate(VPMUCpu *vc)
 {
     vpmu_target.kvm->locate(vc->cs, &vc->origin);
-    vc->origin.address_space &= vpmu_target.address_space_mask;
 }
 
 bool vpmu_host_kvm_check_session(VPMUSession *session, Error **errp)

@@ -74,13 +74,13 @@ typedef struct VPMUTarget {
     const char *cpu_hint;
     /* The others are the kernel's. */
     unsigned user_contexts;
-    /* The bits of page_table() that identify an address space. */
-    uint64_t address_space_mask;
 
     /* The context that @cs is in.  The flags of a TB must determine it. */
     unsigned (*context)(CPUState *cs);
     /* The register that points to the current process's top page table. */
     uint64_t (*page_table)(CPUState *cs);
+    /* Its bits that hold the address, in the current format of page tables. */
+    uint64_t (*page_table_mask)(CPUState *cs);
     /* Optional: whether the translator names classes in the current state. */
     bool (*classifies)(CPUState *cs);
     /*
@@ -92,6 +92,8 @@ typedef struct VPMUTarget {
     void (*describe_caches)(CPUState *cs, VPMUGeometry *geometry);
     /* Whether the host's CPU is of the same model as @cs. */
     bool (*is_host_model)(CPUState *cs);
+    /* The name of a raw @code that has no row, or NULL.  Free it. */
+    char *(*event_name)(CPUState *cs, uint64_t code);
     /* NULL in a build without KVM. */
     const VPMUKvmTarget *kvm;
 } VPMUTarget;
@@ -230,17 +232,16 @@ struct VPMUState {
     struct VPMUWatch *watch;
     VPMUShape shape;
     VpmuCoresight coresight;
-    /* Those that are on, as a bit mask.  Each has a unit, or else a reason. */
+    /* Those that have a unit, as a bit mask. */
     unsigned features;
     const VPMUUnit *units[VPMU_FEATURE__MAX];
+    /* Set if there is no unit, or if the guest cannot find it. */
     Error *why_off[VPMU_FEATURE__MAX];
     VPMUPolicyLists policy_lists;
     VPMUPolicy policy;
     QTAILQ_HEAD(, VPMUSession) sessions;
     DeviceListener cpu_listener;
     Notifier exit_notifier;
-    /* The unsupported event codes that have been logged, as a bitmap. */
-    unsigned long *logged;
 };
 
 /* NULL without the device. */
@@ -290,7 +291,7 @@ static inline unsigned vpmu_contexts(unsigned levels)
 
 static inline uint64_t vpmu_address_space(CPUState *cs)
 {
-    return vpmu_target.page_table(cs) & vpmu_target.address_space_mask;
+    return vpmu_target.page_table(cs) & vpmu_target.page_table_mask(cs);
 }
 
 /* device.c */
@@ -314,6 +315,11 @@ void vpmu_on_each_cpu(void (*fn)(VPMUCpu *vc, void *opaque), void *opaque);
 
 /* Emits VPMU_DEGRADED, unless it just has for @reason.  Any thread may call. */
 void vpmu_degraded(VpmuDegradedReason reason, int cpu_index);
+
+/* unsupported.c */
+
+/* The guest has enabled a counter with @selector, which no source feeds. */
+void vpmu_report_unsupported(VPMUCpu *vc, const VPMUSelector *selector);
 
 /* cpu.c */
 
@@ -343,9 +349,10 @@ void vpmu_cpu_commit(VPMUCpu *vc);
 void vpmu_cpu_select(VPMUCpu *vc, unsigned index, uint64_t code,
                      unsigned contexts);
 
-/* The same, for a @code whose meaning another register gives. */
-void vpmu_cpu_select_as(VPMUCpu *vc, unsigned index, VPMUEvent event,
-                        uint64_t code, unsigned contexts);
+/* The same, for a @code that an off-core @response register makes @event. */
+void vpmu_cpu_select_offcore(VPMUCpu *vc, unsigned index, VPMUEvent event,
+                             uint64_t code, uint64_t response,
+                             unsigned contexts);
 
 /* Counts one observation of each of @classes that no TB was charged for. */
 void vpmu_cpu_observe(VPMUCpu *vc, vaddr pc, unsigned context,

@@ -11,6 +11,9 @@
 #include "pmuv3.h"
 #include "syndrome.h"
 
+/* In AArch32's short format, the bits below these are attributes. */
+#define SHORT_TTBR_ADDRESS MAKE_64BIT_MASK(7, 25)
+
 static unsigned arm_context(CPUState *cs)
 {
     return arm_current_el(cpu_env(cs));
@@ -21,6 +24,14 @@ static uint64_t arm_page_table(CPUState *cs)
     CPUARMState *env = cpu_env(cs);
 
     return env->cp15.ttbr0_el[regime_el(env, arm_mmu_idx(env))];
+}
+
+static uint64_t arm_page_table_mask(CPUState *cs)
+{
+    CPUARMState *env = cpu_env(cs);
+
+    return regime_using_lpae_format(env, arm_mmu_idx(env))
+           ? VPMU_ARM_TTBR_ADDRESS : SHORT_TTBR_ADDRESS;
 }
 
 static bool arm_classifies(CPUState *cs)
@@ -87,13 +98,14 @@ const VPMUTarget vpmu_target = {
     .front_ends = (const VPMUFrontEnd *const[]) { &vpmu_pmuv3, NULL },
     .cpu_hint = "a 64-bit -cpu, such as max or cortex-a57",
     .user_contexts = BIT(0),
-    .address_space_mask = MAKE_64BIT_MASK(12, 36),
     .context = arm_context,
     .page_table = arm_page_table,
+    .page_table_mask = arm_page_table_mask,
     .classifies = arm_classifies,
     .trap_retires = arm_trap_retires,
     .describe_caches = arm_describe_caches,
     .is_host_model = arm_is_host_model,
+    .event_name = vpmu_arm_event_name,
 #ifdef CONFIG_KVM
     .kvm = &vpmu_arm_kvm,
 #endif

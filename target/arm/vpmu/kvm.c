@@ -221,7 +221,7 @@ static void arm_kvm_locate(CPUState *cs, VPMUOrigin *origin)
     /* The mode is 0 in EL0, or 0x10 if that runs AArch32. */
     *origin = (VPMUOrigin) {
         .pc = read_reg(cs, CORE_REG(regs.pc)),
-        .address_space = read_reg(cs, TTBR0_EL1),
+        .address_space = read_reg(cs, TTBR0_EL1) & VPMU_ARM_TTBR_ADDRESS,
         .context = (read_reg(cs, CORE_REG(regs.pstate)) & PSTATE_M) != 0,
     };
 }

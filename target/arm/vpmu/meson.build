@@ -4,6 +4,7 @@ arm_ss.add(when: ['CONFIG_TCG', 'TARGET_AARCH64'], if_true: files('a64-classes.c
 arm_ss.add(when: 'CONFIG_VPMU', if_true: files(
   'arm.c',
   'board.c',
+  'event-names.c',
   'exceptions.c',
   'pmuv3.c',
   'sysregs.c',

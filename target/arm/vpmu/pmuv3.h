@@ -46,4 +46,10 @@ void pmuv3_write(VPMUCpu *vc, PMUv3Reg reg, unsigned n, uint64_t value);
 /* Takes the PMU's system registers over from the CPU's built-in model. */
 void pmuv3_attach_sysregs(VPMUCpu *vc);
 
+/* For VPMUTarget.event_name */
+char *vpmu_arm_event_name(CPUState *cs, uint64_t code);
+
+/* The bits of a long-format TTBR that locate a table of two entries or more. */
+#define VPMU_ARM_TTBR_ADDRESS MAKE_64BIT_MASK(4, 44)
+
 #endif

@@ -102,7 +102,8 @@ const VPMUIntelModel *vpmu_intel_model(unsigned family, unsigned number)
 VPMUEvent vpmu_offcore_event(const VPMUOffcore *offcore, uint64_t response)
 {
     static const VPMUEvent events[][2] = {
-        [0] = { VPMU_EVENT_LACKED, VPMU_EVENT_LACKED },
+        /* Code reads, streaming stores and prefetches are not counted. */
+        [0] = { VPMU_EVENT_UNSUPPORTED, VPMU_EVENT_UNSUPPORTED },
         [DEMAND_LOAD] = { VPMU_EVENT_LLC_LOAD_MISSES, VPMU_EVENT_LLC_LOADS },
         [DEMAND_STORE] = { VPMU_EVENT_LLC_STORE_MISSES, VPMU_EVENT_LLC_STORES },
         [DEMAND_LOAD | DEMAND_STORE] = {

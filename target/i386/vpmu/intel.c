@@ -206,10 +206,11 @@ static void select_general(IntelCpu *s, unsigned n, unsigned contexts)
 
     for (unsigned i = 0; s->offcore && i < OFFCORE_REGISTERS; i++) {
         if (code == s->offcore->codes[i]) {
-            vpmu_cpu_select_as(&s->common, n,
-                               vpmu_offcore_event(s->offcore,
-                                                  s->offcore_rsp[i]),
-                               s->evtsel[n], contexts);
+            uint64_t response = s->offcore_rsp[i];
+
+            vpmu_cpu_select_offcore(&s->common, n,
+                                    vpmu_offcore_event(s->offcore, response),
+                                    s->evtsel[n], response, contexts);
             return;
         }
     }

@@ -21,6 +21,9 @@ void vpmu_x86_delivered(CPUState *cs, vaddr old_pc, uint32_t old_hflags,
     if (!(old_hflags & HF_CS64_MASK)) {
         old_pc = (uint32_t)old_pc;
     }
+    if (vector == EXCP06_ILLOP && !insn_size && !is_hw) {
+        vpmu_x86_report_missing_insn(cs, old_pc, old_hflags);
+    }
     vc->delivered += insn_size != 0;
     if (vpmu_flow_is_followed(&vc->flow)) {
         /* A decoder may not know of an INT3, so it is told as of a fault. */

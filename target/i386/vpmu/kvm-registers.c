@@ -141,7 +141,7 @@ void vpmu_x86_kvm_locate(CPUState *cs, VPMUOrigin *origin)
     kvm_vcpu_ioctl(cs, KVM_GET_SREGS, &sregs);
     *origin = (VPMUOrigin) {
         .pc = sregs.cs.l ? regs.rip : (uint32_t)(sregs.cs.base + regs.rip),
-        .address_space = sregs.cr3,
+        .address_space = sregs.cr3 & vpmu_x86_cr3_mask(sregs.cr4, sregs.efer),
         .context = sregs.ss.dpl ? VPMU_X86_USER : 0,
     };
 }

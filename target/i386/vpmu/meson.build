@@ -19,6 +19,17 @@ i386_ss.add(when: ['CONFIG_VPMU', 'CONFIG_KVM'], if_true: files(
   'kvm-traps.c',
 ), if_false: files('kvm-stubs.c'))
 
+libpfm = cc.find_library('pfm', has_headers: ['perfmon/pfmlib.h'],
+                         required: false)
+zydis = cc.find_library('Zydis', has_headers: ['Zydis/Zydis.h'],
+                        required: false)
+names_ss = ss.source_set()
+names_ss.add(when: libpfm, if_true: files('event-names.c'),
+             if_false: files('event-names-stubs.c'))
+names_ss.add(when: zydis, if_true: files('missing-insn.c'),
+             if_false: files('missing-insn-stubs.c'))
+i386_ss.add_all(when: 'CONFIG_VPMU', if_true: names_ss)
+
 libipt = cc.find_library('ipt', has_headers: ['intel-pt.h'], required: false)
 host_pt_ss = ss.source_set()
 host_pt_ss.add(when: ['CONFIG_KVM', libipt], if_true: files(

@@ -226,6 +226,11 @@ static uint64_t x86_page_table(CPUState *cs)
     return cpu_env(cs)->cr[3];
 }
 
+static uint64_t x86_page_table_mask(CPUState *cs)
+{
+    return vpmu_x86_cr3_mask(cpu_env(cs)->cr[4], cpu_env(cs)->efer);
+}
+
 static bool x86_trap_retires(CPUState *cs, unsigned context)
 {
     CPUX86State *env = cpu_env(cs);
@@ -298,12 +303,13 @@ const VPMUTarget vpmu_target = {
     },
     .cpu_hint = "a -cpu whose vendor is Intel, AMD or Hygon",
     .user_contexts = VPMU_X86_IN_USER,
-    .address_space_mask = PG_ADDRESS_MASK,
     .context = x86_context,
     .page_table = x86_page_table,
+    .page_table_mask = x86_page_table_mask,
     .trap_retires = x86_trap_retires,
     .describe_caches = x86_describe_caches,
     .is_host_model = x86_is_host_model,
+    .event_name = vpmu_x86_event_name,
 #ifdef CONFIG_KVM
     .kvm = &vpmu_x86_kvm,
 #endif

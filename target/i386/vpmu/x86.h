@@ -100,6 +100,19 @@ bool vpmu_x86_write(VPMUCpu *vc, uint32_t msr, uint64_t value);
 unsigned vpmu_x86_family(CPUState *cs);
 unsigned vpmu_x86_model(CPUState *cs);
 
+/* For VPMUTarget.event_name */
+char *vpmu_x86_event_name(CPUState *cs, uint64_t code);
+
+/* Warns if the #UD at @pc, in the mode of @hflags, is due to a gap in TCG. */
+void vpmu_x86_report_missing_insn(CPUState *cs, vaddr pc, uint32_t hflags);
+
+/* The address in CR3.  With 32-bit PAE, the top table has only 32 bytes. */
+static inline uint64_t vpmu_x86_cr3_mask(uint64_t cr4, uint64_t efer)
+{
+    return (cr4 & CR4_PAE_MASK) && !(efer & MSR_EFER_LMA)
+           ? MAKE_64BIT_MASK(5, 27) : PG_ADDRESS_MASK;
+}
+
 static inline unsigned vpmu_x86_context(uint32_t hflags)
 {
     return (hflags & HF_CPL_MASK ? VPMU_X86_USER : 0) |
