@@ -16,8 +16,10 @@ COMMAND = ["perf", "list", "--json", "--deprecated", "hw", "cache", "pmu"]
 
 _CORE_PMU = re.compile(r"cpu|default_core|armv[89]_\w+")
 _GENERIC_TYPES = ("Hardware event", "Hardware cache event")
-# Where each term lies in a raw code. The others select no event.
+# Where each term lies in a raw code.
 _SHIFTS = {"umask": 8, "edge": 18, "any": 21, "inv": 23, "cmask": 24}
+# Other terms are for PEBS and the like, which the guest's kernel refuses.
+_TERMS = {*_SHIFTS, "event", "period", "offcore_rsp"}
 
 
 @dataclass(frozen=True)
@@ -30,10 +32,6 @@ class Event:
 
     @property
     def encoding(self) -> str:
-        """As QEMU spells it in a warning."""
-        if self.offcore_response:
-            return (f"cpu/config={self.code:#x},"
-                    f"offcore_rsp={self.offcore_response:#x}/")
         return f"r{self.code:x}"
 
 
@@ -46,22 +44,25 @@ def lister(config: GuestConfig, folder: Path) -> GuestConfig:
 
 
 def failure(status: int) -> GuestError:
-    return GuestError(f"the guest's perf list failed with status {status}")
+    return GuestError(f"the guest's perf failed with status {status}")
 
 
 def parse(listing: bytes) -> list[Event]:
     """The core PMU's events in the output of COMMAND."""
     events = []
     for entry in json.loads(listing, strict=False):
-        names = filter(None, (entry.get("EventName"), entry.get("EventAlias")))
         pmu, _, terms = entry.get("Encoding", "").partition("/")
         if entry.get("EventType") in _GENERIC_TYPES:
-            events += [Event(name) for name in names if "/" not in name]
-        elif _CORE_PMU.fullmatch(pmu) and "event=" in terms:
+            names = (entry["EventName"], entry.get("EventAlias"))
+            events += [Event(name) for name in names
+                       if name and "/" not in name]
+        elif _CORE_PMU.fullmatch(pmu):
             values = _values(terms.rstrip("/"))
-            events.append(Event(
-                entry["EventName"], _code(values, is_arm=pmu.startswith("arm")),
-                values.get("offcore_rsp", 0), entry.get("Deprecated") == "1"))
+            if "event" in values and values.keys() <= _TERMS:
+                events.append(Event(
+                    entry["EventName"], _code(values, pmu.startswith("arm")),
+                    values.get("offcore_rsp", 0),
+                    entry.get("Deprecated") == "1"))
     return events
 
 
