@@ -43,7 +43,7 @@ static char *name_of(VPMUCpu *vc, uint64_t code)
     if (!base) {
         return NULL;
     }
-    return g_strdup_printf("cpu/%s,cmask=%" PRIu64 "%s%s%s/", base,
+    return g_strdup_printf("cpu/%s,cmask=%llu%s%s%s/", base,
                            (code & VPMU_X86_CMASK) >> ctz64(VPMU_X86_CMASK),
                            code & VPMU_X86_INV ? ",inv" : "",
                            code & VPMU_X86_EDGE ? ",edge" : "",

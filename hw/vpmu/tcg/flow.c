@@ -164,7 +164,10 @@ static void gen_call(const VPMUInsn *insn, VPMUClass kind)
                          tcg_constant_i32(kind));
 }
 
-/* A path that ends in a step trap has no @exit; see vpmu_tcg_flow_trapped(). */
+/*
+ * There is no @exit if the branch is translated as an exception, or ends in a
+ * step trap.  vpmu_tcg_flow_trapped() reports the second.
+ */
 static void gen_report(const DisasContextBase *db, TCGOp *exit,
                        const VPMUInsn *insn, VPMUClass kind)
 {

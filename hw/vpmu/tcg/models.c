@@ -59,6 +59,11 @@ static bool translate(void *opaque, uint64_t address, unsigned space,
     return true;
 }
 
+bool vpmu_tcg_is_probing(CPUState *cs)
+{
+    return models_cpu(cs)->translating;
+}
+
 void vpmu_tcg_models_attach(VPMUCpu *vc)
 {
     TCGSourceCpu *t = vc->source_state;

@@ -141,8 +141,10 @@ void vpmu_tcg_gen_prediction(const DisasContextBase *db, const VPMUInsn *last)
                                       VPMU_IS(INDIRECT_CALL) | VPMU_IS(RETURN));
 
     if (last->classes & VPMU_IS_COND) {
-        gen_conditional(db, last, false);
-        gen_conditional(db, last, true);
+        if (vpmu_tcg_path(false) && vpmu_tcg_path(true)) {
+            gen_conditional(db, last, false);
+            gen_conditional(db, last, true);
+        }
         return;
     }
     tcg_ctx->emit_before_op = kinds ? vpmu_tcg_find_exit(db->insn_start) : NULL;

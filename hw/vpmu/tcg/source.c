@@ -238,14 +238,16 @@ static void settle(VPMUCpu *vc)
  * is slow, so timers would often expire just there; their handlers would then
  * get samples out of all proportion.
  */
-static void run_next_piece(CPUState *cs, TCGSourceCpu *t)
+static void run_next_piece(VPMUCpu *vc, TCGSourceCpu *t)
 {
     unsigned length = pow2floor(MIN(t->lead, CF_COUNT_MASK));
 
+    /* A miss in an earlier piece may have overflowed, with its own origin. */
+    vc->origin = t->lead_origin;
     t->lead -= length;
     t->piece_end = t->ledger.retired + length;
-    cs->cflags_next_tb = t->lead_cflags | length |
-                         CF_NOIRQ | CF_NO_GOTO_TB | CF_NO_GOTO_PTR;
+    vc->cs->cflags_next_tb = t->lead_cflags | length |
+                             CF_NOIRQ | CF_NO_GOTO_TB | CF_NO_GOTO_PTR;
 }
 
 void vpmu_tcg_settle(CPUState *cs)
@@ -260,7 +262,7 @@ void vpmu_tcg_settle(CPUState *cs)
         vc->flow.tracer->resume(vc->flow.tracer, current_pc(cs));
     }
     if (t->lead && t->ledger.retired == t->piece_end) {
-        run_next_piece(cs, t);
+        run_next_piece(vc, t);
     } else {
         t->lead = 0;
     }
@@ -336,8 +338,9 @@ bool vpmu_tcg_refused(CPUState *cs, const TranslationBlock *tb)
 
         vpmu_cpu_set_origin(vc, (current_pc(cs) & TARGET_PAGE_MASK) |
                             last->page_offset, last->context);
+        t->lead_origin = vc->origin;
         t->lead_cflags = tb_cflags(tb) & ~(CF_COUNT_MASK | CF_INVALID);
-        run_next_piece(cs, t);
+        run_next_piece(vc, t);
     }
     return true;
 }

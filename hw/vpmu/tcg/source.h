@@ -82,6 +82,8 @@ typedef struct TCGSourceCpu {
     /* What is left of the lead, after the piece that is running. */
     unsigned lead;
     uint32_t lead_cflags;
+    /* Of the lead's last instruction, which overflows a counter. */
+    VPMUOrigin lead_origin;
     /* The value of ledger.retired once that piece has run in full. */
     uint64_t piece_end;
 
@@ -124,7 +126,11 @@ TCGv_i64 vpmu_tcg_gen_pc(const struct DisasContextBase *db);
 
 TCGOp *vpmu_tcg_first_op(TCGOpcode opc);
 
-/* The first op on one path of the block's conditional branch. */
+/*
+ * The first op on one path of the block's conditional branch.  It is NULL if
+ * the target has translated an exception in the branch's place, as it does for
+ * one that this CPU lacks: a class is told from the encoding alone.
+ */
 TCGOp *vpmu_tcg_path(bool taken);
 
 typedef struct VPMUDetour {

@@ -64,6 +64,11 @@ void vpmu_tcg_accessed(CPUState *cs, vaddr address, vaddr size,
 {
 }
 
+bool vpmu_tcg_is_probing(CPUState *cs)
+{
+    return false;
+}
+
 void vpmu_tcg_tlb_flushed(CPUState *cs, vaddr address, vaddr length)
 {
 }

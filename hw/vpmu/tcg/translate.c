@@ -35,7 +35,7 @@ static QSLIST_HEAD(, Block) blocks;
 static __thread VPMUInsn draft[TCG_MAX_INSNS];
 /* The classes for which its current instruction is reported. */
 static __thread uint32_t reported;
-/* The last op before each path of its conditional branch. */
+/* The last op before each path of that instruction, if it forks. */
 static __thread TCGOp *paths[2];
 
 static intptr_t budget_offset(unsigned cls)
@@ -71,6 +71,7 @@ void vpmu_tcg_gen_insn_start(CPUState *cs, DisasContextBase *db)
         .context = vpmu_target.context(cs),
     };
     reported = 0;
+    paths[false] = paths[true] = NULL;
 }
 
 void vpmu_gen_classes(DisasContextBase *db, uint32_t classes)
@@ -101,7 +102,7 @@ void vpmu_tcg_gen_outcome(DisasContextBase *db, bool taken)
 
 TCGOp *vpmu_tcg_path(bool taken)
 {
-    return QTAILQ_NEXT(paths[taken], link);
+    return paths[taken] ? QTAILQ_NEXT(paths[taken], link) : NULL;
 }
 
 void vpmu_tcg_gen_restart(DisasContextBase *db)

@@ -43,6 +43,7 @@ bool vpmu_tcg_refused(CPUState *cs, const TranslationBlock *tb);
 void vpmu_tcg_accessed(CPUState *cs, vaddr address, vaddr size,
                        unsigned mmu_idx, bool is_store);
 void vpmu_tcg_tlb_flushed(CPUState *cs, vaddr address, vaddr length);
+bool vpmu_tcg_is_probing(CPUState *cs);
 
 static inline bool vpmu_tb_is_metered(const TranslationBlock *tb)
 {
@@ -152,6 +153,16 @@ static inline void vpmu_accessed(CPUState *cs, vaddr address, vaddr size,
     if (vpmu_wants_accesses(cs)) {
         vpmu_tcg_accessed(cs, address, size, mmu_idx, is_store);
     }
+}
+
+/*
+ * Whether the table walk in progress is the models' and not the guest's.  It
+ * must then fail at a table outside RAM: it cannot restart the instruction, as
+ * reading a device may need, and the guest must not see a further read.
+ */
+static inline bool vpmu_is_probing(CPUState *cs)
+{
+    return vpmu_wants_accesses(cs) && vpmu_tcg_is_probing(cs);
 }
 
 /* A @length of 0 stands for all addresses. */
