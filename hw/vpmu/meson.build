@@ -76,3 +76,4 @@ endif
 subdir('core/coresight')
 subdir('core/pt')
 subdir('core/spe')
+subdir('share')

@@ -25,10 +25,23 @@ mount_9p() {
     mount -t 9p -o "trans=virtio,version=9p2000.L,msize=131072,$3" "$1" "$2"
 }
 
-# share TAG FOLDER OPTIONS: a host folder, at a path in the new root.
+# mount_virtiofs TAG FOLDER PURPOSE: run-job.sh tells the host of a failure.
+mount_virtiofs() {
+    mount -t virtiofs "$1" "$2" 2>/dev/null && return
+    export without_virtiofs="$3"
+    return 1
+}
+
+# share TAG FOLDER: a host folder, at a path in the new root.
 share() {
     [ -d "/root$2" ] || mkdir -p "/root$2"
-    mount_9p "$1" "/root$2" "$3"
+    # "mmap" is the least caching with which 9p allows shared mappings.
+    mount_virtiofs "$1" "/root$2" shares || mount_9p "$1" "/root$2" cache=mmap
+}
+
+share_read_only() {
+    [ -d "/root$2" ] || mkdir -p "/root$2"
+    mount_9p "$1" "/root$2" ro,cache=loose
 }
 
 # mount_disk NAME DEVICE
@@ -63,6 +76,9 @@ case ${host_files:?} in
     none) layers=$debian ;;
 esac
 [ "$host_files" = none ] || mount_9p host /host ro,cache=loose,noxattr
+if $deterministic && mount_virtiofs links /links links; then
+    layers=/links:$layers
+fi
 
 mount -t tmpfs -o mode=755 scratch /scratch
 mkdir -p /scratch/upper /scratch/work /scratch/run/vpmu /scratch/run/home \

@@ -5,14 +5,17 @@
 # with its standard streams relayed over virtio-serial ports, and talks to
 # vpmu/guest.py over a control port, one line a message:
 #
-#   to the host     started | exited STATUS
-#   from the host   close stdout|stderr | resize ROWS COLUMNS | finish MARK
+#   to the host     started | without-virtiofs PURPOSE | interrupt REQUEST |
+#                   exited STATUS
+#   from the host   close stdout|stderr | resize ROWS COLUMNS | signal NAME |
+#                   kill | waiting REQUEST THREAD | finish MARK
 #
 # Nothing tells a writer that a port's data has left the guest. So the answer
 # to "finish" is MARK at the end of both outputs.
 #
-# A deterministic guest hears nothing from the host. After "exited" it sends
-# the current folder as a tar archive, then "end of files", and powers off.
+# A deterministic guest hears nothing while the command runs, unless it is to
+# end early. After "exited" it sends the current folder as a tar archive, then
+# "end of files", and powers off.
 
 # shellcheck source=/dev/null
 . /run/job
@@ -25,6 +28,7 @@ mount -t tracefs tracefs /sys/kernel/tracing
 cp -a /run/vpmu/dev/. /dev
 echo /run/vpmu/debian/usr/sbin/modprobe >/proc/sys/kernel/modprobe
 link_loaders
+link_cwd
 ip link set lo up
 
 # The ports appear in order, some time after their device.
@@ -49,42 +53,80 @@ stdout_relay=$!
 cat </run/stderr >&6 &
 stderr_relay=$!
 
+# As a terminal does, to the whole process group, once there is one.
+signal_command() {
+    : >/run/signalled
+    read -r leader </run/leader || return
+    kill "-$1" "-$leader" || kill "-$1" "$leader"
+    kill -CONT "-$leader"
+}
+
+kill_command() {
+    read -r self _ </proc/self/stat
+    for process in /proc/[0-9]*; do
+        # From then on, the other processes are this script's.
+        [ -s /run/leader ] || break
+        case ${process#/proc/} in
+            1 | "$self" | "${listener-}" | "$stdout_relay" | "$stderr_relay") ;;
+            *) kill -KILL "${process#/proc/}" ;;
+        esac
+    done
+}
+
+# A thread that waits for the file server goes from state S to D at a signal.
+check_waiter() {
+    read -r line <"/proc/$2/task/$2/stat" || return
+    case ${line##*) } in
+        D*) echo "interrupt $1" >&3 ;;
+    esac
+}
+
 obey_host() {
     while read -r verb first second; do
         case "$verb $first" in
             "close stdout") kill "$stdout_relay" ;;
             "close stderr") kill "$stderr_relay" ;;
             resize*) stty -F /dev/pts/0 rows "$first" cols "$second" ;;
-            finish*) printf %s "$first" >&5; printf %s "$first" >&6 ;;
+            signal*) signal_command "$first" ;;
+            kill*) kill_command ;;
+            waiting*) check_waiter "$first" "$second" ;;
+            finish*)
+                printf %s "$first" >&5
+                printf %s "$first" >&6
+                ! $deterministic || return ;;
         esac
     done
     poweroff -f
 }
-obey_host <&3 &
+obey_host <&3 2>/dev/null &
 listener=$!
 
-echo started >&3
+[ -z "${without_virtiofs-}" ] || echo "without-virtiofs $without_virtiofs" >&3
+# At this level the console tells of a program that an instruction has killed.
+read -r level _ </proc/sys/kernel/printk
+[ "$level" -ge 7 ] || echo 7 >/proc/sys/kernel/printk
+
 # Redirected inside, or this shell would add its own "Killed" to stderr.
 (
+    read -r self _ </proc/self/stat
+    echo "$self" >/run/leader
+    echo started >&3
     exec </run/stdin >/run/stdout 2>/run/stderr 3>&- 4>&- 5>&- 6>&-
     run_command
 )
 status=$?
 
+# A shell dies of a signal at once, while its children still save their work.
+read -r leader </run/leader
+while [ -e /run/signalled ] && kill -0 "-$leader" 2>/dev/null; do
+    sleep 0.1
+done
+
 # A process left in the background may hold the outputs open for ever.
-kill_leftovers() {
-    sleep 1
-    read -r self _ </proc/self/stat
-    for process in /proc/[0-9]*; do
-        case ${process#/proc/} in
-            1 | "$self" | "$listener" | "$stdout_relay" | "$stderr_relay") ;;
-            *) kill -KILL "${process#/proc/}" 2>/dev/null ;;
-        esac
-    done
-}
-kill_leftovers &
+(sleep 1; kill_command 2>/dev/null) &
 wait "$stdout_relay" "$stderr_relay"
 kill $! 2>/dev/null
+: >/run/leader
 
 sync
 echo "exited $status" >&3
@@ -93,6 +135,6 @@ if $deterministic; then
         --directory=/run/cwd . >&3
     # 1 means that a file changed meanwhile.
     [ $? -gt 1 ] || echo "end of files" >&3
-    poweroff -f
 fi
 wait "$listener"
+poweroff -f

@@ -23,6 +23,7 @@ class GuestConfig:
     cwd: Path = field(default_factory=Path.cwd)
     env: Mapping[str, str] = field(default_factory=dict)
     timeout: float | None = None
+    kill_after: float = 10
     # Rows and columns of a terminal for the command, in place of pipes.
     terminal: tuple[int, int] | None = None
     deterministic: bool = False
@@ -77,6 +78,8 @@ class GuestConfig:
         limits.check_vcpus(self.vcpus, self.arch)
         if self.timeout is not None and not 0 < self.timeout < 1e9:
             raise Error("the time-out must be a positive number of seconds")
+        if not 0 <= self.kill_after < 1e9:
+            raise Error("--kill-after takes a number of seconds, 0 or more")
         if not re.fullmatch(r"[0-9]{1,18}((\.[0-9]+)?[MGTmgt])?", self.memory):
             raise Error(f"'{self.memory}' is no memory size; try 512M or 2G")
         limits.check_memory(self.memory, self.memory_bytes,

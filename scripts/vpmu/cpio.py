@@ -3,11 +3,13 @@
 
 import os
 import stat
+from collections.abc import Sequence
 
 
 class Archive:
     def __init__(self) -> None:
         self._data = bytearray()
+        self._inodes: dict[str, int] = {}
 
     def add_folder(self, name: str) -> None:
         self.add(name, stat.S_IFDIR | 0o755)
@@ -23,9 +25,13 @@ class Archive:
         return bytes(self._data)
 
     def add(self, name: str, mode: int, content: bytes = b"",
-            device: tuple[int, int] = (0, 0)) -> None:
+            device: tuple[int, int] = (0, 0),
+            twins: Sequence[str] = ()) -> None:
+        """`twins` are all the names of a file that has hard links."""
         inode = uid = gid = mtime = checksum = 0
-        links = 1
+        links = len(twins) or 1
+        if twins:
+            inode = self._inodes.setdefault(twins[0], len(self._inodes) + 1)
         path = os.fsencode(name) + b"\0"
         fields = (inode, mode, uid, gid, links, mtime, len(content), 0, 0,
                   *device, len(path), checksum)

@@ -11,22 +11,37 @@ The other end of the control protocol is scripts/guest/run-job.sh.
 
 import os
 import secrets
+import signal
 import socket
 import subprocess
+import tempfile
 import threading
+from collections.abc import Callable
 from contextlib import ExitStack, suppress
 from typing import BinaryIO
 
 from . import relay
 from .config import GuestConfig
 from .console import Console
+from .ending import EarlyEnd, Stage
 from .launcher import Launcher
+from .payload import NOT_SENT_BACK
 from .process import in_thread
 from .qemu_command import CONSOLE, PORTS
 from .report import TIMEOUT_STATUS, Error, last_lines
+from .sigill import SigillWatch
 
 _QEMU_OUTPUT = "qemu"
 _QUIT_SECONDS = 5
+_POLL_SECONDS = 0.1
+_WITHOUT_VIRTIOFS = (
+    "vpmu: warning: this kernel or QEMU cannot use vpmu's virtiofs, so {}")
+_CONSEQUENCES = {
+    b"shares": "the folders are shared over 9p: the host sees no lock, a "
+               "failed write may go unreported, and an open file must keep "
+               "its name",
+    b"links": "the current folder is only at /run/cwd",
+}
 
 
 class GuestError(Error):
@@ -35,6 +50,13 @@ class GuestError(Error):
 
 class GuestTimeout(GuestError):
     status = TIMEOUT_STATUS
+
+
+class GuestInterrupted(GuestError):
+    def __init__(self, number: int) -> None:
+        super().__init__(f"interrupted by {signal.Signals(number).name}")
+        self.number = number
+        self.status = 128 + number
 
 
 class Guest:
@@ -51,8 +73,10 @@ class Guest:
     stderr: BinaryIO
 
     def __init__(self, config: GuestConfig, stdin: int | None = None,
-                 stdout: int | None = None, stderr: int | None = 2) -> None:
+                 stdout: int | None = None, stderr: int | None = 2,
+                 edit_qemu_line: Callable[[bytes], bytes] = bytes) -> None:
         self.config = config
+        self._edit_qemu_line = edit_qemu_line
         self.console = Console()
         self._launcher = Launcher(config, stdin)
         self._log = (open(config.console_log, "wb", buffering=0)
@@ -74,6 +98,9 @@ class Guest:
         self._qemu: subprocess.Popen[bytes] | None = None
         self._spawned = threading.Event()
         self._started = False
+        self._sigill = SigillWatch(self._show)
+        self._early_end = EarlyEnd(config.kill_after, self._tell,
+                                   self._stop_qemu)
         self._status: int | None = None
         self._error: Exception | None = None
         self._supervisor = in_thread(self._supervise)
@@ -101,9 +128,15 @@ class Guest:
     def resize(self, rows: int, columns: int) -> None:
         self._tell(f"resize {rows} {columns}")
 
+    def interrupt(self, number: int = signal.SIGINT) -> None:
+        """Send the command a signal, and end the guest as --timeout does."""
+        self._error = self._error or GuestInterrupted(number)
+        self._early_end.request(number)
+
     def close(self) -> None:
-        """End the guest, if it still runs."""
+        """End the guest at once, if it still runs."""
         self._stop_qemu()
+        self._launcher.close()
         for pipe in self._pipes:
             with suppress(BrokenPipeError):
                 pipe.close()
@@ -128,10 +161,13 @@ class Guest:
                     resources.enter_context(end)
                 if self._log:
                     resources.enter_context(self._log)
+                resources.callback(self._launcher.close)
                 self._spawn()
                 self._attend()
         except Exception as error:
             self._error = error
+        finally:
+            self._early_end.reach(Stage.OVER)
 
     def _spawn(self) -> None:
         try:
@@ -147,7 +183,7 @@ class Guest:
         outputs = [in_thread(self._copy_output, name)
                    for name in ("stdout", "stderr")]
         others = [in_thread(self._watch_console),
-                  in_thread(self._watch_qemu)]
+                  in_thread(self._watch_qemu), in_thread(self._watch_files)]
         if not self.config.deterministic:
             others.append(in_thread(relay.copy_input, self._streams["stdin"],
                                     self._ours["stdin"]))
@@ -158,17 +194,31 @@ class Guest:
 
         self._read_control()
         timer.cancel()
-        self._mark_is_due.set()
-        self._tell(f"finish {self._mark}")
         if self._status is not None:
-            for thread in outputs:
-                thread.join()
+            self._early_end.reach(Stage.SENDING_OUTPUT)
+            self._join(outputs)
         self._stop_qemu()
-        for thread in outputs + others:
-            # After a time-out, a reader that has stalled must not hold us.
-            thread.join(_QUIT_SECONDS if self._error else None)
+        self._launcher.close()
+        self._join(outputs + others)
+        self._sigill.finish(self._status)
+        if self._early_end.grace_ran_out:
+            self._show(b"vpmu: the command was killed, since it had not ended "
+                       b"%g s after its signal" % self.config.kill_after)
         if self._status is None and not self._error:
             raise GuestError(self._explain_end())
+
+    def _join(self, threads: list[threading.Thread]) -> None:
+        """A reader that has stalled must not hold up an early end."""
+        for thread in threads:
+            thread.join(_POLL_SECONDS)
+            while thread.is_alive() and not self._early_end.has_given_up:
+                thread.join(_POLL_SECONDS)
+
+    def _fail(self, error: Error) -> None:
+        """The first cause gives the status, but none goes untold."""
+        if self._error:
+            self._show(f"vpmu: {error}".encode(errors="replace"))
+        self._error = self._error or error
 
     def _read_control(self) -> None:
         with (suppress(ConnectionError),
@@ -177,10 +227,20 @@ class Guest:
                 match message.split():
                     case [b"started"]:
                         self._started = True
+                        self._early_end.reach(Stage.RUNNING)
+                    case [b"without-virtiofs", what] if what in _CONSEQUENCES:
+                        self._show(_WITHOUT_VIRTIOFS.format(
+                            _CONSEQUENCES[what]).encode())
+                    case [b"interrupt", _] if self._launcher.files:
+                        self._launcher.files.tell(message)
                     case [b"exited", status] if status.isdigit():
                         self._status = int(status)
+                        self._mark_is_due.set()
+                        self._tell(f"finish {self._mark}")
                         self._take_files(messages)
                         return
+        if self._launcher.payload and self._started and self._error:
+            self._fail(Error(NOT_SENT_BACK))
         # QEMU is on its way out; let it give its own exit status.
         with suppress(subprocess.TimeoutExpired):
             assert self._qemu
@@ -188,10 +248,19 @@ class Guest:
 
     def _take_files(self, source: BinaryIO) -> None:
         if self._launcher.payload:
+            self._early_end.reach(Stage.SENDING_FILES)
             try:
                 self._launcher.payload.bring_back(source)
             except Error as error:
-                self._error = self._error or error
+                self._fail(error)
+
+    def _watch_files(self) -> None:
+        files = self._launcher.files
+        for message in files.messages() if files else ():
+            if message.startswith("lost "):
+                self._fail(GuestError(message.removeprefix("lost ")))
+            else:
+                self._tell(message)
 
     def _tell(self, message: str) -> None:
         with suppress(OSError):
@@ -205,13 +274,17 @@ class Guest:
     def _copy_output(self, name: str) -> None:
         def on_write_error(error: OSError) -> None:
             if not isinstance(error, BrokenPipeError):
-                self._error = GuestError(
-                    f"cannot write the command's {name}: {error.strerror}")
+                self._fail(GuestError(
+                    f"cannot write the command's {name}: {error.strerror}"))
             self._tell(f"close {name}")
 
-        relay.copy_output(self._ours[name], self._streams[name],
-                          self._mark.encode(), self._mark_is_due,
-                          on_write_error)
+        is_whole = relay.copy_output(
+            self._ours[name], self._streams[name], self._mark.encode(),
+            self._mark_is_due, on_write_error)
+        if self.config.deterministic and not (is_whole or self._error or
+                                              self._status is None):
+            self._fail(GuestError(f"the command's {name} was cut short; is "
+                                  f"{tempfile.gettempdir()} full?"))
 
     def _watch_console(self) -> None:
         with (suppress(ConnectionError),
@@ -219,6 +292,7 @@ class Guest:
             for line in lines:
                 if self._log:
                     self._log.write(line.replace(b"\r\n", b"\n"))
+                self._sigill.feed_console_line(line)
                 if self.console.feed(line.decode(errors="replace").rstrip()):
                     self._show(b"vpmu: kernel: " + line)
 
@@ -226,15 +300,16 @@ class Guest:
         our_own_doing = f"terminating on signal 15 from pid {os.getpid()}"
         with self._ours[_QEMU_OUTPUT].makefile("rb") as lines:
             for line in lines:
-                if our_own_doing.encode() not in line:
-                    self._show(line)
+                if not (our_own_doing.encode() in line or
+                        self._sigill.takes_qemu_line(line)):
+                    self._show(self._edit_qemu_line(line))
 
     def _time_out(self) -> None:
         message = f"timed out after {self.config.timeout:g} s"
         if not self._started:
             message += f", before the guest had booted{self._console_tail()}"
-        self._error = GuestTimeout(message)
-        self._stop_qemu()
+        self._fail(GuestTimeout(message))
+        self._early_end.request(signal.SIGTERM)
 
     def _stop_qemu(self) -> None:
         if not self._qemu:

@@ -9,10 +9,10 @@ from . import cpio, paths, sysroot, trace_drivers, userland
 from .config import GuestConfig
 from .kernel import Kernel
 from .payload import Payload
-from .shares import Share, guest_cwd
+from .shares import Share, guest_cwd, links_made_by_guest
 
 _FOLDERS = ("dev", "proc", "modules", "drivers", "image", "host", "scratch",
-            "root", "packages")
+            "root", "packages", "links")
 _SYSTEM_PATH = "/usr/local/sbin:/usr/local/bin:/usr/sbin:/usr/bin:/sbin:/bin"
 _SHELL = f"{userland.DEBIAN}/usr/bin/dash"
 
@@ -56,10 +56,12 @@ def job_for(config: GuestConfig, shares: Sequence[Share]) -> bytes:
         f"deterministic={str(config.deterministic).lower()}\n"
         f"has_packages={str(bool(config.packages)).lower()}\n" +
         function("mount_shares", [
-            # "mmap" is the least caching that allows shared mappings.
-            ["share", share.tag, share.guest_path,
-             "cache=mmap" if share.writable else "ro,cache=loose"]
-            for share in shares]) +
+            ["share" if share.writable else "share_read_only", share.tag,
+             share.guest_path] for share in shares]) +
+        function("link_cwd", [
+            words for path in links_made_by_guest(config)
+            for words in (["mkdir", "-p", str(path.parent)],
+                          ["ln", "-s", guest_cwd(config), str(path)])]) +
         function("link_loaders", [
             ["ln", "-sf", target, name] for name, target in loaders.items()]) +
         function("run_command", [

@@ -16,7 +16,8 @@ from .arch import X86_64, Arch
 from .report import Error
 
 # What mount-root.sh and run-job.sh need, unless it is built in.
-_BOOT_MODULES = ("virtio_pci", "virtio_console", "squashfs", "overlay")
+_BOOT_MODULES = ("virtio_pci", "virtio_console", "squashfs", "overlay",
+                 "virtiofs")
 _FOR_FILES_ON_HOST = ("virtio_blk", "9pnet_virtio", "9p")
 _FOR_FILES_IN_RAM = ("loop",)
 

@@ -7,17 +7,17 @@ import subprocess
 from collections.abc import Mapping, Sequence
 from dataclasses import replace
 from pathlib import Path
+from typing import BinaryIO
 
-from . import (host, initramfs, kernel, packages, paths, process, project,
-               qemu_command, saved_boot, userland)
+from . import (file_service, host, initramfs, kernel, packages, paths, process,
+               project, qemu_command, saved_boot, userland)
 from .config import GuestConfig
 from .console import Console
+from .file_service import FileService
 from .payload import Payload
-from .qemu_command import JOB, MONITOR
-from .shares import Share, shares_of
-from .spool import Spool
-
-_AS_ROOT = [paths.tool("unshare"), "--map-root-user"]
+from .qemu_command import JOB, MONITOR, ORDERS
+from .shares import Share, exports_of, shares_of
+from .spool import Spool, pipe_from
 
 _Qemu = subprocess.Popen[bytes]
 
@@ -43,17 +43,38 @@ class Launcher:
         self._disks = [] if self.payload else list(disks.values())
         self.emulator = (config.qemu.absolute() if config.qemu
                          else project.emulator(config.arch))
+        self.files: FileService | None = None
+        self._file_ends: Mapping[str, socket.socket] = {}
 
     def start(self, channels: Mapping[str, socket.socket],
               output: socket.socket, console: Console) -> _Qemu:
         """Start QEMU. The kernel kills it when the calling thread ends."""
+        exports = exports_of(self._config, self._shares)
+        if not self._config.qemu or file_service.is_in(self.emulator):
+            self.files = FileService(exports, output.fileno())
+            self._file_ends = self.files.qemu_ends
+        try:
+            return self._start_qemu(channels, output, console)
+        finally:
+            for end in self._file_ends.values():
+                end.close()
+
+    def close(self) -> None:
+        """Call once QEMU has ended."""
+        if self.files:
+            self.files.close()
+
+    def _start_qemu(self, channels: Mapping[str, socket.socket],
+                    output: socket.socket, console: Console) -> _Qemu:
         job = initramfs.job_for(self._config, self._shares)
         if saved_boot.applies_to(self._config):
             return self._start_with_saved_boot(job, channels, output, console)
         if not self.payload:
             return self._spawn(self._initramfs(job), channels, output)
         spools = {name: Spool() for name in channels}
-        qemu = self._spawn(self._initramfs(job), spools, output)
+        with pipe_from(channels["control"].dup()) as orders:
+            qemu = self._spawn(self._initramfs(job),
+                               {**spools, ORDERS: orders}, output)
         for name, spool in spools.items():
             spool.forward(qemu, channels[name].dup())
         return qemu
@@ -72,7 +93,7 @@ class Launcher:
         image = self._initramfs(initramfs.JOB_COMES_LATER)
         # Which folders the shares lead to is not part of the guest's state.
         machine = self._command(
-            "", dict.fromkeys(channels, 0),
+            "", dict.fromkeys(channels, 0), dict.fromkeys(self._file_ends, 0),
             [replace(share, host_path=Path()) for share in self._shares])
         path = None if self._config.cold_boot else saved_boot.path_for(
             machine, image, [self.emulator, self.kernel.image, *self._disks])
@@ -95,36 +116,28 @@ class Launcher:
                               self.payload)
 
     def _command(self, image: str, descriptors: Mapping[str, int],
+                 served: Mapping[str, int],
                  shares: Sequence[Share]) -> list[str]:
         return qemu_command.build(
             self._config, emulator=self.emulator, kernel=self.kernel.image,
             initramfs=image, disks=self._disks, shares=shares,
-            channels=descriptors)
+            channels=descriptors, served=served)
 
     def _spawn(self, image: bytes,
-               channels: Mapping[str, socket.socket | Spool],
+               channels: Mapping[str, socket.socket | Spool | BinaryIO],
                output: socket.socket, more: Sequence[str] = ()) -> _Qemu:
         descriptors = {name: end.fileno() for name, end in channels.items()}
+        served = {tag: end.fileno() for tag, end in self._file_ends.items()}
         # A file with no name leaves nothing behind, however we die.
         with open(os.memfd_create("initramfs"), "wb") as file:
             file.write(image)
             file.flush()
             command = self._command(f"/proc/self/fd/{file.fileno()}",
-                                    descriptors, self._shares)
+                                    descriptors, served, self._shares)
             return subprocess.Popen(
-                [*_user_mapping(), paths.tool("setpriv"), "--pdeathsig",
-                 "KILL", *command, *more],
+                [*file_service.user_mapping(), paths.tool("setpriv"),
+                 "--pdeathsig", "KILL", *command, *more],
                 stdin=subprocess.DEVNULL, stdout=output.fileno(),
                 stderr=output.fileno(), start_new_session=True,
-                pass_fds=[file.fileno(), *descriptors.values()])
-
-
-def _user_mapping() -> list[str]:
-    """Make the user's files root's in the guest, where the host allows it.
-
-    perf refuses to read a perf.data that belongs to someone else.
-    """
-    if os.geteuid() == 0 or subprocess.run([*_AS_ROOT, "true"],
-                                           capture_output=True).returncode:
-        return []
-    return _AS_ROOT
+                pass_fds=[file.fileno(), *descriptors.values(),
+                          *served.values()])

@@ -4,7 +4,7 @@
 from collections.abc import Sequence
 from pathlib import Path
 
-from . import debian, files, host, paths, userland
+from . import bytecode, debian, files, host, paths, userland
 from .arch import Arch
 
 _DISK = "disk.squashfs"
@@ -14,7 +14,7 @@ def layer(arch: Arch, names: Sequence[str]) -> Path:
     """An image of the packages, and of what they need that the guest lacks."""
     names = sorted(set(names))
     recipe = files.digest(Path(__file__).read_bytes(), userland.PACKAGES,
-                          names)
+                          Path(bytecode.__file__).read_bytes(), names)
     return files.made_once(
         paths.cache_dir() / f"guest/packages-{arch.name}-{recipe}",
         f"fetching {', '.join(names)} for {arch.name}",
@@ -30,4 +30,5 @@ def _make(arch: Arch, names: Sequence[str], home: Path) -> None:
     with files.scratch_dir(home / "root") as root:
         debian.unpack(sorted(wanted - present), root)
         userland.merge_usr(root)
+        bytecode.compile_in(root)
         userland.pack(root, home / _DISK)

@@ -7,10 +7,8 @@ instruction in each run. So the inputs are in RAM before the guest starts.
 
 import os
 import select
-import shutil
 import stat
 import tarfile
-import tempfile
 import time
 from collections.abc import Mapping
 from pathlib import Path
@@ -22,12 +20,17 @@ from .report import TIMEOUT_STATUS, Error, say
 from .snapshot import Snapshot
 
 # Linux holds the initramfs twice while it unpacks it.
-_SHARE_OF_MEMORY = 0.4
+_SHARE_OF_MEMORY = 0.42
 # On x86 it must fit below the PCI hole.
 _MAX_SIZE = 1536 << 20
+# Sparse files can make the folder larger than the memory that held it.
+_MOST_GROWTH = 4
 _PAGE = 4096
 _PATIENCE_SECONDS = 5
 _END_OF_FILES = b"end of files\n"
+
+NOT_SENT_BACK = ("the guest did not send its files back, so the current "
+                 "folder is as it was")
 
 
 class InputTimeout(Error):
@@ -57,17 +60,21 @@ class Payload:
             archive.add_folder(f"payload/{name}")
             for path, entry in folder.entries.items():
                 archive.add(f"payload/{name}/{path}", entry.mode,
-                            entry.content)
+                            entry.content, twins=[
+                                f"payload/{name}/{twin}"
+                                for twin in folder.hard_links.get(path, ())])
 
     def bring_back(self, source: BinaryIO) -> None:
         """Take the current folder as run-job.sh sends it."""
-        with tempfile.TemporaryFile() as received:
-            shutil.copyfileobj(source, received)
+        # In memory, as the folder was on its way in: the disk may be full.
+        most = _MOST_GROWTH * self._config.memory_bytes
+        with open(os.memfd_create("files"), "w+b") as received:
+            while received.tell() <= most and (data := source.read(1 << 20)):
+                received.write(data)
             received.seek(max(received.tell() - len(_END_OF_FILES), 0))
             # Or the files that did not arrive would pass for deleted.
             if received.read() != _END_OF_FILES:
-                raise Error("the guest did not send its files back, so the "
-                            "current folder is as it was")
+                raise Error(NOT_SENT_BACK)
             received.seek(0)
             with tarfile.open(fileobj=received, mode="r:") as archive:
                 self._folders["cwd"].update_from(archive)

@@ -5,6 +5,7 @@ import os
 from collections.abc import Mapping, Sequence
 from pathlib import Path
 
+from . import file_service
 from .arch import AARCH64, X86_64, Arch
 from .config import GuestConfig
 from .shares import Share
@@ -15,9 +16,14 @@ CONSOLE = "console"
 # For a boot that is saved: the port after PORTS, and a monitor of our own.
 JOB = "job"
 MONITOR = "monitor"
+# For a deterministic guest, whose channels are files: the control port's input.
+ORDERS = "orders"
 
 # For each core. With more, vCPUs spin for others that wait for their turn.
 _MOST_THREADS = 8
+# q35 has the slot above it.
+_LAST_PCI_SLOT = 0x1e
+_FUNCTIONS_IN_SLOT = 8
 
 _KERNEL_ARGS = [
     "panic=-1", "hostname=vpmu", "printk.devkmsg=on",
@@ -64,11 +70,12 @@ def kernel_args(arch: Arch) -> list[str]:
 
 def build(config: GuestConfig, *, emulator: Path, kernel: Path, initramfs: str,
           disks: Sequence[Path], shares: Sequence[Share],
-          channels: Mapping[str, int]) -> list[str]:
+          channels: Mapping[str, int],
+          served: Mapping[str, int]) -> list[str]:
     """`channels` has a descriptor for CONSOLE and for each of PORTS.
 
     JOB and MONITOR are optional. All are sockets, or files if the guest is
-    deterministic.
+    deterministic. `served` has the file server's socket for each tag.
     """
     return [
         str(emulator), "-nodefaults", "-no-user-config", "-no-reboot",
@@ -76,7 +83,7 @@ def build(config: GuestConfig, *, emulator: Path, kernel: Path, initramfs: str,
         "-kernel", str(kernel), "-initrd", initramfs,
         "-append", " ".join(_command_line(config)),
         *_channels(config, channels), *_storage(config, disks, shares),
-        *_debugging(config), *config.qemu_args,
+        *_debugging(config), *config.qemu_args, *_virtiofs(config, served),
     ]
 
 
@@ -114,8 +121,12 @@ def _command_line(config: GuestConfig) -> list[str]:
 def _channels(config: GuestConfig, channels: Mapping[str, int]) -> list[str]:
     words = []
     for name, descriptor in channels.items():
+        if name == ORDERS:
+            continue
         backend = (f"file,path=/proc/self/fd/{descriptor}"
                    if config.deterministic else f"socket,fd={descriptor}")
+        if name == "control" and ORDERS in channels:
+            backend += f",input-path=/proc/self/fd/{channels[ORDERS]}"
         words += ["-chardev", f"{backend},id=vpmu-{name}"]
     if MONITOR in channels:
         words += ["-mon", f"vpmu-{MONITOR},mode=control"]
@@ -138,6 +149,7 @@ def _storage(config: GuestConfig, disks: Sequence[Path],
                   f"virtio-blk-pci,drive=vpmu-disk{number},num-queues=1"]
     if config.visible_host_files != "none":
         shares = [Share("host", Path("/"), "", False), *shares]
+    # The writable ones are for a kernel or a QEMU that lacks our virtiofs.
     # In an order that their paths have no part in, for a saved boot's sake.
     for share in sorted(shares, key=lambda share: share.tag):
         words += [
@@ -146,6 +158,19 @@ def _storage(config: GuestConfig, disks: Sequence[Path],
             f"path={escape(share.host_path)}",
             "-device",
             f"virtio-9p-pci,fsdev=vpmu-{share.tag},mount_tag={share.tag}"]
+    return words
+
+
+def _virtiofs(config: GuestConfig, served: Mapping[str, int]) -> list[str]:
+    """From the last slot down, so that they move no other device."""
+    synchronous = "on" if config.deterministic else "off"
+    words = []
+    for index, (tag, descriptor) in enumerate(sorted(served.items())):
+        slot, function = divmod(index, _FUNCTIONS_IN_SLOT)
+        words += ["-device", f"{file_service.DEVICE},tag={tag},"
+                  f"fd={descriptor},synchronous={synchronous},"
+                  f"addr={_LAST_PCI_SLOT - slot:x}.{function},"
+                  "multifunction=on"]
     return words
 
 

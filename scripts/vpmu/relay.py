@@ -59,10 +59,11 @@ def copy_input(source: int, port: socket.socket) -> None:
 
 def copy_output(port: socket.socket, sink: int, mark: bytes,
                 mark_is_due: threading.Event,
-                on_write_error: Callable[[OSError], None]) -> None:
+                on_write_error: Callable[[OSError], None]) -> bool:
     """Copy up to `mark`, which the guest sends only after `mark_is_due`.
 
     Until then nothing is held back, so a dialogue with the guest never stalls.
+    Return whether the mark came.
     """
     held = b""
     failed = False
@@ -77,4 +78,5 @@ def copy_output(port: socket.socket, sink: int, mark: bytes,
             failed = True
             on_write_error(error)
         if not received:
-            return
+            return False
+    return True

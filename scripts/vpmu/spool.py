@@ -1,5 +1,5 @@
 # SPDX-License-Identifier: GPL-2.0-or-later
-"""Output channels that never make the guest wait for the host."""
+"""A deterministic guest's channels: files, which never make it wait."""
 
 import os
 import socket
@@ -7,11 +7,26 @@ import subprocess
 import tempfile
 import time
 from contextlib import suppress
+from typing import BinaryIO
 
+from . import relay
 from .process import in_thread
 
 _CHUNK = 1 << 20
 _POLL_SECONDS = 0.05
+
+
+def pipe_from(source: socket.socket) -> BinaryIO:
+    """All that `source` gives, for QEMU to read beside a Spool."""
+    def copy() -> None:
+        with (source, open(writer, "wb", buffering=0) as pipe,
+              suppress(BrokenPipeError)):
+            while data := relay.receive(source):
+                pipe.write(data)
+
+    reader, writer = os.pipe()
+    in_thread(copy)
+    return open(reader, "rb")
 
 
 class Spool:
@@ -30,11 +45,13 @@ class Spool:
 
     def _follow(self, writer: subprocess.Popen[bytes],
                 sink: socket.socket) -> None:
-        with self._file, sink, suppress(ConnectionError):
+        with self._file, sink, suppress(OSError):
             while True:
                 has_ended = writer.poll() is not None
                 while data := os.read(self.fileno(), _CHUNK):
                     sink.sendall(data)
                 if has_ended:
+                    # pipe_from() may hold the socket open too.
+                    sink.shutdown(socket.SHUT_RDWR)
                     return
                 time.sleep(_POLL_SECONDS)

@@ -14,7 +14,8 @@ import shutil
 from dataclasses import dataclass
 from pathlib import Path
 
-from . import debian, elf, files, host, paths, process, provenance
+from . import (bytecode, debian, elf, files, host, paths, process,
+               provenance)
 from .arch import Arch
 
 # Where the guest's scripts mount things.
@@ -57,7 +58,7 @@ class Userland:
 
 def debian_userland(arch: Arch) -> Userland:
     recipe = files.digest(
-        Path(__file__).read_bytes(),
+        Path(__file__).read_bytes(), Path(bytecode.__file__).read_bytes(),
         [(paths.GUEST_SCRIPTS / name).read_bytes()
          for name in (*_SCRIPTS, _PERF_LIBRARY, _AWAIT_JOB)])
     return Userland(files.made_once(
@@ -84,6 +85,7 @@ def _make(arch: Arch, home: Path) -> None:
         provenance.note_unpacked(packages, root, home)
         merge_usr(root)
         _configure(root)
+        bytecode.compile_in(root)
         _pin_libraries(root, arch)
         _hide_relays_from_perf(root, arch)
         _compile(_AWAIT_JOB, arch, root / "usr/lib/await-job")

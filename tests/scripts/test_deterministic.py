@@ -9,6 +9,8 @@ from concurrent.futures import ThreadPoolExecutor
 import pytest
 
 from support import scripts
+from support.programs import compile_c
+from vpmu.arch import default_arch
 
 # Files, input, sleep, entropy and time: all that could let the host in.
 WORK = """
@@ -64,6 +66,38 @@ def test_counts_repeat_in_another_folder(arch, tmp_path):
     assert counts[0] == counts[1]
     for event in ("instructions:k", "branch-misses", "L1-dcache-load-misses"):
         assert re.search(rf"^[1-9]\d*,,{event},", counts[0], re.MULTILINE)
+
+
+def test_program_finds_its_library_by_an_absolute_path(tmp_path):
+    """The guest has a library of that name too."""
+    (tmp_path / "library.c").write_text(
+        'const char *zlibVersion(void) { return "ours"; }')
+    (tmp_path / "main.c").write_text(
+        "#include <stdio.h>\nconst char *zlibVersion(void);"
+        "int main(void) { puts(zlibVersion()); }")
+    compile_c(default_arch(), tmp_path / "libz.so.1", "-shared", "-fPIC",
+              "-Wl,-soname,libz.so.1", tmp_path / "library.c")
+    compile_c(default_arch(), tmp_path / "program", tmp_path / "main.c",
+              tmp_path / "libz.so.1", f"-Wl,-rpath,{tmp_path}")
+    assert scripts.output_of(
+        "--deterministic", "--", "sh", "-c", './program >"$0/out"; cat out',
+        tmp_path, cwd=tmp_path) == "ours\n"
+    assert (tmp_path / "out").read_text() == "ours\n"
+
+
+def test_full_disk_keeps_the_old_file_and_names_the_new(tmp_path):
+    work = tmp_path / "work"
+    make_folder(work, FILES, 0o644, 0)
+    result = scripts.run_on_small_disk(
+        "--deterministic", "--", "sh", "-c", "seq 200000 >data/a; rm doomed",
+        cwd=work, env={**os.environ, "TMPDIR": str(tmp_path)})
+    assert result.returncode == 125
+    assert {str(path.relative_to(work)): path.read_text()
+            for path in work.rglob("*") if path.is_file()} == FILES
+    [rescued] = tmp_path.glob("vpmu-from-guest-*")
+    assert f"versions are in {rescued}" in result.stderr.decode()
+    assert (rescued / "data/a").read_text().split() == [
+        *map(str, range(1, 200001))]
 
 
 @pytest.mark.parametrize("arguments, cause", [

@@ -2,6 +2,7 @@
 """The user's own programs and files in the guest."""
 
 import os
+import re
 import shutil
 import subprocess
 import tempfile
@@ -131,8 +132,6 @@ def test_output_belongs_to_a_user_who_is_not_root(user_home):
     if os.geteuid() == 0:
         subprocess.run(["chown", "-hR", str(user), user_home], check=True)
         become = {"user": user, "group": user, "extra_groups": []}
-    maps_to_root = subprocess.run(["unshare", "--map-root-user", "true"],
-                                  **become).returncode == 0
 
     result = subprocess.run(
         ["scripts/run", *scripts.SAFETY_NET, "--qemu", "qemu", "--", "sh",
@@ -142,9 +141,18 @@ def test_output_belongs_to_a_user_who_is_not_root(user_home):
         stdin=subprocess.DEVNULL, capture_output=True, text=True, **become)
 
     assert result.returncode == 0, result.stderr
-    assert result.stdout.split() == ["0", "0" if maps_to_root else str(user)]
+    assert result.stdout.split() == ["0", "0"]
     for name in ("folder", "perf.data"):
         assert (user_home / name).stat().st_uid == user
+
+
+def test_pythons_first_run_compiles_nothing(arch, tmp_path):
+    log = scripts.output_of(
+        "--arch", arch.name, "--host-files", "none", "--", "sh", "-c",
+        "python3 -v -c 'import argparse, json' 2>&1", cwd=tmp_path)
+    loaded = re.findall(r"^# code object from '?([^']*)'?$", log, re.MULTILINE)
+    assert any("argparse" in name for name in loaded)
+    assert all(name.endswith(".pyc") for name in loaded)
 
 
 def test_tour_counts_profiles_and_traces(arch, tmp_path):

@@ -5,6 +5,7 @@ import io
 import shutil
 import subprocess
 import tarfile
+import tempfile
 
 import pytest
 
@@ -62,13 +63,26 @@ def test_what_the_user_wrote_meanwhile_survives(host, capsys):
     assert "edited.from-guest" in capsys.readouterr().err
 
 
+def test_replaced_hard_link_leaves_the_other_names_alone(host):
+    shell(host, "ln edited twin; ln kept ../outside/twin")
+    run(host, "rm edited kept; echo new | tee edited kept")
+    assert shell(host, "cat edited kept twin ../outside/twin").split() == [
+        "new", "new", "old", "old"]
+
+
+def test_new_hard_link_comes_back_as_one(host):
+    run(host, "echo new >edited; ln edited twin")
+    assert (host / "twin").samefile(host / "edited")
+
+
 def test_link_that_became_a_folder_is_not_followed(host):
     run(host, "rm link; mkdir link; echo new >link/file")
     assert (host / "link/file").read_text() == "new\n"
     assert not list(host.with_name("outside").iterdir())
 
 
-def test_nothing_is_written_through_a_new_link_of_the_hosts(host):
+def test_nothing_is_written_through_a_new_link_of_the_hosts(host, monkeypatch):
+    monkeypatch.setattr(tempfile, "tempdir", str(host.parent))
     with pytest.raises(Error, match="folder/inner: it leads out"):
         run(host, "echo new | tee folder/inner kept",
             meanwhile="rm -r folder; ln -s ../outside folder")

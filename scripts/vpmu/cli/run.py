@@ -5,7 +5,6 @@ import argparse
 import os
 import shlex
 import signal
-import sys
 from contextlib import nullcontext
 from dataclasses import replace
 from pathlib import Path
@@ -15,7 +14,8 @@ from .. import (cpu_models, event_list, paths, process, project, terminal,
                 userland)
 from ..arch import ARCHES, default_arch
 from ..config import HOST_FILES, GuestConfig
-from ..guest import Guest, GuestError
+from ..event_names import EventNames
+from ..guest import Guest, GuestError, GuestInterrupted
 from ..launcher import Launcher
 from ..report import FAILURE_STATUS, Error, say
 
@@ -50,6 +50,10 @@ def _parser() -> argparse.ArgumentParser:
         help="set a variable, or pass on the host's")
     add("--timeout", metavar="SECONDS", type=float,
         help="give up after this long, boot included")
+    add("--kill-after", metavar="SECONDS", type=float,
+        default=GuestConfig.kill_after,
+        help="how long COMMAND may take to end after a time-out or a signal "
+        "(default: %(default)s)")
     add("--shell", action="store_true",
         help="run COMMAND, or bash, on an interactive terminal")
     add("--deterministic", action="store_true",
@@ -148,6 +152,7 @@ def _config(options: argparse.Namespace) -> GuestConfig:
     return GuestConfig(
         command=command or _SHELL, arch=ARCHES[options.arch],
         env=_environment(options.env), timeout=options.timeout,
+        kill_after=options.kill_after,
         terminal=terminal.size() if options.shell else None,
         deterministic=options.deterministic, packages=options.package,
         host_files=host_files, shares=options.share, sysroot=options.sysroot,
@@ -178,10 +183,11 @@ def _reopen_closed_streams() -> None:
 
 
 def _run(config: GuestConfig) -> int:
-    with Guest(config, stdin=0, stdout=1, stderr=2) as guest:
-        for number in (signal.SIGTERM, signal.SIGHUP):
+    with Guest(config, stdin=0, stdout=1, stderr=2,
+               edit_qemu_line=EventNames(config).rename) as guest:
+        for number in (signal.SIGINT, signal.SIGTERM, signal.SIGHUP):
             if signal.getsignal(number) != signal.SIG_IGN:
-                signal.signal(number, lambda caught, _: sys.exit(128 + caught))
+                signal.signal(number, lambda caught, _: guest.interrupt(caught))
         if config.gdb:
             colon = ":" if config.gdb.isdigit() else ""
             say(f"waiting for gdb: target remote {colon}{config.gdb}")
@@ -206,6 +212,10 @@ def main(arguments: list[str]) -> int:
             event_list.show(config)
             return 0
         return _run(config)
+    except GuestInterrupted as interruption:
+        if interruption.number == signal.SIGINT:
+            raise KeyboardInterrupt from None
+        return interruption.status
     except GuestError:
         # The emulator may have been built only now.
         cpu_models.check(config)

@@ -16,7 +16,7 @@ from ..report import Error
 _TOOLS = {"python3": paths.PYTHON, "setpriv": "/usr/bin/setpriv",
           "unshare": "/usr/bin/unshare"}
 # The others would bring OpenSSL, SQLite, ncurses and more.
-_PYTHON_EXTENSIONS = ("_json", "_lzma", "termios")
+_PYTHON_EXTENSIONS = ("_ctypes", "_json", "_lzma", "resource", "termios")
 _GLIBC = "libc6"
 
 

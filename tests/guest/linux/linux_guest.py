@@ -1,34 +1,14 @@
 # SPDX-License-Identifier: GPL-2.0-or-later
 """A booted guest that runs one shell command after another."""
 
-import select
 import subprocess
-import warnings
 
-from vpmu import paths
-from vpmu.arch import X86_64
 from vpmu.config import GuestConfig
 from vpmu.guest import Guest
 
 # Ends a machine that hangs; never reached by one that works.
-_LIFETIME_SECONDS = 3600
-_BOOT_SECONDS = 180
+_LIFETIME_SECONDS = 1800
 _END = "end-of-command"
-
-
-def _boot(config):
-    """docs/building.rst tells why one kind of guest gets a second try."""
-    guest = Guest(config)
-    if config.arch != X86_64 or config.vcpus == 1:
-        return guest
-    guest.stdin.write(b"echo\n")
-    guest.stdin.flush()
-    if select.select([guest.stdout], [], [], _BOOT_SECONDS)[0]:
-        guest.stdout.readline()
-        return guest
-    guest.close()
-    warnings.warn(f"{config.cpu} with {config.vcpus} vCPUs hung in its boot")
-    return Guest(config)
 
 
 class LinuxGuest:
@@ -37,13 +17,11 @@ class LinuxGuest:
         self.machine = machine
         self.folder = folder
         self._installed = set()
-        self._guest = _boot(GuestConfig(
+        self._guest = Guest(GuestConfig(
             ["sh"], arch=machine.arch, cwd=folder, host_files="none",
             timeout=_LIFETIME_SECONDS, cpu=machine.cpu, vcpus=machine.vcpus,
             device=machine.device, kernel_args=machine.kernel_args,
-            packages=machine.packages,
-            qemu=paths.build_dir() / "bin" / machine.arch.emulator,
-            qemu_args=("-device", "edu", *machine.qemu_args)))
+            packages=machine.packages, qemu_args=machine.qemu_args))
         self._tell("cd /tmp")
         self.boot_log = self.new_log()
 

@@ -55,7 +55,9 @@ ACPI = ARM_MAX.but("acpi-smp", vcpus=2, qemu_args=(
 SMP = [SAPPHIRE.but("smp", vcpus=2), ROME.but("smp", vcpus=2), ACPI]
 
 L1D = {"l1d-size": 32768, "l1d-ways": 8, "cache-line": 64}
-ICOUNT = [machine.but("icount", qemu_args=("-icount", "shift=0"),
+# It has registers that a process may map. Any QEMU argument costs a cold boot.
+EDU = ("-device", "edu")
+ICOUNT = [machine.but("icount", qemu_args=("-icount", "shift=0", *EDU),
                       device=tuple(f"{key}={L1D[key]}" for key in L1D),
                       packages=("valgrind",))
           for machine in VENDORS]
@@ -72,9 +74,14 @@ WATCHDOG = [machine.but("watchdog", kernel_args=(
     for machine in (SKYLAKE, ROME, QEMU64)]
 
 
-def on(*machines):
-    """Run a test with a `guest` on each of the machines."""
+def on(*machines, always=None):
+    """Run a test with a `guest` on each of the machines.
+
+    The default run takes those among VENDORS, or else the first, and `always`.
+    """
+    usual = {*(set(machines) & set(VENDORS) or machines[:1]), always}
     return pytest.mark.parametrize("machine", [
-        pytest.param(machine, id=machine.name,
-                     marks=pytest.mark.xdist_group(machine.name))
+        pytest.param(machine, id=machine.name, marks=[
+            pytest.mark.xdist_group(machine.name),
+            *([] if machine in usual else [pytest.mark.extended])])
         for machine in machines])

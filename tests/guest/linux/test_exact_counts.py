@@ -6,7 +6,7 @@ import pytest
 import meanings
 import perf_tool
 import workloads
-from machines import ICOUNT, SMP, VENDORS, on
+from machines import EDU, ICOUNT, SMP, VENDORS, on
 
 _ROUNDS = {
     "mix": 300_007,
@@ -20,7 +20,13 @@ _ROUNDS = {
 }
 _FAULTS_IN_A_ROUND = {"page-faults": 3, "strings": 4}
 
-each_loop = pytest.mark.parametrize("name", _ROUNDS)
+each_loop = pytest.mark.parametrize("name", [name for name in _ROUNDS
+                                             if name != "mmio"])
+
+
+def _with_edu(machines):
+    return [machine.but("edu", qemu_args=(*machine.qemu_args, *EDU))
+            for machine in machines]
 
 
 def _edu_registers(guest):
@@ -47,6 +53,11 @@ def _check(guest, name, rounds, processes=1):
 @on(*VENDORS, *ICOUNT)
 def test_one_process(guest, name):
     _check(guest, name, _ROUNDS[name])
+
+
+@on(*ICOUNT, *_with_edu(VENDORS + SMP))
+def test_accesses_to_a_device(guest, machine):
+    _check(guest, "mmio", _ROUNDS["mmio"], processes=machine.vcpus)
 
 
 @each_loop

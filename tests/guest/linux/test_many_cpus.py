@@ -14,6 +14,7 @@ COMMAND = ("perf stat --log-fd 1 -a -A -x, -e instructions:u,branches:u sh -c "
            f"'for cpu in $(seq 0 {CPUS - 1}); do taskset -c $cpu true; done'")
 
 
+@pytest.mark.extended
 @pytest.mark.parametrize("model", [SAPPHIRE, N1], ids=lambda model: model.name)
 def test_each_cpu_counts(model, tmp_path):
     with closing(Guest(GuestConfig(

@@ -27,7 +27,11 @@ ONLINE = "/sys/devices/system/cpu/cpu1/online"
 
 
 def on_models(*models):
-    return pytest.mark.parametrize("model", models, ids=lambda m: m.name)
+    """Each test boots its own guest, so the default run takes one model."""
+    return pytest.mark.parametrize("model", [
+        pytest.param(model, id=model.name,
+                     marks=[pytest.mark.extended] * (model != models[0]))
+        for model in models])
 
 
 each_vendor = on_models(SAPPHIRE, ROME, ARM_MAX)
@@ -91,8 +95,8 @@ def test_migration_in_mid_loop(model, tmp_path):
     with closing(OperatedGuest(model, tmp_path)) as guest:
         loop = workloads.loop(guest, "spin", 500_000_000)
         length = loop.listing.count(meanings.EVERYTHING)
-        # A mounted 9p share blocks migration.
-        guest.run("umount --all --lazy --types 9p")
+        # A mounted share blocks migration.
+        guest.run("umount --all --lazy --types virtiofs")
 
         guest.start_session("s", {"name": "instructions:u"})
         guest.finish_with(

@@ -1,0 +1,96 @@
+# SPDX-License-Identifier: GPL-2.0-or-later
+"""The file server's process, which vpmu/file_service.py starts.
+
+Each argument is a JSON list: a descriptor, and then either "folder" and a
+path, or "links", a target and paths. It ends when QEMU does.
+
+    on stdout   lost MESSAGE | waiting CONNECTION:REQUEST THREAD
+    on stdin    interrupt CONNECTION:REQUEST
+
+Linux's virtiofs does not pass on a signal to a thread that waits for a lock.
+So the guest's scripts are asked about each such thread, again and again.
+"""
+
+import functools
+import json
+import os
+import resource
+import select
+import socket
+import time
+from collections.abc import Mapping
+from contextlib import suppress
+
+from ..fileserver.connection import Connection
+from ..fileserver.folder import Folder
+from ..fileserver.path_links import PathLinks
+
+_STDIN = 0
+# A lock that the host gives up tells nobody, so it is tried this often.
+_RETRY_SECONDS = 0.1
+
+
+def _tell(message: str) -> None:
+    print(message, flush=True)
+
+
+@functools.lru_cache(maxsize=16)
+def _report_loss(message: str) -> None:
+    """The cache keeps the pages of one file from each getting a message."""
+    _tell(f"lost {message}")
+
+
+def _connect(descriptor: int, kind: str, path: str, *links: str) -> Connection:
+    end = socket.socket(fileno=descriptor)
+    if kind == "links":
+        return Connection(end, PathLinks(path, links))
+    folder = Folder(path, _report_loss)
+    return Connection(end, folder, folder.open_files,
+                      before_retries=folder.open_files.waits.clear)
+
+
+def _obey(line: bytes, connections: Mapping[int, Connection]) -> None:
+    if not line:
+        raise ConnectionError
+    with suppress(ValueError, KeyError):
+        descriptor, unique = map(int, line.removeprefix(b"interrupt ")
+                                 .split(b":"))
+        connections[descriptor].interrupt(unique)
+
+
+def _attend_waiters(connections: Mapping[int, Connection]) -> None:
+    for descriptor, connection in connections.items():
+        connection.retry_blocked()
+        for request in connection.blocked.values():
+            _tell(f"waiting {descriptor}:{request.unique} {request.thread}")
+
+
+def _serve(connections: Mapping[int, Connection]) -> None:
+    orders = open(_STDIN, "rb", buffering=0)
+    poller = select.poll()
+    for descriptor in (_STDIN, *connections):
+        poller.register(descriptor, select.POLLIN)
+    retried = time.monotonic()
+    while True:
+        has_waiters = any(each.blocked for each in connections.values())
+        for descriptor, _ in poller.poll(_RETRY_SECONDS * 1000 if has_waiters
+                                         else None):
+            if descriptor == _STDIN:
+                _obey(orders.readline(), connections)
+            else:
+                connections[descriptor].serve_one()
+        if has_waiters and time.monotonic() - retried >= _RETRY_SECONDS:
+            _attend_waiters(connections)
+            retried = time.monotonic()
+
+
+def main(arguments: list[str]) -> int:
+    # The guest has applied its own mask.
+    os.umask(0)
+    # Each file that the guest has open takes two descriptors.
+    _, most = resource.getrlimit(resource.RLIMIT_NOFILE)
+    resource.setrlimit(resource.RLIMIT_NOFILE, (most, most))
+    connections = [_connect(*json.loads(text)) for text in arguments]
+    with suppress(ConnectionError):
+        _serve({each.fileno(): each for each in connections})
+    return 0
