@@ -95,9 +95,11 @@ class Snapshot:
                    entry != self.entries.get(name)}
         twins = _hard_links_in(members)
         causes = {}
-        for name, entry in changes.items():
+        # A file's new names come last, so that it keeps its permissions.
+        for name in sorted(changes, key=lambda name: name in twins and
+                           name not in self.entries):
             try:
-                self._store(name, entry, members[name].mode & 0o777,
+                self._store(name, changes[name], members[name].mode & 0o777,
                             twins.get(name, []))
             except OSError as error:
                 causes[name] = error.strerror

@@ -62,7 +62,7 @@ TCG = {
     "plain": ["-accel", "tcg,tb-size=32"],
     "parallel": ["-accel", "tcg,tb-size=32,thread=multi", "-smp", "2"],
     "round-robin": ["-accel", "tcg,tb-size=32,thread=single", "-smp", "2"],
-    "icount": ["-accel", "tcg,tb-size=32", "-icount", "shift=4,sleep=off"],
+    "icount": ["-accel", "tcg,tb-size=32", "-icount", "shift=7,sleep=off"],
     "one-insn-per-tb": ["-accel", "tcg,tb-size=32,one-insn-per-tb=on"],
     "tiny-cache": ["-accel", "tcg,tb-size=1"],
 }

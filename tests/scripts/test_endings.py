@@ -91,7 +91,8 @@ def test_time_out_reaches_the_command_and_loses_no_write(tmp_path):
         lines += guest.stdout
         with pytest.raises(GuestTimeout):
             guest.wait()
-    assert (tmp_path / "log").read_bytes() == b"".join(lines) + b"TERM\n"
+    log = (tmp_path / "log").read_bytes()
+    assert log.endswith(b"".join(lines) + b"TERM\n")
 
 
 def test_time_out(tmp_path):

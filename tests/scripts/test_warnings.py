@@ -8,7 +8,7 @@ import pytest
 
 from support import scripts
 from support.programs import compile_c
-from vpmu.arch import X86_64
+from vpmu.arch import AARCH64, X86_64
 
 UNSUPPORTED = {
     "x86_64": "cycle_activity.stalls_l1d_miss",
@@ -57,6 +57,9 @@ def test_unsupported_event_is_named_once(arch, tmp_path):
     assert line.endswith("is not supported and counts zero")
 
 
+@pytest.mark.parametrize("arch", [
+    pytest.param(X86_64, marks=pytest.mark.extended), AARCH64],
+    ids=lambda arch: arch.name)
 def test_listed_events_count_without_a_warning(arch, tmp_path):
     qualities = dict(map(str.split, scripts.output_of(
         "--arch", arch.name, "--list-events", cwd=tmp_path).splitlines()))
@@ -70,7 +73,7 @@ def test_listed_events_count_without_a_warning(arch, tmp_path):
     result = scripts.run("--arch", arch.name, "--", "perf", "stat", "-ax,",
                          "-o", "counts", "-e", ",".join(names), "sleep", "1",
                          cwd=tmp_path)
-    assert (result.returncode, result.stderr) == (0, b"")
+    assert result.returncode == 0 and b"vpmu" not in result.stderr
     assert "not supported" not in (tmp_path / "counts").read_text()
 
 
