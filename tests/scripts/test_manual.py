@@ -5,6 +5,7 @@ import os
 import re
 import shlex
 import shutil
+import signal
 import subprocess
 
 import pytest
@@ -135,6 +136,27 @@ def test_the_gate_passes_only_a_program_within_its_limit(shell, tmp_path):
     # Each pass takes a call, a return and more.
     verdict = gate[gate.index("awk"):].replace("125000000", "40000")
     shell(f"cd gate; ! {verdict}")
+
+
+def test_the_gate_fails_a_program_that_a_signal_kills(shell, tmp_path):
+    (tmp_path / "crash.c").write_text("int main(void) { __builtin_trap(); }")
+    compile_c(X86_64, tmp_path / "program", tmp_path / "crash.c")
+    gate = example("running", "mkdir gate")
+    assert shell(f"set +e\n{gate}\necho status $?").endswith(
+        f"status {128 + signal.SIGILL}\n")
+
+
+def test_the_setting_for_a_vm_keeps_every_sample(shell, tmp_path):
+    """In a guest that boots with Linux's own limit."""
+    build_program(X86_64, tmp_path / "program", 2_000_000)
+    script = (f"{example('vms', 'sysctl kernel')} >/dev/null;"
+              "perf record -q -e branches:u -c 1000 ./program;"
+              "perf script -F ip | wc -l")
+    samples = shell(
+        "scripts/run --kernel-args sysctl.kernel.perf_cpu_time_max_percent=25 "
+        f"-- sh -ec {shlex.quote(script)}")
+    # Each pass takes a call, a return and the loop's branch.
+    assert 6000 <= int(samples) < 6100
 
 
 def test_python_example(shell):
