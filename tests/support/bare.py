@@ -99,7 +99,7 @@ def run(arch, program, *arguments, device="vpmu"):
     """Boot a program, check its report, and return its other lines."""
     result = subprocess.run(
         qemu_command(arch, "-serial", "stdio", "-kernel", program,
-                     "-device", device, *arguments),
+                     *(["-device", device] if device else []), *arguments),
         stdin=subprocess.DEVNULL, capture_output=True, text=True, timeout=600)
     print(result.stderr)
     return passed(result.stdout)
