@@ -9,7 +9,7 @@
 
 #include "qemu/osdep.h"
 #include "hw/qdev-properties.h"
-#include "hw/vpmu/session.h"
+#include "hw/vpmu/session/session.h"
 #include "hw/vpmu/unit.h"
 #include "qapi/error.h"
 #include "qemu/accel.h"

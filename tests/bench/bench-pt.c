@@ -6,7 +6,7 @@
 
 #include "qemu/osdep.h"
 #include <intel-pt.h>
-#include "hw/vpmu/host/aux-event.h"
+#include "hw/vpmu/source/host/aux-event.h"
 #include "tests/unit/host-pt/rig.h"
 #include "tests/unit/host-pt/simulated-pt.h"
 #include "throughput.h"

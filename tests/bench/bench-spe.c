@@ -8,7 +8,7 @@
  */
 
 #include "qemu/osdep.h"
-#include "hw/vpmu/host/aux-event.h"
+#include "hw/vpmu/source/host/aux-event.h"
 #include "tests/unit/host-spe/simulated-spe.h"
 #include "throughput.h"
 

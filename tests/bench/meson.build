@@ -5,14 +5,14 @@
 reencoders = { 'spe': host_spe_sources }
 if libipt.found()
   reencoders += { 'pt': [host_pt_sources, files(
-    '../../hw/vpmu/core/pt/packets.c',
+    '../../hw/vpmu/hwtrace/pt/packets.c',
   )] }
 endif
 
 benchmarks = []
 foreach name, sources : reencoders
   benchmarks += executable('bench-' + name, 'bench-' + name + '.c', sources,
-                           'throughput.c', '../../hw/vpmu/core/aux-ring.c',
+                           'throughput.c', '../../hw/vpmu/hwtrace/aux-ring.c',
                            include_directories: unit_includes,
                            dependencies: [glib_dep, libipt],
                            override_options: ['optimization=2'],

@@ -7,8 +7,8 @@
  */
 
 #include "qemu/osdep.h"
-#include "hw/vpmu/core/coresight/formatter.h"
-#include "hw/vpmu/core/spe/buffer.h"
+#include "hw/vpmu/hwtrace/coresight/formatter.h"
+#include "hw/vpmu/hwtrace/spe/buffer.h"
 #include "fuzz.h"
 
 static uint8_t memory[4 * 4096];

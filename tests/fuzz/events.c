@@ -8,8 +8,8 @@
  */
 
 #include "qemu/osdep.h"
-#include "hw/vpmu/core/event-tables.h"
-#include "hw/vpmu/core/policy.h"
+#include "hw/vpmu/events/tables.h"
+#include "hw/vpmu/events/policy.h"
 #include "fuzz.h"
 
 #define NATIVE 0x80

@@ -7,7 +7,7 @@
 #ifndef TESTS_FUZZ_FUZZ_H
 #define TESTS_FUZZ_FUZZ_H
 
-#include "hw/vpmu/core/aux-ring.h"
+#include "hw/vpmu/hwtrace/aux-ring.h"
 
 /* What is left of an input. */
 typedef struct FuzzInput {

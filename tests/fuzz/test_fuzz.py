@@ -1,5 +1,5 @@
 # SPDX-License-Identifier: GPL-2.0-or-later
-"""libFuzzer on the core, with ASan and UBSan.
+"""libFuzzer on the code that needs only glib, with ASan and UBSan.
 
 A target is NAME.c, which defines what fuzz.h asks for, and a row in TARGETS.
 """
@@ -18,7 +18,7 @@ from vpmu.testing import c_units, sanitizers
 @dataclass(frozen=True)
 class Target:
     name: str
-    # Patterns, from hw/vpmu/core or else from the top of the tree.
+    # Patterns, from hw/vpmu/hwtrace or else from the top of the tree.
     sources: tuple
     runs: int
     max_length: int = 1024
@@ -28,16 +28,16 @@ class Target:
 
 
 TARGETS = [
-    Target("events", ("event*.c", "policy.c"), 10000, max_length=2200),
+    Target("events", ("hw/vpmu/events/*.c",), 10000, max_length=2200),
     Target("topa", ("aux-ring.c", "pt/output.c"), 200000),
     Target("arm-buffers", ("aux-ring.c", "coresight/formatter.c",
                            "spe/buffer.c", "spe/record.c"), 200000),
     Target("host-pt", ("aux-ring.c", "pt/packets.c", "pt/splicer.c",
-                       "hw/vpmu/host/pt-reader.c", "tests/unit/host-pt/rig.c",
+                       "pt/reader.c", "tests/unit/host-pt/rig.c",
                        "tests/unit/host-pt/simulated-pt.c"),
            30000, max_length=2048, libraries=("ipt",), machine="x86_64"),
     Target("host-spe", ("aux-ring.c", "spe/*.c",
-                        "target/arm/vpmu/a64-classes.c",
+                        "target/arm/vpmu/tcg/a64-classes.c",
                         "tests/unit/host-spe/emulator.c",
                         "tests/unit/host-spe/guest-records.c",
                         "tests/unit/host-spe/simulated-spe.c"), 100000),
@@ -47,7 +47,7 @@ TARGETS = [
 def sources_of(target):
     for pattern in (f"tests/fuzz/{target.name}.c", "tests/fuzz/fuzz.c",
                     *target.sources):
-        found = (sorted(paths.ROOT.glob(f"hw/vpmu/core/{pattern}")) or
+        found = (sorted(paths.ROOT.glob(f"hw/vpmu/hwtrace/{pattern}")) or
                  sorted(paths.ROOT.glob(pattern)))
         assert found, f"no file matches {pattern}"
         yield from found

@@ -8,7 +8,7 @@
  */
 
 #include "qemu/osdep.h"
-#include "hw/vpmu/core/pt/output.h"
+#include "hw/vpmu/hwtrace/pt/output.h"
 #include "fuzz.h"
 
 #define PAGE 4096

@@ -7,7 +7,7 @@
 #ifndef TESTS_UNIT_ENDLESS_RING_H
 #define TESTS_UNIT_ENDLESS_RING_H
 
-#include "hw/vpmu/core/aux-ring.h"
+#include "hw/vpmu/hwtrace/aux-ring.h"
 
 static inline size_t endless_room(VPMUAuxRing *ring, uint64_t *address)
 {

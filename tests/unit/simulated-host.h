@@ -9,7 +9,7 @@
 #ifndef TESTS_UNIT_SIMULATED_HOST_H
 #define TESTS_UNIT_SIMULATED_HOST_H
 
-#include "hw/vpmu/core/perf-event.h"
+#include "hw/vpmu/source/host/perf-event.h"
 
 typedef struct SimulatedHost {
     /* What the test sets */

@@ -7,8 +7,8 @@
  */
 
 #include "qemu/osdep.h"
-#include "hw/vpmu/core/event.h"
-#include "target/arm/vpmu/a64-classes.h"
+#include "hw/vpmu/events/event.h"
+#include "target/arm/vpmu/tcg/a64-classes.h"
 
 static const struct {
     uint32_t word;

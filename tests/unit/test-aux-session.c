@@ -9,7 +9,7 @@
 
 #include "qemu/osdep.h"
 #include <linux/perf_event.h>
-#include "hw/vpmu/host/aux-session.h"
+#include "hw/vpmu/source/host/aux-session.h"
 
 #define PAGE 4096
 #define RECORDS_SIZE ((VPMU_AUX_CONTROL_PAGES - 1) * PAGE)

@@ -5,7 +5,7 @@
  */
 
 #include "qemu/osdep.h"
-#include "hw/vpmu/core/counter.h"
+#include "hw/vpmu/events/counter.h"
 
 static void test_wrap(void)
 {

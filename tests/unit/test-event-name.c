@@ -5,8 +5,8 @@
  */
 
 #include "qemu/osdep.h"
-#include "hw/vpmu/core/event-tables.h"
-#include "hw/vpmu/core/policy.h"
+#include "hw/vpmu/events/tables.h"
+#include "hw/vpmu/events/policy.h"
 
 #define SKYLAKE (&vpmu_events_skylake)
 #define ICELAKE (&vpmu_events_icelake)

@@ -9,7 +9,7 @@
  */
 
 #include "qemu/osdep.h"
-#include "hw/vpmu/core/ledger.h"
+#include "hw/vpmu/source/tcg/ledger.h"
 
 #define SEEDS 300
 #define BLOCKS 400

@@ -5,8 +5,8 @@
  */
 
 #include "qemu/osdep.h"
-#include "hw/vpmu/core/backlog.h"
-#include "hw/vpmu/core/models.h"
+#include "hw/vpmu/source/tcg/backlog.h"
+#include "hw/vpmu/models/models.h"
 
 #define KIB 1024ull
 #define LINE 64ull

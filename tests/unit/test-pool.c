@@ -5,7 +5,7 @@
  */
 
 #include "qemu/osdep.h"
-#include "hw/vpmu/core/pool.h"
+#include "hw/vpmu/source/host/pool.h"
 #include "simulated-host.h"
 
 #define US 1000ll

@@ -7,8 +7,8 @@
  */
 
 #include "qemu/osdep.h"
-#include "hw/vpmu/core/pt/encoder.h"
-#include "hw/vpmu/core/pt/output.h"
+#include "hw/vpmu/hwtrace/pt/encoder.h"
+#include "hw/vpmu/hwtrace/pt/output.h"
 
 #define PAGE G_GUINT64_CONSTANT(4096)
 #define PAGES 16

@@ -5,7 +5,7 @@
  */
 
 #include "qemu/osdep.h"
-#include "hw/vpmu/core/sample-ring.h"
+#include "hw/vpmu/session/sample-ring.h"
 
 #define TOTALS 4
 #define SLOT_SIZE (sizeof(VPMUSample) + TOTALS * sizeof(uint64_t))

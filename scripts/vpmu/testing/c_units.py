@@ -48,7 +48,8 @@ def from_database(folder: Path, sources: Sequence[Path]) -> Iterator[Unit]:
 
 def for_arm64_hosts(folder: Path, sources: Sequence[Path]) -> Iterator[Unit]:
     """Those that differ there, as the cross build in `folder` has them."""
-    special = [source for source in sources if "kvm" in source.name or
+    special = [source for source in sources
+               if "kvm" in source.parent.name + source.name or
                "HOST_AARCH64" in source.read_text()]
     return (replace(unit, variant="arm64 host", triplet=AARCH64.triplet)
             for unit in from_database(folder, special))

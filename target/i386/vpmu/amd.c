@@ -10,7 +10,7 @@
 
 #include "qemu/osdep.h"
 #include "x86.h"
-#include "hw/vpmu/core/event-tables.h"
+#include "hw/vpmu/events/tables.h"
 #include "migration/vmstate.h"
 
 #define LEGACY_COUNTERS 4

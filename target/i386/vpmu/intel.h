@@ -7,7 +7,7 @@
 #ifndef TARGET_I386_VPMU_INTEL_H
 #define TARGET_I386_VPMU_INTEL_H
 
-#include "intel-models.h"
+#include "intel-cpus.h"
 #include "x86.h"
 
 extern const VPMUX86Unit vpmu_intel_legacy_lbr;

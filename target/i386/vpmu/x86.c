@@ -6,7 +6,7 @@
 
 #include "qemu/osdep.h"
 #include "x86.h"
-#include "kvm-glue.h"
+#include "vpmu/kvm/glue.h"
 #include "hw/i386/apic_internal.h"
 #include "hw/vpmu/x86-hooks.h"
 #include "qemu/log.h"

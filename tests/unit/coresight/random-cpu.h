@@ -10,7 +10,7 @@
 #ifndef TESTS_UNIT_CORESIGHT_RANDOM_CPU_H
 #define TESTS_UNIT_CORESIGHT_RANDOM_CPU_H
 
-#include "hw/vpmu/core/coresight/etm-encoder.h"
+#include "hw/vpmu/hwtrace/coresight/etm-encoder.h"
 #include "opencsd.h"
 
 typedef struct RandomCpu {

@@ -5,8 +5,8 @@
  */
 
 #include "qemu/osdep.h"
-#include "hw/vpmu/core/coresight/etm-atoms.h"
-#include "hw/vpmu/core/coresight/formatter.h"
+#include "hw/vpmu/hwtrace/coresight/etm-atoms.h"
+#include "hw/vpmu/hwtrace/coresight/formatter.h"
 #include "tests/unit/endless-ring.h"
 #include "random-cpu.h"
 

@@ -2,8 +2,8 @@
 
 libipt = meson.get_compiler('c').find_library('ipt', required: false)
 host_pt_sources = files(
-  '../../../hw/vpmu/core/pt/splicer.c',
-  '../../../hw/vpmu/host/pt-reader.c',
+  '../../../hw/vpmu/hwtrace/pt/splicer.c',
+  '../../../hw/vpmu/hwtrace/pt/reader.c',
   'rig.c',
   'simulated-pt.c',
 )

@@ -7,7 +7,7 @@
 #ifndef TESTS_UNIT_HOST_PT_RIG_H
 #define TESTS_UNIT_HOST_PT_RIG_H
 
-#include "hw/vpmu/host/pt-reader.h"
+#include "hw/vpmu/hwtrace/pt/reader.h"
 
 typedef struct Rig {
     VPMUAuxRing ring;

@@ -6,7 +6,7 @@
 
 #include "qemu/osdep.h"
 #include "emulator.h"
-#include "target/arm/vpmu/a64-classes.h"
+#include "target/arm/vpmu/tcg/a64-classes.h"
 
 #define USER_CODE 0x400000ULL
 #define USER_DATA 0x10000000ULL

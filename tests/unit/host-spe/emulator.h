@@ -7,7 +7,7 @@
 #ifndef TESTS_UNIT_HOST_SPE_EMULATOR_H
 #define TESTS_UNIT_HOST_SPE_EMULATOR_H
 
-#include "hw/vpmu/core/spe/reencoder.h"
+#include "hw/vpmu/hwtrace/spe/reencoder.h"
 
 #define PAGE_BITS 12
 #define PAGE (1 << PAGE_BITS)

@@ -1,12 +1,12 @@
 # SPDX-License-Identifier: GPL-2.0-or-later
 
 host_spe_sources = files(
-  '../../../hw/vpmu/core/spe/journal.c',
-  '../../../hw/vpmu/core/spe/operation-record.c',
-  '../../../hw/vpmu/core/spe/parser.c',
-  '../../../hw/vpmu/core/spe/record.c',
-  '../../../hw/vpmu/core/spe/reencoder.c',
-  '../../../target/arm/vpmu/a64-classes.c',
+  '../../../hw/vpmu/hwtrace/spe/journal.c',
+  '../../../hw/vpmu/hwtrace/spe/operation-record.c',
+  '../../../hw/vpmu/hwtrace/spe/parser.c',
+  '../../../hw/vpmu/hwtrace/spe/record.c',
+  '../../../hw/vpmu/hwtrace/spe/reencoder.c',
+  '../../../target/arm/vpmu/tcg/a64-classes.c',
   'emulator.c',
   'guest-records.c',
   'simulated-spe.c',

@@ -2,10 +2,10 @@
 
 test('spe',
      executable('test-spe', files(
-       '../../../hw/vpmu/core/spe/buffer.c',
-       '../../../hw/vpmu/core/spe/interval.c',
-       '../../../hw/vpmu/core/spe/operation-record.c',
-       '../../../hw/vpmu/core/spe/record.c',
+       '../../../hw/vpmu/hwtrace/spe/buffer.c',
+       '../../../hw/vpmu/hwtrace/spe/interval.c',
+       '../../../hw/vpmu/hwtrace/spe/operation-record.c',
+       '../../../hw/vpmu/hwtrace/spe/record.c',
        'test-spe.c',
      ), link_with: core, include_directories: unit_includes,
         dependencies: glib_dep, build_by_default: false),

@@ -7,10 +7,10 @@
  */
 
 #include "qemu/osdep.h"
-#include "hw/vpmu/core/spe/buffer.h"
-#include "hw/vpmu/core/spe/interval.h"
-#include "hw/vpmu/core/spe/operation-record.h"
-#include "target/arm/vpmu/a64-classes.h"
+#include "hw/vpmu/hwtrace/spe/buffer.h"
+#include "hw/vpmu/hwtrace/spe/interval.h"
+#include "hw/vpmu/hwtrace/spe/operation-record.h"
+#include "target/arm/vpmu/tcg/a64-classes.h"
 
 #define SEED 7
 #define SIZE VPMU_SPE_RECORD_SIZE

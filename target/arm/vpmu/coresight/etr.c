@@ -11,7 +11,7 @@
 #include "tmc.h"
 #include "migration/vmstate.h"
 #include "system/device_tree.h"
-#include "vpmu/board.h"
+#include "vpmu/hwtrace/board.h"
 #include "vpmu/pmuv3.h"
 
 /* The virt board has nothing between its small devices and virtio-mmio. */

@@ -8,7 +8,7 @@
 #include "tmc.h"
 #include "hw/registerfields.h"
 #include "hw/sysbus.h"
-#include "hw/vpmu/core/coresight/formatter.h"
+#include "hw/vpmu/hwtrace/coresight/formatter.h"
 #include "migration/vmstate.h"
 #include "qapi/error.h"
 #include "qemu/lockable.h"

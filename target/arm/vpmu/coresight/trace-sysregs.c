@@ -10,8 +10,8 @@
 #include "cpu-features.h"
 #include "internals.h"
 #include "qemu/log.h"
-#include "vpmu/board.h"
-#include "vpmu/host-extensions.h"
+#include "vpmu/hwtrace/board.h"
+#include "vpmu/hwtrace/host-extensions.h"
 
 /* The device migrates them, and a debugger's read would move the trace on. */
 #define OURS (ARM_CP_NO_RAW | ARM_CP_NO_GDB)

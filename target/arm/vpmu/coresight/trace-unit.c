@@ -7,8 +7,8 @@
 #include "qemu/osdep.h"
 #include "trace-unit.h"
 #include "migration/vmstate.h"
-#include "vpmu/board.h"
-#include "vpmu/pc.h"
+#include "vpmu/hwtrace/board.h"
+#include "vpmu/tcg/pc.h"
 
 static void flush(TraceUnit *t)
 {

@@ -13,7 +13,7 @@
 #define TARGET_ARM_VPMU_CORESIGHT_TRACE_UNIT_H
 
 #include "cpu.h"
-#include "hw/vpmu/core/coresight/etm-encoder.h"
+#include "hw/vpmu/hwtrace/coresight/etm-encoder.h"
 #include "hw/vpmu/unit.h"
 
 /* The registers that hold something. */

@@ -12,9 +12,9 @@
 #include "internals.h"
 #include "migration/vmstate.h"
 #include "qemu/log.h"
-#include "vpmu/board.h"
+#include "vpmu/hwtrace/board.h"
 #include "vpmu/pmuv3.h"
-#include "vpmu/virtual-buffer.h"
+#include "vpmu/hwtrace/virtual-buffer.h"
 
 #define TRBE_INTID 31
 

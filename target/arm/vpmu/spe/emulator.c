@@ -15,7 +15,7 @@
 #include "internals.h"
 #include "tcg/insn-start-words.h"
 #include "tcg/tcg.h"
-#include "vpmu/a64-classes.h"
+#include "vpmu/tcg/a64-classes.h"
 
 #define INSN_SIZE 4
 

@@ -8,7 +8,7 @@
 #define TARGET_ARM_VPMU_SPE_EMULATOR_H
 
 #include "spe.h"
-#include "hw/vpmu/core/spe/reencoder.h"
+#include "hw/vpmu/hwtrace/spe/reencoder.h"
 
 /* The TLB is about to map memory at @page. */
 void spe_note_mapping(VPMUJournal *journal, int mmu_idx, vaddr page,

@@ -14,7 +14,7 @@
 #include "emulator.h"
 #include "exec/cputlb.h"
 #include "exec/ramlist.h"
-#include "hw/vpmu/host/under-tcg.h"
+#include "hw/vpmu/source/host/under-tcg.h"
 #include "internals.h"
 #include "migration/vmstate.h"
 #include "vpmu/pmuv3.h"

@@ -6,9 +6,9 @@
 
 #include "qemu/osdep.h"
 #include "spe.h"
-#include "hw/vpmu/core/spe/operation-record.h"
+#include "hw/vpmu/hwtrace/spe/operation-record.h"
 #include "internals.h"
-#include "vpmu/a64-classes.h"
+#include "vpmu/tcg/a64-classes.h"
 
 static VPMUSpeInterval interval_of(const SpeCpu *s)
 {

@@ -7,10 +7,10 @@
 #ifndef TARGET_ARM_VPMU_SPE_H
 #define TARGET_ARM_VPMU_SPE_H
 
-#include "hw/vpmu/core/spe/buffer.h"
-#include "hw/vpmu/core/spe/interval.h"
-#include "vpmu/board.h"
-#include "vpmu/virtual-buffer.h"
+#include "hw/vpmu/hwtrace/spe/buffer.h"
+#include "hw/vpmu/hwtrace/spe/interval.h"
+#include "vpmu/hwtrace/board.h"
+#include "vpmu/hwtrace/virtual-buffer.h"
 
 /* As Arm's Base System Architecture assigns it. */
 #define SPE_INTID 21

@@ -8,7 +8,7 @@
 #include "spe.h"
 #include "cpu-features.h"
 #include "internals.h"
-#include "vpmu/host-extensions.h"
+#include "vpmu/hwtrace/host-extensions.h"
 
 #define MDCR_TPMS BIT(14)
 

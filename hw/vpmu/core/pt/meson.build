@@ -1,7 +1,0 @@
-# SPDX-License-Identifier: GPL-2.0-or-later
-
-system_ss.add(when: 'CONFIG_VPMU', if_true: files(
-  'encoder.c',
-  'output.c',
-  'packets.c',
-))

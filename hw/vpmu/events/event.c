@@ -1,0 +1,191 @@
+/*
+ * Virtual PMU: what can be counted
+ *
+ * The machine retires one instruction a cycle, in one slot.  No event can
+ * therefore occur twice in a cycle, which reduces a counter mask to three
+ * cases.
+ *
+ * SPDX-License-Identifier: GPL-2.0-or-later
+ */
+
+#include "qemu/osdep.h"
+#include "hw/vpmu/events/event.h"
+
+#define CALLS (VPMU_IS(CALL) | VPMU_IS(INDIRECT_CALL))
+#define INDIRECT (VPMU_IS(INDIRECT_JUMP) | VPMU_IS(INDIRECT_CALL))
+#define NEAR_TAKEN \
+    (VPMU_IS(COND_TAKEN) | VPMU_IS(JUMP) | CALLS | INDIRECT | VPMU_IS(RETURN))
+#define TAKEN (NEAR_TAKEN | VPMU_IS(FAR))
+#define L1D_MISSES (VPMU_IS(L1D_LOAD_MISS) | VPMU_IS(L1D_STORE_MISS))
+
+/* An event that is left out, such as a stall, never occurs. */
+static const uint32_t event_classes[VPMU_EVENTS] = {
+    [VPMU_EVENT_CYCLES] = VPMU_IS(INSN),
+    [VPMU_EVENT_REF_CYCLES] = VPMU_IS(INSN),
+    [VPMU_EVENT_SLOTS] = VPMU_IS(INSN),
+    [VPMU_EVENT_INSTRUCTIONS] = VPMU_IS(INSN),
+    [VPMU_EVENT_OPS] = VPMU_IS(INSN),
+
+    [VPMU_EVENT_BRANCHES] = TAKEN | VPMU_IS(COND_NOT_TAKEN),
+    [VPMU_EVENT_TAKEN] = TAKEN,
+    [VPMU_EVENT_NEAR_TAKEN] = NEAR_TAKEN,
+    [VPMU_EVENT_COND] = VPMU_IS_COND,
+    [VPMU_EVENT_COND_TAKEN] = VPMU_IS(COND_TAKEN),
+    [VPMU_EVENT_COND_NOT_TAKEN] = VPMU_IS(COND_NOT_TAKEN),
+    [VPMU_EVENT_DIRECT] = VPMU_IS_COND | VPMU_IS(JUMP) | VPMU_IS(CALL),
+    [VPMU_EVENT_INDIRECT] = INDIRECT,
+    [VPMU_EVENT_INDIRECT_OR_FAR] = INDIRECT | VPMU_IS(FAR),
+    [VPMU_EVENT_NOT_DIRECT] = INDIRECT | VPMU_IS(RETURN) | VPMU_IS(FAR),
+    [VPMU_EVENT_CALLS] = CALLS,
+    [VPMU_EVENT_DIRECT_CALLS] = VPMU_IS(CALL),
+    [VPMU_EVENT_INDIRECT_CALLS] = VPMU_IS(INDIRECT_CALL),
+    [VPMU_EVENT_RETURNS] = VPMU_IS(RETURN),
+    [VPMU_EVENT_FAR] = VPMU_IS(FAR),
+
+    [VPMU_EVENT_LOADS] = VPMU_IS(LOAD) | VPMU_IS(LOAD_STORE),
+    [VPMU_EVENT_STORES] = VPMU_IS(STORE) | VPMU_IS(LOAD_STORE),
+    [VPMU_EVENT_ACCESSES] = VPMU_IS_ACCESS,
+    [VPMU_EVENT_PURE_LOADS] = VPMU_IS(LOAD),
+    [VPMU_EVENT_PURE_STORES] = VPMU_IS(STORE),
+    [VPMU_EVENT_LOAD_STORES] = VPMU_IS(LOAD_STORE),
+
+    [VPMU_EVENT_INTERRUPTS] = VPMU_IS(INTERRUPT),
+    [VPMU_EVENT_EXCEPTIONS] = VPMU_IS(EXCEPTION),
+
+    [VPMU_EVENT_BRANCH_MISSES] = VPMU_IS(COND_MISS) | VPMU_IS(INDIRECT_MISS) |
+                                 VPMU_IS(RETURN_MISS),
+    [VPMU_EVENT_COND_MISSES] = VPMU_IS(COND_MISS),
+    [VPMU_EVENT_INDIRECT_MISSES] = VPMU_IS(INDIRECT_MISS),
+    [VPMU_EVENT_RETURN_MISSES] = VPMU_IS(RETURN_MISS),
+    [VPMU_EVENT_L1D_ACCESSES] = VPMU_IS_ACCESS,
+    [VPMU_EVENT_L1D_MISSES] = L1D_MISSES,
+    [VPMU_EVENT_L1D_LOAD_MISSES] = VPMU_IS(L1D_LOAD_MISS),
+    [VPMU_EVENT_L1D_STORE_MISSES] = VPMU_IS(L1D_STORE_MISS),
+    [VPMU_EVENT_L1I_ACCESSES] = VPMU_IS(INSN),
+    [VPMU_EVENT_L1I_MISSES] = VPMU_IS(L1I_MISS),
+    [VPMU_EVENT_L2_ACCESSES] = L1D_MISSES,
+    [VPMU_EVENT_L2_MISSES] = VPMU_IS(L2_LOAD_MISS) | VPMU_IS(L2_STORE_MISS),
+    [VPMU_EVENT_DTLB_MISSES] = VPMU_IS(DTLB_LOAD_MISS) |
+                               VPMU_IS(DTLB_STORE_MISS),
+    [VPMU_EVENT_DTLB_LOAD_MISSES] = VPMU_IS(DTLB_LOAD_MISS),
+    [VPMU_EVENT_DTLB_STORE_MISSES] = VPMU_IS(DTLB_STORE_MISS),
+    [VPMU_EVENT_ITLB_MISSES] = VPMU_IS(ITLB_MISS),
+
+    [VPMU_EVENT_CACHE_REFERENCES] = VPMU_IS(LLC_LOAD) | VPMU_IS(LLC_STORE),
+    [VPMU_EVENT_CACHE_MISSES] = VPMU_IS(LLC_LOAD_MISS) |
+                                VPMU_IS(LLC_STORE_MISS),
+    [VPMU_EVENT_LLC_LOADS] = VPMU_IS(LLC_LOAD),
+    [VPMU_EVENT_LLC_LOAD_MISSES] = VPMU_IS(LLC_LOAD_MISS),
+    [VPMU_EVENT_LLC_STORES] = VPMU_IS(LLC_STORE),
+    [VPMU_EVENT_LLC_STORE_MISSES] = VPMU_IS(LLC_STORE_MISS),
+};
+
+uint64_t vpmu_encoding_event_bits(VPMUEncoding encoding)
+{
+    static const uint64_t bits[] = {
+        [VPMU_ENCODING_INTEL] = VPMU_X86_EVENT | VPMU_X86_UMASK,
+        [VPMU_ENCODING_AMD] = VPMU_X86_EVENT | VPMU_X86_UMASK |
+                              VPMU_AMD_EVENT_HIGH,
+        [VPMU_ENCODING_ARM] = VPMU_ARM_EVENT,
+    };
+
+    return bits[encoding];
+}
+
+uint64_t vpmu_encoding_qualifier_bits(VPMUEncoding encoding)
+{
+    static const uint64_t bits[] = {
+        [VPMU_ENCODING_INTEL] = VPMU_X86_EDGE | VPMU_X86_INV | VPMU_X86_CMASK |
+                                VPMU_X86_ANY,
+        [VPMU_ENCODING_AMD] = VPMU_X86_EDGE | VPMU_X86_INV | VPMU_X86_CMASK,
+        [VPMU_ENCODING_ARM] = 0,
+    };
+
+    return bits[encoding];
+}
+
+const VPMUEventRow *vpmu_event_find(const VPMUEventTable *table, uint64_t code)
+{
+    uint64_t event_bits = vpmu_encoding_event_bits(table->encoding);
+
+    VPMU_FOREACH_ROW(row, table) {
+        if (!((row->code ^ code) & event_bits)) {
+            return row;
+        }
+    }
+    return NULL;
+}
+
+VPMUEvent vpmu_event_stand_in(VPMUEncoding encoding, VPMUEvent event)
+{
+    static const uint8_t stand_ins[][VPMU_EVENTS] = {
+        [VPMU_ENCODING_INTEL] = {
+            [VPMU_EVENT_L1D_MISSES] = VPMU_EVENT_L1D_LOAD_MISSES,
+        },
+        [VPMU_ENCODING_AMD] = {
+            [VPMU_EVENT_LOADS] = VPMU_EVENT_L1D_ACCESSES,
+            [VPMU_EVENT_DTLB_LOAD_MISSES] = VPMU_EVENT_DTLB_MISSES,
+            [VPMU_EVENT_CACHE_REFERENCES] = VPMU_EVENT_L2_ACCESSES,
+            [VPMU_EVENT_CACHE_MISSES] = VPMU_EVENT_L2_MISSES,
+        },
+        [VPMU_ENCODING_ARM] = {
+            [VPMU_EVENT_LOADS] = VPMU_EVENT_L1D_ACCESSES,
+            [VPMU_EVENT_L1D_MISSES] = VPMU_EVENT_L1D_LOAD_MISSES,
+            [VPMU_EVENT_DTLB_LOAD_MISSES] = VPMU_EVENT_DTLB_MISSES,
+            [VPMU_EVENT_CACHE_REFERENCES] = VPMU_EVENT_L1D_ACCESSES,
+            [VPMU_EVENT_CACHE_MISSES] = VPMU_EVENT_L1D_MISSES,
+        },
+    };
+
+    return stand_ins[encoding][event] ?: event;
+}
+
+static void apply_qualifiers(VPMUSelector *sel)
+{
+    uint64_t cmask = (sel->code & VPMU_X86_CMASK) >> 24;
+
+    if (cmask > 1) {
+        sel->classes = 0;
+    }
+    /* Both vendors ignore INV without a counter mask. */
+    if (cmask && (sel->code & VPMU_X86_INV)) {
+        if (sel->classes == VPMU_IS(INSN)) {
+            sel->classes = 0;
+        } else if (sel->classes & VPMU_INSN_CLASS_MASK) {
+            sel->invert = true;
+        } else {
+            sel->classes = VPMU_IS(INSN);
+        }
+    }
+    sel->edge = (sel->code & VPMU_X86_EDGE) &&
+                (sel->classes & VPMU_INSN_CLASS_MASK);
+}
+
+VPMUSelector vpmu_event_select(VPMUEvent event, uint64_t code)
+{
+    VPMUSelector sel = {
+        .code = code,
+        .event = event,
+        .loose = code & (VPMU_X86_EDGE | VPMU_X86_CMASK),
+        .classes = event_classes[event],
+    };
+
+    if (event != VPMU_EVENT_UNSUPPORTED &&
+        !(sel.classes & VPMU_MODEL_CLASS_MASK)) {
+        apply_qualifiers(&sel);
+    }
+    return sel;
+}
+
+VPMUSelector vpmu_event_decode(const VPMUEventTable *table, uint64_t code)
+{
+    const VPMUEventRow *row = vpmu_event_find(table, code);
+    VPMUEvent unknown = table->native ? VPMU_EVENT_NATIVE
+                                      : VPMU_EVENT_UNSUPPORTED;
+    VPMUSelector sel = vpmu_event_select(
+        row ? row->event : unknown, code & vpmu_encoding_bits(table->encoding));
+
+    sel.has_code = true;
+    sel.loose |= row && row->loose;
+    return sel;
+}

@@ -1,0 +1,240 @@
+/*
+ * Virtual PMU: what can be counted
+ *
+ * SPDX-License-Identifier: GPL-2.0-or-later
+ */
+
+#ifndef HW_VPMU_EVENTS_EVENT_H
+#define HW_VPMU_EVENTS_EVENT_H
+
+/*
+ * What a source observes.  Every instruction is in VPMU_CLASS_INSN, in at
+ * most one branch class and in at most one memory class.
+ */
+typedef enum VPMUClass {
+    VPMU_CLASS_INSN,
+
+    VPMU_CLASS_COND_NOT_TAKEN,
+    VPMU_CLASS_COND_TAKEN,
+    VPMU_CLASS_JUMP,
+    VPMU_CLASS_INDIRECT_JUMP,
+    VPMU_CLASS_CALL,
+    VPMU_CLASS_INDIRECT_CALL,
+    VPMU_CLASS_RETURN,
+    VPMU_CLASS_FAR,
+
+    VPMU_CLASS_LOAD,
+    VPMU_CLASS_STORE,
+    VPMU_CLASS_LOAD_STORE,
+
+    VPMU_INSN_CLASSES,
+
+    /* These happen between instructions, and take no cycle. */
+    VPMU_CLASS_INTERRUPT = VPMU_INSN_CLASSES,
+    VPMU_CLASS_EXCEPTION,
+
+    /* These come from the models. */
+    VPMU_CLASS_COND_MISS,
+    VPMU_CLASS_INDIRECT_MISS,
+    VPMU_CLASS_RETURN_MISS,
+    VPMU_CLASS_L1I_MISS,
+    VPMU_CLASS_ITLB_MISS,
+    VPMU_CLASS_DTLB_LOAD_MISS,
+    VPMU_CLASS_DTLB_STORE_MISS,
+    VPMU_CLASS_L1D_LOAD_MISS,
+    VPMU_CLASS_L1D_STORE_MISS,
+    VPMU_CLASS_L2_LOAD_MISS,
+    VPMU_CLASS_L2_STORE_MISS,
+    VPMU_CLASS_LLC_LOAD,
+    VPMU_CLASS_LLC_STORE,
+    VPMU_CLASS_LLC_LOAD_MISS,
+    VPMU_CLASS_LLC_STORE_MISS,
+
+    VPMU_CLASSES
+} VPMUClass;
+
+/* Sets of classes */
+#define VPMU_IS(name) (1u << VPMU_CLASS_##name)
+#define VPMU_IS_COND (VPMU_IS(COND_NOT_TAKEN) | VPMU_IS(COND_TAKEN))
+#define VPMU_IS_BRANCH (VPMU_IS(LOAD) - VPMU_IS(COND_NOT_TAKEN))
+#define VPMU_IS_ACCESS (VPMU_IS(LOAD) | VPMU_IS(STORE) | VPMU_IS(LOAD_STORE))
+#define VPMU_IS_MISPREDICT \
+    (VPMU_IS(COND_MISS) | VPMU_IS(INDIRECT_MISS) | VPMU_IS(RETURN_MISS))
+#define VPMU_INSN_CLASS_MASK ((1u << VPMU_INSN_CLASSES) - 1)
+#define VPMU_MODEL_CLASS_MASK ((1u << VPMU_CLASSES) - VPMU_IS(COND_MISS))
+
+/* Visit each bit that is set in @mask, lowest first. */
+#define VPMU_FOREACH_BIT(bit, mask)                                         \
+    for (uint64_t bit##_rest = (mask), bit;                                 \
+         bit##_rest && (bit = __builtin_ctzll(bit##_rest), true);           \
+         bit##_rest &= bit##_rest - 1)
+
+/* What an event means, whatever a vendor calls it. */
+typedef enum VPMUEvent {
+    VPMU_EVENT_UNSUPPORTED,
+
+    VPMU_EVENT_CYCLES,
+    VPMU_EVENT_REF_CYCLES,
+    VPMU_EVENT_SLOTS,
+    VPMU_EVENT_INSTRUCTIONS,
+    VPMU_EVENT_OPS,
+
+    VPMU_EVENT_STALLS,
+    VPMU_EVENT_FRONTEND_STALLS,
+    VPMU_EVENT_BACKEND_STALLS,
+    VPMU_EVENT_BAD_SPECULATION,
+
+    VPMU_EVENT_BRANCHES,
+    VPMU_EVENT_TAKEN,
+    VPMU_EVENT_NEAR_TAKEN,
+    VPMU_EVENT_COND,
+    VPMU_EVENT_COND_TAKEN,
+    VPMU_EVENT_COND_NOT_TAKEN,
+    VPMU_EVENT_DIRECT,
+    VPMU_EVENT_INDIRECT,
+    VPMU_EVENT_INDIRECT_OR_FAR,
+    VPMU_EVENT_NOT_DIRECT,
+    VPMU_EVENT_CALLS,
+    VPMU_EVENT_DIRECT_CALLS,
+    VPMU_EVENT_INDIRECT_CALLS,
+    VPMU_EVENT_RETURNS,
+    VPMU_EVENT_FAR,
+
+    VPMU_EVENT_LOADS,
+    VPMU_EVENT_STORES,
+    VPMU_EVENT_ACCESSES,
+    VPMU_EVENT_PURE_LOADS,
+    VPMU_EVENT_PURE_STORES,
+    VPMU_EVENT_LOAD_STORES,
+
+    VPMU_EVENT_INTERRUPTS,
+    VPMU_EVENT_EXCEPTIONS,
+
+    /* The front end advances these itself. */
+    VPMU_EVENT_SOFTWARE,
+    VPMU_EVENT_CHAIN,
+
+    /* From here on, the instructions that ran do not settle the count. */
+    VPMU_EVENT_BRANCH_MISSES,
+    VPMU_EVENT_COND_MISSES,
+    VPMU_EVENT_INDIRECT_MISSES,
+    VPMU_EVENT_RETURN_MISSES,
+    VPMU_EVENT_L1D_ACCESSES,
+    VPMU_EVENT_L1D_MISSES,
+    VPMU_EVENT_L1D_LOAD_MISSES,
+    VPMU_EVENT_L1D_STORE_MISSES,
+    VPMU_EVENT_L1I_ACCESSES,
+    VPMU_EVENT_L1I_MISSES,
+    VPMU_EVENT_L2_ACCESSES,
+    VPMU_EVENT_L2_MISSES,
+    VPMU_EVENT_DTLB_MISSES,
+    VPMU_EVENT_DTLB_LOAD_MISSES,
+    VPMU_EVENT_DTLB_STORE_MISSES,
+    VPMU_EVENT_ITLB_MISSES,
+    /* Of what the models lack: prefetchers, a second TLB, other nodes. */
+    VPMU_EVENT_LACKED,
+
+    /* From here on, it may depend on what other cores do. */
+    VPMU_EVENT_CACHE_REFERENCES,
+    VPMU_EVENT_CACHE_MISSES,
+    VPMU_EVENT_LLC_LOADS,
+    VPMU_EVENT_LLC_LOAD_MISSES,
+    VPMU_EVENT_LLC_STORES,
+    VPMU_EVENT_LLC_STORE_MISSES,
+    /* A code of the host's own PMU, whose meaning we do not know. */
+    VPMU_EVENT_NATIVE,
+
+    VPMU_EVENTS
+} VPMUEvent;
+
+#define VPMU_FIRST_HARDWARE_EVENT VPMU_EVENT_BRANCH_MISSES
+#define VPMU_FIRST_SHARED_EVENT VPMU_EVENT_CACHE_REFERENCES
+
+static inline bool vpmu_event_is_internal(VPMUEvent event)
+{
+    return event == VPMU_EVENT_SOFTWARE || event == VPMU_EVENT_CHAIN;
+}
+
+/* The layout of a raw code, which is that of perf's rNNN. */
+#define VPMU_X86_EVENT      0x000000ffull
+#define VPMU_X86_UMASK      0x0000ff00ull
+#define VPMU_X86_EDGE       0x00040000ull
+#define VPMU_X86_ANY        0x00200000ull
+#define VPMU_X86_INV        0x00800000ull
+#define VPMU_X86_CMASK      0xff000000ull
+#define VPMU_AMD_EVENT_HIGH 0xf00000000ull
+#define VPMU_ARM_EVENT      0xffffull
+
+typedef enum VPMUEncoding {
+    VPMU_ENCODING_INTEL,
+    VPMU_ENCODING_AMD,
+    VPMU_ENCODING_ARM,
+} VPMUEncoding;
+
+typedef struct VPMUEventRow {
+    const char *name;
+    uint64_t code;
+    VPMUEvent event;
+    /* It equals @event on an ideal machine, but not on silicon. */
+    bool loose;
+} VPMUEventRow;
+
+#define VPMU_TABLE_PARTS 7
+
+/* The events of a CPU model: lists that each end in a row with no name. */
+typedef struct VPMUEventTable {
+    VPMUEncoding encoding;
+    const VPMUEventRow *parts[VPMU_TABLE_PARTS];
+    /* The host's PMU takes these codes, and those with no row too. */
+    bool native;
+    /* Optional: finds the host's code for a name that has no row. */
+    bool (*find_host_code)(const char *name, uint64_t *code);
+} VPMUEventTable;
+
+#define VPMU_FOREACH_ROW(row, table)                                        \
+    for (unsigned row##_part = 0; row##_part < VPMU_TABLE_PARTS;            \
+         row##_part++)                                                      \
+        for (const VPMUEventRow *row = (table)->parts[row##_part];          \
+             row && row->name; row++)
+
+/* A decoded raw code: which cycles add one to a counter. */
+typedef struct VPMUSelector {
+    uint64_t code;
+    /* For Intel's off-core events: the register that gives @code a meaning. */
+    uint64_t offcore_response;
+    VPMUEvent event;
+    /* @code is how the guest would program it. */
+    bool has_code;
+    /* Another kind of PMU cannot count it as @event. */
+    bool loose;
+    /* Cycles in which one of these is observed, */
+    uint32_t classes;
+    /* or, if set, none is; */
+    bool invert;
+    /* and, if set, only the first of each run of such cycles. */
+    bool edge;
+} VPMUSelector;
+
+/* The bits of a raw code that name an event, and those that qualify it. */
+uint64_t vpmu_encoding_event_bits(VPMUEncoding encoding);
+uint64_t vpmu_encoding_qualifier_bits(VPMUEncoding encoding);
+
+static inline uint64_t vpmu_encoding_bits(VPMUEncoding encoding)
+{
+    return vpmu_encoding_event_bits(encoding) |
+           vpmu_encoding_qualifier_bits(encoding);
+}
+
+/* The first row for the event in @code, or NULL. */
+const VPMUEventRow *vpmu_event_find(const VPMUEventTable *table, uint64_t code);
+
+/* The event that Linux programs in the place of @event, or else @event. */
+VPMUEvent vpmu_event_stand_in(VPMUEncoding encoding, VPMUEvent event);
+
+/* @event, under the qualifiers in @code. */
+VPMUSelector vpmu_event_select(VPMUEvent event, uint64_t code);
+
+/* Bits of @code that neither name nor qualify an event are dropped. */
+VPMUSelector vpmu_event_decode(const VPMUEventTable *table, uint64_t code);
+
+#endif

@@ -1,0 +1,75 @@
+/*
+ * Virtual PMU: the last few branches, for LBR and for sessions
+ *
+ * SPDX-License-Identifier: GPL-2.0-or-later
+ */
+
+#ifndef HW_VPMU_HWTRACE_BRANCH_STACK_H
+#define HW_VPMU_HWTRACE_BRANCH_STACK_H
+
+#include "hw/vpmu/hwtrace/branch.h"
+
+#define VPMU_MAX_BRANCH_DEPTH 32
+
+typedef struct VPMUBranchEntry {
+    uint64_t from;
+    uint64_t to;
+    /* In its owner's format. */
+    uint64_t info;
+} VPMUBranchEntry;
+
+typedef struct VPMUBranchStack {
+    /* A power of two. */
+    uint8_t depth;
+    /* The slot of the newest. */
+    uint8_t top;
+    /* The cycle in which that one retired. */
+    uint64_t cycle;
+    VPMUBranchEntry slots[VPMU_MAX_BRANCH_DEPTH];
+} VPMUBranchStack;
+
+/* An @age of 0 is the newest. */
+static inline VPMUBranchEntry *vpmu_branch_stack_at(VPMUBranchStack *stack,
+                                                    unsigned age)
+{
+    return &stack->slots[(stack->top - age) & (stack->depth - 1)];
+}
+
+static inline void vpmu_branch_stack_clear(VPMUBranchStack *stack)
+{
+    memset(stack->slots, 0, sizeof(stack->slots));
+}
+
+/* Returns the cycles since the last call, as far as 16 bits hold them. */
+static inline uint16_t vpmu_branch_stack_lap(VPMUBranchStack *stack,
+                                             uint64_t cycle)
+{
+    uint64_t elapsed = cycle - stack->cycle;
+
+    stack->cycle = cycle;
+    return MIN(elapsed, UINT16_MAX);
+}
+
+static inline void vpmu_branch_stack_push(VPMUBranchStack *stack,
+                                          VPMUBranchEntry entry)
+{
+    stack->top = (stack->top + 1) & (stack->depth - 1);
+    stack->slots[stack->top] = entry;
+}
+
+/*
+ * For a stack of the calls that have not returned.  Pops it if @branch is a
+ * return.  Returns whether @branch is to be pushed.
+ */
+static inline bool vpmu_branch_stack_unwind(VPMUBranchStack *stack,
+                                            const VPMUBranch *branch)
+{
+    if (branch->kind == VPMU_CLASS_RETURN) {
+        stack->slots[stack->top] = (VPMUBranchEntry) {};
+        stack->top = (stack->top - 1) & (stack->depth - 1);
+        return false;
+    }
+    return !vpmu_branch_calls_next(branch);
+}
+
+#endif

@@ -1,0 +1,11 @@
+# SPDX-License-Identifier: GPL-2.0-or-later
+
+system_ss.add(when: 'CONFIG_VPMU', if_true: files(
+  'aux-ring.c',
+  'flow.c',
+  'guest-ram.c',
+))
+
+subdir('coresight')
+subdir('pt')
+subdir('spe')

@@ -1,0 +1,6 @@
+# SPDX-License-Identifier: GPL-2.0-or-later
+
+system_ss.add(when: 'CONFIG_VPMU', if_true: files(
+  'cpu-sections.c',
+  'device-section.c',
+))

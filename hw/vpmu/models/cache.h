@@ -1,0 +1,55 @@
+/*
+ * Virtual PMU: a set-associative cache that evicts the least recently used line
+ *
+ * SPDX-License-Identifier: GPL-2.0-or-later
+ */
+
+#ifndef HW_VPMU_MODELS_CACHE_H
+#define HW_VPMU_MODELS_CACHE_H
+
+/* A line is an address over the line size. */
+typedef struct VPMUCache {
+    /* Set after set, the newest first: a line plus one, or 0 for none. */
+    uint64_t *tags;
+    uint32_t sets;
+    uint32_t ways;
+    bool used;
+} VPMUCache;
+
+/* It takes no memory until it is started. */
+void vpmu_cache_init(VPMUCache *cache, uint64_t lines, unsigned ways);
+void vpmu_cache_destroy(VPMUCache *cache);
+
+/* Starts it, or starts it again, empty. */
+void vpmu_cache_start(VPMUCache *cache);
+
+/* Makes @line the newest of @set.  Returns false if it was not there. */
+static inline bool vpmu_cache_promote(VPMUCache *cache, uint64_t set,
+                                      uint64_t line)
+{
+    uint64_t *tag = cache->tags + set * cache->ways;
+    uint64_t *end = tag + cache->ways;
+    uint64_t moving = line + 1;
+
+    do {
+        uint64_t old = *tag;
+
+        *tag = moving;
+        if (old == line + 1) {
+            return true;
+        }
+        moving = old;
+    } while (++tag < end);
+    cache->used = true;
+    return false;
+}
+
+/* The same, in the set that @line picks. */
+bool vpmu_cache_access(VPMUCache *cache, uint64_t line);
+
+/* The same, but a set never gives up its only line that has been @written. */
+bool vpmu_cache_access_sparing(VPMUCache *cache, uint64_t line, bool written);
+
+void vpmu_cache_evict(VPMUCache *cache, uint64_t index, uint64_t line);
+
+#endif

@@ -1,0 +1,9 @@
+# SPDX-License-Identifier: GPL-2.0-or-later
+
+system_ss.add(when: 'CONFIG_VPMU', if_true: files(
+  'cache.c',
+  'geometry.c',
+  'models.c',
+  'predictor.c',
+  'tlb.c',
+))

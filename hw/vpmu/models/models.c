@@ -1,0 +1,295 @@
+/*
+ * Virtual PMU: one vCPU's caches, TLBs and predictor
+ *
+ * SPDX-License-Identifier: GPL-2.0-or-later
+ */
+
+#include "qemu/osdep.h"
+#include "hw/vpmu/models/models.h"
+
+#define UNCACHED 1
+
+#define OUTER_CLASSES                                                       \
+    (VPMU_IS(L2_LOAD_MISS) | VPMU_IS(L2_STORE_MISS) | VPMU_IS(LLC_LOAD) |   \
+     VPMU_IS(LLC_STORE) | VPMU_IS(LLC_LOAD_MISS) | VPMU_IS(LLC_STORE_MISS))
+
+/* What each kind of access causes where it goes. */
+static const struct {
+    uint32_t tlb_miss, l1_miss, l2_miss, last_level, last_level_miss;
+} outcomes[] = {
+    [VPMU_ACCESS_LOAD] = {
+        VPMU_IS(DTLB_LOAD_MISS), VPMU_IS(L1D_LOAD_MISS), VPMU_IS(L2_LOAD_MISS),
+        VPMU_IS(LLC_LOAD), VPMU_IS(LLC_LOAD_MISS),
+    },
+    [VPMU_ACCESS_STORE] = {
+        VPMU_IS(DTLB_STORE_MISS), VPMU_IS(L1D_STORE_MISS),
+        VPMU_IS(L2_STORE_MISS), VPMU_IS(LLC_STORE), VPMU_IS(LLC_STORE_MISS),
+    },
+    [VPMU_ACCESS_FETCH] = { VPMU_IS(ITLB_MISS), VPMU_IS(L1I_MISS) },
+};
+
+static void init_cache(VPMUCache *cache, const VPMUGeometry *geometry,
+                       VPMULevel level)
+{
+    vpmu_cache_init(cache, geometry->of[VPMU_SIZE_OF(level)] /
+                    geometry->of[VPMU_CACHE_LINE],
+                    geometry->of[VPMU_WAYS_OF(level)]);
+}
+
+static void init_side(VPMUSide *side, const VPMUGeometry *geometry,
+                      VPMULevel level, unsigned recent_lines)
+{
+    init_cache(&side->l1, geometry, level);
+    side->line_mask = geometry->of[VPMU_CACHE_LINE] - 1;
+    side->line_bits = __builtin_popcountll(side->line_mask);
+    side->recent_mask = MIN(side->l1.sets, recent_lines) - 1;
+}
+
+void vpmu_models_init(VPMUModels *m, const VPMUGeometry *geometry,
+                      VPMUTranslate *translate, void *opaque)
+{
+    memset(m, 0, sizeof(*m));
+    m->translate = translate;
+    m->opaque = opaque;
+    /* A block's code is known only by its offset in the page. */
+    init_side(&m->code, geometry, VPMU_L1I,
+              (1 << VPMU_PAGE_BITS) / geometry->of[VPMU_CACHE_LINE]);
+    init_side(&m->data, geometry, VPMU_L1D, VPMU_RECENT_LINES);
+    init_cache(&m->l2, geometry, VPMU_L2);
+    init_cache(&m->llc, geometry, VPMU_LLC);
+    vpmu_tlb_init(&m->code.tlb, geometry->of[VPMU_ITLB_ENTRIES]);
+    vpmu_tlb_init(&m->data.tlb, geometry->of[VPMU_DTLB_ENTRIES]);
+    vpmu_predictor_init(&m->predictor, geometry);
+}
+
+void vpmu_models_destroy(VPMUModels *m)
+{
+    vpmu_cache_destroy(&m->code.l1);
+    vpmu_cache_destroy(&m->data.l1);
+    vpmu_cache_destroy(&m->l2);
+    vpmu_cache_destroy(&m->llc);
+    vpmu_tlb_destroy(&m->code.tlb);
+    vpmu_tlb_destroy(&m->data.tlb);
+    vpmu_predictor_destroy(&m->predictor);
+}
+
+unsigned vpmu_models_for(uint32_t classes)
+{
+    static const struct {
+        uint32_t classes;
+        unsigned models;
+    } needs[] = {
+        { VPMU_IS_MISPREDICT, VPMU_RUNS(PREDICTOR) },
+        { VPMU_IS(L1I_MISS), VPMU_RUNS(L1I) },
+        { VPMU_IS(ITLB_MISS), VPMU_RUNS(ITLB) },
+        { VPMU_IS(L1D_LOAD_MISS) | VPMU_IS(L1D_STORE_MISS), VPMU_RUNS(L1D) },
+        { VPMU_IS(DTLB_LOAD_MISS) | VPMU_IS(DTLB_STORE_MISS), VPMU_RUNS(DTLB) },
+        /* Code is not counted there, but it takes room. */
+        { OUTER_CLASSES, VPMU_RUNS(OUTER) | VPMU_RUNS(L1D) | VPMU_RUNS(L1I) },
+    };
+    unsigned models = 0;
+
+    for (unsigned i = 0; i < G_N_ELEMENTS(needs); i++) {
+        models |= classes & needs[i].classes ? needs[i].models : 0;
+    }
+    return models;
+}
+
+void vpmu_side_forget_lines(VPMUSide *side)
+{
+    memset(side->recent, 0, (side->recent_mask + 1) * sizeof(uint64_t));
+}
+
+static void forget_page(VPMUSide *side, uint64_t base)
+{
+    unsigned lines = MIN(1u << (VPMU_PAGE_BITS - side->line_bits),
+                         side->recent_mask + 1);
+
+    vpmu_known_page(side, base)->key = 0;
+    memset(vpmu_recent_line(side, base), 0, lines * sizeof(uint64_t));
+}
+
+static void forget_pages(VPMUSide *side)
+{
+    if (side->knows_pages) {
+        vpmu_side_forget_lines(side);
+        memset(side->pages, 0, sizeof(side->pages));
+        side->knows_pages = false;
+    }
+}
+
+void vpmu_models_flush_caches(VPMUModels *m, unsigned models)
+{
+    models &= m->running;
+    if (models & VPMU_RUNS(L1I)) {
+        vpmu_cache_start(&m->code.l1);
+        vpmu_side_forget_lines(&m->code);
+    }
+    if (models & VPMU_RUNS(L1D)) {
+        vpmu_cache_start(&m->data.l1);
+        vpmu_side_forget_lines(&m->data);
+    }
+    if (models & VPMU_RUNS(OUTER)) {
+        vpmu_cache_start(&m->l2);
+        vpmu_cache_start(&m->llc);
+    }
+}
+
+void vpmu_models_run(VPMUModels *m, unsigned models)
+{
+    unsigned starting = models & ~m->running;
+
+    if (models == m->running) {
+        return;
+    }
+    m->running = models;
+    forget_pages(&m->code);
+    forget_pages(&m->data);
+    vpmu_models_flush_caches(m, starting);
+    if (starting & VPMU_RUNS(ITLB)) {
+        vpmu_tlb_start(&m->code.tlb);
+    }
+    if (starting & VPMU_RUNS(DTLB)) {
+        vpmu_tlb_start(&m->data.tlb);
+    }
+    if (starting & VPMU_RUNS(PREDICTOR)) {
+        vpmu_predictor_start(&m->predictor);
+    }
+}
+
+/* Returns whether the TLB missed. */
+static bool access_tlb(VPMUSide *side, uint64_t address, unsigned page_bits)
+{
+    VPMUSpan evicted;
+    bool hit = vpmu_tlb_access(&side->tlb, address,
+                               MAX(page_bits, VPMU_PAGE_BITS), &evicted);
+
+    if (evicted.bits > VPMU_PAGE_BITS) {
+        forget_pages(side);
+    } else if (evicted.bits) {
+        forget_page(side, evicted.base);
+    }
+    return !hit;
+}
+
+static uint32_t access_outer(VPMUModels *m, uint64_t line, VPMUAccess access)
+{
+    uint32_t classes = m->llc.sets ? 0 : outcomes[access].last_level;
+
+    if (vpmu_cache_access(&m->l2, line)) {
+        return classes;
+    }
+    classes = outcomes[access].l2_miss | outcomes[access].last_level;
+    /* No real third level lets one sweep of loads take all that it has. */
+    if (m->llc.sets &&
+        vpmu_cache_access_sparing(&m->llc, line, access == VPMU_ACCESS_STORE)) {
+        return classes;
+    }
+    return classes | outcomes[access].last_level_miss;
+}
+
+static VPMUSide *side_for(VPMUModels *m, VPMUAccess access)
+{
+    return access == VPMU_ACCESS_FETCH ? &m->code : &m->data;
+}
+
+uint32_t vpmu_models_missed(VPMUModels *m, uint64_t address, VPMUAccess access)
+{
+    VPMUSide *side = side_for(m, access);
+    uint64_t line = (address + vpmu_known_page(side, address)->offset) >>
+                    side->line_bits;
+
+    return outcomes[access].l1_miss |
+           (m->running & VPMU_RUNS(OUTER) ? access_outer(m, line, access) : 0);
+}
+
+static bool learn_page(VPMUModels *m, uint64_t address, unsigned space,
+                       VPMUAccess access, uint32_t *classes)
+{
+    bool fetch = access == VPMU_ACCESS_FETCH;
+    VPMUSide *side = side_for(m, access);
+    unsigned running = m->running & (fetch ? VPMU_RUNS_FETCH : VPMU_RUNS_DATA);
+    VPMUMapping mapping = {};
+
+    if (running && !m->translate(m->opaque, address, space, access, &mapping)) {
+        return false;
+    }
+    if ((running & (VPMU_RUNS(ITLB) | VPMU_RUNS(DTLB))) &&
+        access_tlb(side, address, mapping.page_bits)) {
+        *classes = outcomes[access].tlb_miss;
+    }
+    *vpmu_known_page(side, address) = (VPMUKnownPage) {
+        vpmu_page_key(address, space),
+        mapping.cached && (running & (VPMU_RUNS(L1I) | VPMU_RUNS(L1D)))
+        ? (mapping.physical - address) & ~VPMU_PAGE_OFFSET : UNCACHED
+    };
+    side->knows_pages = true;
+    return true;
+}
+
+uint32_t vpmu_models_access(VPMUModels *m, uint64_t address, unsigned space,
+                            VPMUAccess access, uint64_t token)
+{
+    VPMUSide *side = side_for(m, access);
+    uint32_t classes = 0;
+
+    if (!vpmu_side_knows(side, address, space) &&
+        !learn_page(m, address, space, access, &classes)) {
+        return 0;
+    }
+    return vpmu_side_hits(side, address, token)
+           ? classes : classes | vpmu_models_missed(m, address, access);
+}
+
+static void flush_tlb(VPMUSide *side, uint64_t address, uint64_t length)
+{
+    forget_pages(side);
+    if (length) {
+        vpmu_tlb_flush(&side->tlb, address, length);
+    } else if (side->tlb.used) {
+        vpmu_tlb_start(&side->tlb);
+    }
+}
+
+void vpmu_models_flush_tlbs(VPMUModels *m, uint64_t address, uint64_t length)
+{
+    flush_tlb(&m->code, address, length);
+    flush_tlb(&m->data, address, length);
+}
+
+/* It may lie in any set that shares its offset in the page. */
+static void evict_from_l1(VPMUSide *side, uint64_t line)
+{
+    unsigned lines_in_page = 1 << (VPMU_PAGE_BITS - side->line_bits);
+
+    for (unsigned step = 0; step < side->l1.sets; step += lines_in_page) {
+        vpmu_cache_evict(&side->l1, line + step, line);
+        side->recent[(line + step) & side->recent_mask] = 0;
+    }
+}
+
+void vpmu_models_flush_line(VPMUModels *m, unsigned models, uint64_t address,
+                            unsigned space)
+{
+    VPMUMapping mapping;
+    uint64_t line;
+
+    models &= m->running;
+    if (!models ||
+        !m->translate(m->opaque, address, space, VPMU_ACCESS_LOAD, &mapping)) {
+        return;
+    }
+    line = mapping.physical >> m->data.line_bits;
+    if (models & VPMU_RUNS(L1I)) {
+        evict_from_l1(&m->code, line);
+    }
+    if (models & VPMU_RUNS(L1D)) {
+        evict_from_l1(&m->data, line);
+    }
+    if (models & VPMU_RUNS(OUTER)) {
+        vpmu_cache_evict(&m->l2, line, line);
+        if (m->llc.sets) {
+            vpmu_cache_evict(&m->llc, line, line);
+        }
+    }
+}

@@ -1,0 +1,166 @@
+/*
+ * Virtual PMU: one vCPU's caches, TLBs and predictor
+ *
+ * Each L1 is virtually indexed and physically tagged; the levels behind are
+ * physical, and shared by code and data.  A miss fills every level, for a store
+ * too.  Nothing is prefetched, written back or kept coherent with other vCPUs.
+ *
+ * SPDX-License-Identifier: GPL-2.0-or-later
+ */
+
+#ifndef HW_VPMU_MODELS_MODELS_H
+#define HW_VPMU_MODELS_MODELS_H
+
+#include "hw/vpmu/models/cache.h"
+#include "hw/vpmu/models/predictor.h"
+#include "hw/vpmu/models/tlb.h"
+
+/* In the order of VpmuModelKind. */
+typedef enum VPMUModel {
+    VPMU_MODEL_PREDICTOR,
+    VPMU_MODEL_L1I,
+    VPMU_MODEL_ITLB,
+    VPMU_MODEL_L1D,
+    VPMU_MODEL_DTLB,
+    /* The L2 and the LLC */
+    VPMU_MODEL_OUTER,
+    VPMU_MODELS
+} VPMUModel;
+
+/* Sets of models */
+#define VPMU_RUNS(name) (1u << VPMU_MODEL_##name)
+#define VPMU_RUNS_FETCH (VPMU_RUNS(L1I) | VPMU_RUNS(ITLB))
+#define VPMU_RUNS_DATA (VPMU_RUNS(L1D) | VPMU_RUNS(DTLB))
+
+typedef enum VPMUAccess {
+    VPMU_ACCESS_LOAD,
+    VPMU_ACCESS_STORE,
+    VPMU_ACCESS_FETCH,
+} VPMUAccess;
+
+#define VPMU_PAGE_BITS 12
+#define VPMU_PAGE_OFFSET ((1ull << VPMU_PAGE_BITS) - 1)
+#define VPMU_KNOWN_PAGES 512
+#define VPMU_RECENT_LINES 512
+
+typedef struct VPMUMapping {
+    uint64_t physical;
+    /* Of the page that it is in. */
+    unsigned page_bits;
+    /* It is memory, not a device. */
+    bool cached;
+} VPMUMapping;
+
+/*
+ * Returns false if the access would fault.  A space is a small number for the
+ * way in which an address is translated.
+ */
+typedef bool VPMUTranslate(void *opaque, uint64_t address, unsigned space,
+                           VPMUAccess access, VPMUMapping *mapping);
+
+/* A page that the TLB holds, and where it leads. */
+typedef struct VPMUKnownPage {
+    uint64_t key;
+    /* From virtual to physical; odd if it is not cached. */
+    uint64_t offset;
+} VPMUKnownPage;
+
+/* What serves code, or what serves data. */
+typedef struct VPMUSide {
+    VPMUCache l1;
+    unsigned line_bits;
+    unsigned recent_mask;
+    uint64_t line_mask;
+    bool knows_pages;
+    VPMUTlb tlb;
+    /*
+     * The caller's token for the last line at each index, or 0.  Accessing that
+     * line again would hit, and change nothing, so the caller need not.
+     */
+    uint64_t recent[VPMU_RECENT_LINES];
+    VPMUKnownPage pages[VPMU_KNOWN_PAGES];
+} VPMUSide;
+
+typedef struct VPMUModels {
+    unsigned running;
+    VPMUPredictor predictor;
+    VPMUCache l2;
+    VPMUCache llc;
+    VPMUTranslate *translate;
+    void *opaque;
+    VPMUSide data;
+    VPMUSide code;
+} VPMUModels;
+
+void vpmu_models_init(VPMUModels *m, const VPMUGeometry *geometry,
+                      VPMUTranslate *translate, void *opaque);
+void vpmu_models_destroy(VPMUModels *m);
+
+/* The models that must run for any of @classes to be observed. */
+unsigned vpmu_models_for(uint32_t classes);
+
+/* Runs the set @models and no others.  One that starts is cold. */
+void vpmu_models_run(VPMUModels *m, unsigned models);
+
+static inline uint64_t vpmu_page_key(uint64_t address, unsigned space)
+{
+    return (address & ~VPMU_PAGE_OFFSET) + space + 1;
+}
+
+static inline VPMUKnownPage *vpmu_known_page(VPMUSide *side, uint64_t address)
+{
+    return &side->pages[(address >> VPMU_PAGE_BITS) % VPMU_KNOWN_PAGES];
+}
+
+static inline uint64_t *vpmu_recent_line(VPMUSide *side, uint64_t address)
+{
+    return &side->recent[(address >> side->line_bits) & side->recent_mask];
+}
+
+/* Each line's next access then takes the long way, to the same end. */
+void vpmu_side_forget_lines(VPMUSide *side);
+
+/* A token for data.  No line is shorter than there are spaces. */
+static inline uint64_t vpmu_line_token(const VPMUSide *side, uint64_t address,
+                                       unsigned space)
+{
+    return (address | side->line_mask) - space;
+}
+
+/* Accesses the line of @address, and returns the classes that that causes. */
+uint32_t vpmu_models_access(VPMUModels *m, uint64_t address, unsigned space,
+                            VPMUAccess access, uint64_t token);
+
+/* Its steps, for a caller that cannot afford the call: */
+
+static inline bool vpmu_side_knows(VPMUSide *side, uint64_t address,
+                                   unsigned space)
+{
+    return vpmu_known_page(side, address)->key == vpmu_page_key(address, space);
+}
+
+/* if so, this, which returns false for a miss; */
+static inline bool vpmu_side_hits(VPMUSide *side, uint64_t address,
+                                  uint64_t token)
+{
+    uint64_t offset = vpmu_known_page(side, address)->offset;
+    uint64_t index = address >> side->line_bits;
+
+    side->recent[index & side->recent_mask] = token;
+    return (offset & 1) ||
+           vpmu_cache_promote(&side->l1, index & (side->l1.sets - 1),
+                              (address + offset) >> side->line_bits);
+}
+
+/* and after a miss, this. */
+uint32_t vpmu_models_missed(VPMUModels *m, uint64_t address, VPMUAccess access);
+
+/* A @length of 0 stands for all addresses. */
+void vpmu_models_flush_tlbs(VPMUModels *m, uint64_t address, uint64_t length);
+
+/* Of @models, a set: empties the caches, or takes one line out of them. */
+void vpmu_models_flush_caches(VPMUModels *m, unsigned models);
+void vpmu_models_flush_line(VPMUModels *m, unsigned models, uint64_t address,
+                            unsigned space);
+
+#endif

@@ -1,0 +1,90 @@
+/*
+ * Virtual PMU: telling the operator of an event that counts zero
+ *
+ * A PMU has no way to refuse an event code, so the guest takes the zero for a
+ * count.
+ *
+ * SPDX-License-Identifier: GPL-2.0-or-later
+ */
+
+#include "qemu/osdep.h"
+#include "hw/vpmu/vpmu.h"
+#include "hw/vpmu/monitor/warn-once.h"
+#include "qapi/qapi-events-vpmu.h"
+#include "qemu/bitops.h"
+#include "qemu/error-report.h"
+#include "qemu/log.h"
+
+#define WARNING "vpmu: event %s is not supported and counts zero"
+
+/* The name of just this @code, or NULL. */
+static char *exact_name(VPMUCpu *vc, uint64_t code)
+{
+    VPMU_FOREACH_ROW(row, vpmu_shape(vc)->events) {
+        if (row->code == code) {
+            return g_strdup(row->name);
+        }
+    }
+    return vpmu_target.event_name(vc->cs, code);
+}
+
+/* Qualifiers that are no part of a name are spelt as perf's terms. */
+static char *name_of(VPMUCpu *vc, uint64_t code)
+{
+    VPMUEncoding encoding = vpmu_shape(vc)->events->encoding;
+    uint64_t event = code & vpmu_encoding_event_bits(encoding);
+    char *name = exact_name(vc, code);
+    g_autofree char *base = NULL;
+
+    if (name || event == code) {
+        return name;
+    }
+    base = exact_name(vc, event);
+    if (!base) {
+        return NULL;
+    }
+    return g_strdup_printf("cpu/%s,cmask=%llu%s%s%s/", base,
+                           (code & VPMU_X86_CMASK) >> ctz64(VPMU_X86_CMASK),
+                           code & VPMU_X86_INV ? ",inv" : "",
+                           code & VPMU_X86_EDGE ? ",edge" : "",
+                           code & VPMU_X86_ANY ? ",any" : "");
+}
+
+static void announce(VPMUCpu *vc, uint64_t code, uint64_t response)
+{
+    g_autofree char *name = response ? NULL : name_of(vc, code);
+    g_autofree char *encoding = NULL;
+    g_autofree char *both = NULL;
+
+    if (response) {
+        encoding = g_strdup_printf("cpu/config=0x%" PRIx64 ",offcore_rsp=0x%"
+                                   PRIx64 "/", code, response);
+    } else {
+        encoding = g_strdup_printf("r%" PRIx64, code);
+    }
+    both = name ? g_strdup_printf("%s (%s)", name, encoding) : NULL;
+
+    warn_report(WARNING, both ?: encoding);
+    if (qemu_log_separate()) {
+        qemu_log_mask(LOG_UNIMP, WARNING "\n", encoding);
+    }
+    qapi_event_send_vpmu_degraded(VPMU_DEGRADED_REASON_UNSUPPORTED_EVENT, NULL,
+                                  false, 0, true, vc->index, name, encoding);
+}
+
+void vpmu_report_unsupported(VPMUCpu *vc, const VPMUSelector *selector)
+{
+    static VPMUWarnings warnings = { "unsupported events" };
+    VPMUWarningKey key = { selector->code, selector->offcore_response };
+
+    switch (vpmu_warnings_add(&warnings, key)) {
+    case VPMU_WARNING_NEW:
+        announce(vc, selector->code, selector->offcore_response);
+        break;
+    case VPMU_WARNING_TOO_MANY:
+        vpmu_degraded(VPMU_DEGRADED_REASON_UNSUPPORTED_EVENT, vc->index);
+        break;
+    case VPMU_WARNING_GIVEN:
+        break;
+    }
+}

@@ -1,0 +1,26 @@
+# SPDX-License-Identifier: GPL-2.0-or-later
+
+if host_os != 'linux'
+  system_ss.add(files('stubs.c'))
+  subdir_done()
+endif
+
+system_ss.add(when: 'CONFIG_VPMU', if_true: files(
+  'aux-event.c',
+  'aux-pmus.c',
+  'aux-session.c',
+  'banks.c',
+  'estimate.c',
+  'event-map.c',
+  'feed.c',
+  'host.c',
+  'perf-event.c',
+  'pool.c',
+  'under-kvm.c',
+  'under-tcg.c',
+), if_false: files('stubs.c'))
+
+libpfm = cc.find_library('pfm', has_headers: ['perfmon/pfmlib.h'],
+                         required: false)
+system_ss.add(when: 'CONFIG_VPMU', if_true: [
+  libpfm, files(libpfm.found() ? 'libpfm.c' : 'libpfm-stubs.c')])

@@ -1,0 +1,87 @@
+/*
+ * Virtual PMU: what the models have observed, on its way to the counters
+ *
+ * SPDX-License-Identifier: GPL-2.0-or-later
+ */
+
+#include "qemu/osdep.h"
+#include "hw/vpmu/source/tcg/backlog.h"
+
+/* Keeps the tallies far from wrapping. */
+#define MAX_SLACK (1 << 20)
+
+static void recall_loans(VPMUBacklog *backlog)
+{
+    VPMU_FOREACH_BIT(context, backlog->contexts) {
+        backlog->tallies[context].count[VPMU_CLASS_COND_MISS] +=
+            backlog->loan[context] - backlog->loan_left[context];
+        backlog->slack += backlog->loan_left[context];
+        backlog->loan[context] = backlog->loan_left[context] = 0;
+    }
+}
+
+void vpmu_backlog_revoke(VPMUBacklog *backlog)
+{
+    recall_loans(backlog);
+    backlog->slack = 0;
+}
+
+static uint64_t waiting_for(const VPMUBacklog *backlog,
+                            const VPMUCounter *counter)
+{
+    uint64_t events = 0;
+
+    VPMU_FOREACH_BIT(context, backlog->contexts & counter->contexts) {
+        VPMU_FOREACH_BIT(cls, counter->selector.classes) {
+            events += backlog->tallies[context].count[cls];
+        }
+    }
+    return events;
+}
+
+bool vpmu_backlog_check(VPMUBacklog *backlog, VPMUBank *banks)
+{
+    uint64_t slack = MAX_SLACK;
+
+    vpmu_backlog_revoke(backlog);
+    if (backlog->overflows) {
+        return false;
+    }
+    for (const VPMUBank *bank = banks; bank; bank = bank->next) {
+        VPMU_FOREACH_BIT(i, bank->live) {
+            const VPMUCounter *counter = &bank->counters[i];
+            uint64_t headroom, events;
+
+            if (!(counter->selector.classes & VPMU_MODEL_CLASS_MASK)) {
+                continue;
+            }
+            headroom = vpmu_counter_headroom(counter);
+            events = bank->away ? 0 : waiting_for(backlog, counter);
+            backlog->overflows |= events > headroom;
+            slack = MIN(slack, (headroom - events) /
+                        __builtin_popcount(counter->selector.classes));
+        }
+    }
+    if (!backlog->overflows) {
+        vpmu_backlog_settle(backlog, banks);
+        backlog->slack = slack;
+    }
+    return backlog->overflows;
+}
+
+bool vpmu_backlog_settle(VPMUBacklog *backlog, VPMUBank *banks)
+{
+    bool overflow = false;
+
+    recall_loans(backlog);
+    VPMU_FOREACH_BIT(context, backlog->contexts) {
+        VPMUTally *tally = &backlog->tallies[context];
+
+        tally->context = context;
+        overflow |= vpmu_banks_advance(banks, tally);
+        *tally = (VPMUTally) {};
+    }
+    backlog->contexts = 0;
+    backlog->overflows = false;
+    return overflow;
+}

@@ -1,0 +1,60 @@
+/*
+ * Virtual PMU: what the models have observed, on its way to the counters
+ *
+ * Counting a miss costs an increment.  The counters are looked at only when one
+ * of them might overflow.
+ *
+ * SPDX-License-Identifier: GPL-2.0-or-later
+ */
+
+#ifndef HW_VPMU_SOURCE_TCG_BACKLOG_H
+#define HW_VPMU_SOURCE_TCG_BACKLOG_H
+
+#include "hw/vpmu/events/counter.h"
+
+typedef struct VPMUBacklog {
+    /* So many more observations cannot overflow any counter. */
+    int32_t slack;
+    /*
+     * Slack that is lent for the mispredicted conditional branches of each
+     * context.  The borrower counts one by taking it from what is left.
+     */
+    int32_t loan_left[VPMU_CONTEXTS];
+    int32_t loan[VPMU_CONTEXTS];
+    /* The contexts that have any, as a bit mask. */
+    uint8_t contexts;
+    /* They overflow a counter, so the owner must settle soon. */
+    bool overflows;
+    VPMUTally tallies[VPMU_CONTEXTS];
+} VPMUBacklog;
+
+bool vpmu_backlog_check(VPMUBacklog *backlog, VPMUBank *banks);
+
+/* Adds one of each of @classes.  Returns true if they cause an overflow. */
+static inline bool vpmu_backlog_add(VPMUBacklog *backlog, VPMUBank *banks,
+                                    unsigned context, uint32_t classes)
+{
+    backlog->contexts |= 1 << context;
+    VPMU_FOREACH_BIT(cls, classes) {
+        backlog->tallies[context].count[cls]++;
+    }
+    return --backlog->slack < 0 && vpmu_backlog_check(backlog, banks);
+}
+
+static inline void vpmu_backlog_lend(VPMUBacklog *backlog, unsigned context)
+{
+    int32_t half = backlog->slack / 2;
+
+    backlog->contexts |= 1 << context;
+    backlog->slack -= half;
+    backlog->loan[context] += half;
+    backlog->loan_left[context] += half;
+}
+
+/* Advances @banks.  Returns whether a counter overflowed. */
+bool vpmu_backlog_settle(VPMUBacklog *backlog, VPMUBank *banks);
+
+/* After a change to the counters.  Settle first. */
+void vpmu_backlog_revoke(VPMUBacklog *backlog);
+
+#endif

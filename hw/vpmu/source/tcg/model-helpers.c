@@ -1,0 +1,378 @@
+/*
+ * Virtual PMU, tcg source: showing the models what the guest does
+ *
+ * An access is shown before it is made.  If its miss overflows a counter, the
+ * instruction is unwound as for a fault, so the interrupt points at it.
+ *
+ * SPDX-License-Identifier: GPL-2.0-or-later
+ */
+
+#include "qemu/osdep.h"
+#include "cpu.h"
+#include "accel/tcg/getpc.h"
+#include "exec/exec-all.h"
+#include "hw/vpmu/tcg-hooks.h"
+#include "hw/vpmu/source/tcg/source.h"
+#include "vpmu/tcg/pc.h"
+
+#define HELPER_H "hw/vpmu/source/tcg/helper.h"
+#include "exec/helper-proto.h.inc"
+#undef HELPER_H
+
+#define NOWHERE VADDR_MAX
+
+static TCGModelsCpu *models_cpu(CPUState *cs)
+{
+    return (TCGModelsCpu *)((char *)vpmu_cpu(cs) + VPMU_TCG_OFFSET(m));
+}
+
+static TCGSamplerCpu *sampler_cpu(CPUState *cs)
+{
+    return (TCGSamplerCpu *)((char *)vpmu_cpu(cs) + VPMU_TCG_OFFSET(sampler));
+}
+
+static bool translate(void *opaque, uint64_t address, unsigned space,
+                      VPMUAccess access, VPMUMapping *mapping)
+{
+    CPUState *cs = opaque;
+    TCGModelsCpu *m = models_cpu(cs);
+    bool fetch = access == VPMU_ACCESS_FETCH;
+    CPUTLBEntryFull *full;
+    int flags;
+
+    /* Probing for a store would mark the page dirty, and drop its code. */
+    m->translating = true;
+    flags = probe_access_full_mmu(cpu_env(cs), address, 0,
+                                  fetch ? MMU_INST_FETCH : MMU_DATA_LOAD,
+                                  fetch ? cpu_mmu_index(cs, true) : space,
+                                  NULL, &full);
+    m->translating = false;
+    if (flags & TLB_INVALID_MASK) {
+        return false;
+    }
+    *mapping = (VPMUMapping) {
+        .physical = (full->phys_addr & TARGET_PAGE_MASK) |
+                    (address & ~TARGET_PAGE_MASK),
+        .page_bits = MIN(full->lg_page_size, 48),
+        .cached = !(flags & TLB_MMIO),
+    };
+    return true;
+}
+
+bool vpmu_tcg_is_probing(CPUState *cs)
+{
+    return models_cpu(cs)->translating;
+}
+
+void vpmu_tcg_models_attach(VPMUCpu *vc)
+{
+    TCGSourceCpu *t = vc->source_state;
+
+    vpmu_models_init(&t->m.models, &vc->vpmu->geometry, translate, vc->cs);
+}
+
+void vpmu_tcg_models_detach(VPMUCpu *vc)
+{
+    TCGSourceCpu *t = vc->source_state;
+
+    vpmu_models_destroy(&t->m.models);
+}
+
+void vpmu_tcg_models_reset(VPMUCpu *vc)
+{
+    TCGModelsCpu *m = &((TCGSourceCpu *)vc->source_state)->m;
+    unsigned running = m->models.running;
+
+    vpmu_models_run(&m->models, 0);
+    vpmu_models_run(&m->models, running);
+    for (unsigned context = 0; context < VPMU_CONTEXTS; context++) {
+        m->repeated_access[context] = m->repeated_fetch[context] = NOWHERE;
+    }
+}
+
+static void note_overflow(CPUState *cs, unsigned context)
+{
+    models_cpu(cs)->origin = (VPMUOrigin) {
+        vpmu_target_pc(cpu_env(cs)), vpmu_address_space(cs), context
+    };
+    cs->vpmu.due = true;
+    qatomic_set(&cs->neg.icount_decr.u16.high, -1);
+}
+
+/* Returns whether a counter overflows, which the main loop will see to. */
+static inline QEMU_ALWAYS_INLINE
+bool observe(CPUState *cs, unsigned context, uint32_t classes)
+{
+    if (classes && unlikely(vpmu_backlog_add(&models_cpu(cs)->backlog,
+                                             &vpmu_cpu(cs)->bank, context,
+                                             classes))) {
+        note_overflow(cs, context);
+        return true;
+    }
+    return false;
+}
+
+static G_NORETURN void unwind(CPUState *cs, uintptr_t retaddr)
+{
+    cpu_restore_state(cs, retaddr);
+    models_cpu(cs)->origin.pc = vpmu_target_pc(cpu_env(cs));
+    cpu_loop_exit(cs);
+}
+
+/* The repetition must come the slow way, to be known for one. */
+static void expect_repeat(VPMUSide *side, vaddr *repeated, vaddr address)
+{
+    *repeated = address;
+    *vpmu_recent_line(side, address) = 0;
+    vpmu_known_page(side, address)->key = 0;
+}
+
+/* Its handler may have evicted the line, but that miss has been counted. */
+static bool is_repeat(vaddr *repeated, vaddr address)
+{
+    if (*repeated != address) {
+        return false;
+    }
+    *repeated = NOWHERE;
+    return true;
+}
+
+static inline uint32_t access_line(VPMUModels *models, vaddr address,
+                                   unsigned mmu_idx, bool is_store)
+{
+    return vpmu_models_access(models, address, mmu_idx,
+                              is_store ? VPMU_ACCESS_STORE : VPMU_ACCESS_LOAD,
+                              vpmu_line_token(&models->data, address, mmu_idx));
+}
+
+static void count_access(CPUState *cs, vaddr address, uint32_t info,
+                         uint32_t classes, uintptr_t retaddr)
+{
+    TCGModelsCpu *m = models_cpu(cs);
+    unsigned context = FIELD_EX32(info, ACCESS, CONTEXT);
+
+    /* Unwinding for a second access too could keep both from ever ending. */
+    if (!is_repeat(&m->repeated_access[context], address) &&
+        observe(cs, context, classes) && FIELD_EX32(info, ACCESS, IS_FIRST)) {
+        expect_repeat(&m->models.data, &m->repeated_access[context], address);
+        unwind(cs, retaddr);
+    }
+}
+
+static void note_sampled_access(CPUState *cs, vaddr address, unsigned mmu_idx,
+                                uint32_t classes)
+{
+    VPMUOperation *op = &sampler_cpu(cs)->op;
+    VPMUMapping mapping;
+
+    op->classes |= classes;
+    if (!op->accessed &&
+        translate(cs, address, mmu_idx, VPMU_ACCESS_LOAD, &mapping)) {
+        op->accessed = true;
+        op->cached = mapping.cached;
+        op->address = address;
+        op->physical = mapping.physical;
+    }
+}
+
+/* In the block that has a sample. */
+static void watch_access(CPUState *cs, vaddr address, vaddr last, uint32_t info,
+                         uint32_t classes)
+{
+    VPMUSide *side = &models_cpu(cs)->models.data;
+    const VPMUInsn *sample = sampler_cpu(cs)->insn;
+
+    if (FIELD_EX32(info, ACCESS, LEFT) == sample->left) {
+        note_sampled_access(cs, address, FIELD_EX32(info, ACCESS, MMU_IDX),
+                            classes);
+    } else if (FIELD_EX32(info, ACCESS, LEFT) > sample->left) {
+        /* The sample's own access must not find these. */
+        *vpmu_recent_line(side, address) = *vpmu_recent_line(side, last) = 0;
+    }
+}
+
+/* These two are apart so that the helper need save no register. */
+
+static __attribute__((noinline))
+void access_fully(CPUState *cs, vaddr address, uint32_t info, uintptr_t retaddr)
+{
+    VPMUModels *models = &models_cpu(cs)->models;
+    unsigned mmu_idx = FIELD_EX32(info, ACCESS, MMU_IDX);
+    bool is_store = FIELD_EX32(info, ACCESS, IS_STORE);
+    vaddr last = address + FIELD_EX32(info, ACCESS, SIZE_LESS_1);
+    uint32_t classes = access_line(models, address, mmu_idx, is_store);
+
+    /* It misses once, even if both of its lines do. */
+    if ((address ^ last) > models->data.line_mask) {
+        classes |= access_line(models, last, mmu_idx, is_store);
+    }
+    if (sampler_cpu(cs)->insn) {
+        watch_access(cs, address, last, info, classes);
+    }
+    count_access(cs, address, info, classes, retaddr);
+}
+
+static __attribute__((noinline))
+void access_missed(CPUState *cs, vaddr address, uint32_t info,
+                   uintptr_t retaddr)
+{
+    VPMUAccess access = FIELD_EX32(info, ACCESS, IS_STORE) ? VPMU_ACCESS_STORE
+                                                           : VPMU_ACCESS_LOAD;
+
+    count_access(cs, address, info,
+                 vpmu_models_missed(&models_cpu(cs)->models, address, access),
+                 retaddr);
+}
+
+void HELPER(vpmu_access)(CPUArchState *env, uint64_t address, uint32_t info)
+{
+    CPUState *cs = env_cpu(env);
+    VPMUSide *side = &models_cpu(cs)->models.data;
+    unsigned mmu_idx = FIELD_EX32(info, ACCESS, MMU_IDX);
+    vaddr last = address + FIELD_EX32(info, ACCESS, SIZE_LESS_1);
+    /* If it straddles two lines, this is never at the first one's index. */
+    uint64_t token = vpmu_line_token(side, last, mmu_idx);
+
+    if (*vpmu_recent_line(side, address) == token) {
+        return;
+    }
+    if ((address ^ last) > side->line_mask || sampler_cpu(cs)->insn ||
+        !vpmu_side_knows(side, address, mmu_idx)) {
+        access_fully(cs, address, info, GETPC());
+    } else if (!vpmu_side_hits(side, address, token)) {
+        access_missed(cs, address, info, GETPC());
+    }
+}
+
+/* The PC is in the instruction's page, but perhaps not at it. */
+static inline void observe_in(CPUState *cs, const VPMUInsn *insn,
+                              uint32_t classes)
+{
+    if (observe(cs, insn->context, classes)) {
+        VPMUOrigin *origin = &models_cpu(cs)->origin;
+
+        origin->pc = (origin->pc & TARGET_PAGE_MASK) | insn->page_offset;
+    }
+}
+
+void vpmu_tcg_accessed(CPUState *cs, vaddr address, vaddr size,
+                       unsigned mmu_idx, bool is_store)
+{
+    TCGModelsCpu *m = models_cpu(cs);
+    unsigned bits = m->models.data.line_bits;
+    const VPMUInsn *insn = cs->vpmu.insn;
+    const VPMUInsn *sample = sampler_cpu(cs)->insn;
+
+    /* A table walk is no access of the instruction's. */
+    if (m->translating || !size) {
+        return;
+    }
+    for (vaddr line = address >> bits; line <= (address + size - 1) >> bits;
+         line++) {
+        uint32_t classes = access_line(&m->models, line << bits, mmu_idx,
+                                       is_store);
+
+        if (sample && sample == insn) {
+            note_sampled_access(cs, address, mmu_idx, classes);
+        } else if (sample) {
+            *vpmu_recent_line(&m->models.data, line << bits) = 0;
+        }
+        /* With no instruction, this is the delivery of an interrupt. */
+        if (insn) {
+            observe_in(cs, insn, classes);
+        }
+    }
+}
+
+static inline uint32_t fetch_line(VPMUModels *models, vaddr address,
+                                  unsigned context, uint64_t token)
+{
+    if (!vpmu_side_knows(&models->code, address, context)) {
+        return vpmu_models_access(models, address, context, VPMU_ACCESS_FETCH,
+                                  token);
+    }
+    return vpmu_side_hits(&models->code, address, token)
+           ? 0 : vpmu_models_missed(models, address, VPMU_ACCESS_FETCH);
+}
+
+/* @token is the first line's, since @tb is seldom in the host's cache. */
+void HELPER(vpmu_fetch)(CPUArchState *env, const void *tb, uint32_t info,
+                        uint64_t token)
+{
+    CPUState *cs = env_cpu(env);
+    TCGModelsCpu *m = models_cpu(cs);
+    unsigned context = FIELD_EX32(info, FETCH, CONTEXT);
+    unsigned bits = m->models.code.line_bits;
+    vaddr pc = vpmu_target_pc(env);
+    vaddr last = pc + FIELD_EX32(info, FETCH, SIZE) - 1;
+    bool repeat = is_repeat(&m->repeated_fetch[context], pc);
+    bool overflow = false;
+
+    for (vaddr line = pc >> bits; line <= last >> bits; line++) {
+        uint32_t classes;
+
+        if ((pc ^ line << bits) & TARGET_PAGE_MASK) {
+            token = vpmu_code_token(tb, pc, line << bits, bits);
+        }
+        classes = fetch_line(&m->models, line << bits, context, token);
+        overflow |= !repeat && observe(cs, context, classes);
+        token += VPMU_CODE_TOKEN_STEP;
+    }
+    if (sampler_cpu(cs)->near) {
+        vpmu_tcg_sampler_enter(cs, tb, pc);
+    }
+    if (overflow) {
+        expect_repeat(&m->models.code, &m->repeated_fetch[context], pc);
+        unwind(cs, GETPC());
+    }
+}
+
+/* Translated code has overdrawn its loan for this miss. */
+void HELPER(vpmu_mispredicted)(CPUArchState *env, const void *branch)
+{
+    const VPMUInsn *insn = branch;
+    CPUState *cs = env_cpu(env);
+    VPMUCpu *vc = vpmu_cpu(cs);
+    TCGModelsCpu *m = models_cpu(cs);
+
+    m->backlog.loan_left[insn->context] = 0;
+    observe_in(cs, insn, VPMU_IS(COND_MISS));
+    if (vc->sampler || vpmu_flow_is_watched(&vc->flow)) {
+        vc->flow.mispredicted = true;
+        m->mispredicted = VPMU_IS(COND_MISS);
+    } else {
+        vpmu_backlog_lend(&m->backlog, insn->context);
+    }
+}
+
+void HELPER(vpmu_branch)(CPUArchState *env, uint32_t info)
+{
+    CPUState *cs = env_cpu(env);
+    uint32_t classes = vpmu_predict_unconditional(
+        &models_cpu(cs)->models.predictor, FIELD_EX32(info, BRANCH, CLASS),
+        FIELD_EX32(info, BRANCH, NEXT), vpmu_target_pc(env));
+
+    vpmu_cpu(cs)->flow.mispredicted = classes;
+    models_cpu(cs)->mispredicted = classes;
+    observe(cs, FIELD_EX32(info, BRANCH, CONTEXT), classes);
+}
+
+void HELPER(vpmu_flush_line)(CPUArchState *env, uint32_t models,
+                             uint64_t address, uint32_t mmu_idx)
+{
+    vpmu_models_flush_line(&models_cpu(env_cpu(env))->models, models, address,
+                           mmu_idx);
+}
+
+void HELPER(vpmu_flush_caches)(CPUArchState *env, uint32_t models)
+{
+    vpmu_models_flush_caches(&models_cpu(env_cpu(env))->models, models);
+}
+
+void vpmu_tcg_tlb_flushed(CPUState *cs, vaddr address, vaddr length)
+{
+    /* An unplugged CPU keeps its flags. */
+    if (vpmu_cpu(cs)) {
+        vpmu_models_flush_tlbs(&models_cpu(cs)->models, address, length);
+    }
+}

@@ -1,0 +1,360 @@
+/*
+ * Virtual PMU, tcg source: what happens between translated blocks
+ *
+ * See docs/architecture.rst for the idea, and core/ledger.h for the invariant.
+ *
+ * SPDX-License-Identifier: GPL-2.0-or-later
+ */
+
+#include "qemu/osdep.h"
+#include "cpu.h"
+#include "exec/cpu-common.h"
+#include "hw/vpmu/tcg-hooks.h"
+#include "hw/vpmu/source/tcg/source.h"
+#include "hw/vpmu/trace.h"
+#include "qapi/error.h"
+#include "qemu/host-utils.h"
+#include "vpmu/tcg/pc.h"
+
+/*
+ * Guests stop and start their counters at every context switch.  Each change
+ * of mode empties the jump cache in effect, and a model starts cold.  So a
+ * feature outlives its use by this many instructions.
+ */
+#define LINGER (VPMU_MAX_BUDGET / 2)
+
+static unsigned features_for(uint32_t classes)
+{
+    unsigned features = vpmu_models_for(classes);
+
+    /* The predictor learns the kind of a branch from its class. */
+    if ((classes & VPMU_INSN_CLASS_MASK & ~VPMU_IS(INSN)) ||
+        (features & VPMU_RUNS(PREDICTOR))) {
+        features |= BIT(VPMU_FEATURE_BRANCHES);
+    }
+    if (classes & VPMU_IS_ACCESS) {
+        features |= BIT(VPMU_FEATURE_CLASSES);
+    }
+    if (features || (classes & VPMU_IS(INSN))) {
+        features |= BIT(VPMU_FEATURE_INSNS);
+    }
+    return features;
+}
+
+/* A watcher is told which branches were mispredicted. */
+static unsigned flow_features(const VPMUFlow *flow)
+{
+    if (!vpmu_flow_is_followed(flow)) {
+        return 0;
+    }
+    return BIT(VPMU_FEATURE_FLOW) |
+           features_for(vpmu_flow_is_watched(flow) ? VPMU_IS(COND_MISS)
+                                                   : VPMU_IS(INSN));
+}
+
+/* A sample tells of its data's way, and of its prediction. */
+static unsigned sampler_features(const VPMUCpu *vc)
+{
+    return vc->sampler ? features_for(VPMU_MODEL_CLASS_MASK &
+                                      ~VPMU_IS(ITLB_MISS)) : 0;
+}
+
+static uint32_t mode_for(unsigned features)
+{
+    uint32_t mode = features & BIT(VPMU_FEATURE_CLASSES) ? CF_VPMU_CLASSES :
+                    features & BIT(VPMU_FEATURE_BRANCHES) ? CF_VPMU_BRANCHES :
+                    features ? CF_VPMU_INSNS : 0;
+
+    if (features & VPMU_RUNS(PREDICTOR)) {
+        mode |= CF_VPMU_PREDICTOR;
+    }
+    if (features & (VPMU_RUNS_FETCH | VPMU_RUNS_DATA)) {
+        mode |= CF_VPMU_MEMORY;
+    }
+    if (features & BIT(VPMU_FEATURE_FLOW)) {
+        mode |= CF_VPMU_FLOW;
+    }
+    return mode;
+}
+
+/*
+ * Chained blocks are never compared by mode.  So call this only where the
+ * next block cannot be chained to the last: outside translated code, or in an
+ * instruction that leaves by exit_tb(NULL, 0).
+ */
+static void set_features(VPMUCpu *vc, unsigned features)
+{
+    TCGSourceCpu *t = vc->source_state;
+    uint32_t mode = mode_for(features);
+    CPUState *cs = vc->cs;
+
+    trace_vpmu_tcg_mode(cs->cpu_index, mode);
+    t->features = features;
+    vc->models = features & (BIT(VPMU_MODELS) - 1);
+    vpmu_models_run(&t->m.models, vc->models);
+    cs->tcg_cflags = (cs->tcg_cflags & ~CF_VPMU_MASK) | mode;
+    if (cs->cflags_next_tb != -1) {
+        cs->cflags_next_tb = (cs->cflags_next_tb & ~CF_VPMU_MASK) | mode;
+    }
+}
+
+static unsigned expired_features(const TCGSourceCpu *t)
+{
+    unsigned expired = 0;
+
+    VPMU_FOREACH_BIT(i, t->features & ~t->needed) {
+        expired |= (t->ledger.retired - t->needed_until[i] > LINGER) << i;
+    }
+    return expired;
+}
+
+static VpmuQuality tcg_source_quality(const VPMUState *s,
+                                      const VPMUSelector *selector)
+{
+    /* A miss belongs to no cycle, so only a mask of 1 has a meaning. */
+    uint64_t by_cycle = VPMU_X86_EDGE | (VPMU_X86_CMASK & VPMU_X86_CMASK << 1) |
+                        (selector->code & VPMU_X86_CMASK ? VPMU_X86_INV : 0);
+
+    if (selector->event == VPMU_EVENT_UNSUPPORTED ||
+        ((selector->classes & VPMU_MODEL_CLASS_MASK) &&
+         (selector->code & by_cycle))) {
+        return VPMU_QUALITY_UNSUPPORTED;
+    }
+    return selector->event < VPMU_FIRST_HARDWARE_EVENT ? VPMU_QUALITY_EXACT
+                                                       : VPMU_QUALITY_MODELLED;
+}
+
+static bool tcg_source_init(VPMUState *s, Error **errp)
+{
+    g_autoptr(GError) error = NULL;
+    VPMUGeometry of_cpu = {};
+
+    vpmu_target.describe_caches(first_cpu, &of_cpu);
+    if (!vpmu_geometry_complete(&s->geometry, &of_cpu, &error)) {
+        error_setg(errp, "%s", error->message);
+        return false;
+    }
+    return true;
+}
+
+static void tcg_source_attach(VPMUCpu *vc)
+{
+    TCGSourceCpu *t = vc->source_state;
+
+    t->ledger.meter = &vc->cs->vpmu;
+    vpmu_tcg_models_attach(vc);
+}
+
+static void settle_model_overflow(VPMUCpu *vc, TCGSourceCpu *t)
+{
+    bool could_do_io = vc->cs->neg.can_do_io;
+
+    /* A register read can bring us here in mid-block, which -icount forbids. */
+    vc->cs->neg.can_do_io = true;
+    vc->origin = t->m.origin;
+    t->interrupt_raised |= vpmu_backlog_settle(&t->m.backlog, &vc->bank);
+    vc->cs->neg.can_do_io = could_do_io;
+    vpmu_ledger_revoke(&t->ledger);
+}
+
+/* What overflows goes last, so that its sample reads the others up to date. */
+static void tcg_source_sync(VPMUCpu *vc)
+{
+    TCGSourceCpu *t = vc->source_state;
+
+    if (!t->m.backlog.overflows) {
+        vpmu_backlog_settle(&t->m.backlog, &vc->bank);
+    }
+    t->interrupt_raised |= vpmu_ledger_settle(&t->ledger, &vc->bank);
+    if (t->m.backlog.overflows) {
+        settle_model_overflow(vc, t);
+    }
+    vpmu_tcg_sampler_sync(vc);
+}
+
+static void tcg_source_commit(VPMUCpu *vc, bool by_insn)
+{
+    TCGSourceCpu *t = vc->source_state;
+    CPUState *cs = vc->cs;
+    unsigned features = t->features;
+    /* A model starts when its event is selected, to be warm when it counts. */
+    unsigned wanted = features_for(vc->selected_classes &
+                                   VPMU_MODEL_CLASS_MASK);
+
+    VPMU_FOREACH_BIT(i, t->needed | wanted) {
+        t->needed_until[i] = t->ledger.retired;
+    }
+    vc->classes = vpmu_banks_classes(&vc->bank);
+    t->needed = features_for(vc->classes) | flow_features(&vc->flow) |
+                sampler_features(vc);
+    if (vc->sampler) {
+        /* A handler must not run on the budget for the block with a sample. */
+        vc->classes |= VPMU_IS(EXCEPTION);
+    }
+    vpmu_tcg_sampler_commit(vc);
+    wanted |= t->needed;
+    if (wanted & ~features) {
+        set_features(vc, features | wanted);
+    }
+    if (!t->features) {
+        return;
+    }
+
+    vpmu_backlog_revoke(&t->m.backlog);
+    vpmu_ledger_revoke(&t->ledger);
+    if (by_insn && !features) {
+        /* The write that starts the counting was not translated to pay. */
+        cs->vpmu.budget[vpmu_target.context(cs)][VPMU_CLASS_INSN]--;
+    }
+}
+
+static uint64_t tcg_source_retired(VPMUCpu *vc)
+{
+    return vpmu_ledger_retired(&((TCGSourceCpu *)vc->source_state)->ledger);
+}
+
+static vaddr current_pc(CPUState *cs)
+{
+    return vpmu_target_pc(cpu_env(cs));
+}
+
+/* Between blocks, where what ran last may have changed the address space. */
+static void settle(VPMUCpu *vc)
+{
+    TCGSourceCpu *t = vc->source_state;
+
+    tcg_source_sync(vc);
+    if (vc->bank.next &&
+        vpmu_banks_follow(&vc->bank, vpmu_address_space(vc->cs))) {
+        vpmu_ledger_revoke(&t->ledger);
+    }
+}
+
+/*
+ * A lead runs in pieces whose lengths are powers of two, so that a block has
+ * fewer pieces than instructions, wherever overflows fall in it.
+ *
+ * Like the block that it stands for, it takes no interrupt.  Translating it
+ * is slow, so timers would often expire just there; their handlers would then
+ * get samples out of all proportion.
+ */
+static void run_next_piece(VPMUCpu *vc, TCGSourceCpu *t)
+{
+    unsigned length = pow2floor(MIN(t->lead, CF_COUNT_MASK));
+
+    /* A miss in an earlier piece may have overflowed, with its own origin. */
+    vc->origin = t->lead_origin;
+    t->lead -= length;
+    t->piece_end = t->ledger.retired + length;
+    vc->cs->cflags_next_tb = t->lead_cflags | length |
+                             CF_NOIRQ | CF_NO_GOTO_TB | CF_NO_GOTO_PTR;
+}
+
+void vpmu_tcg_settle(CPUState *cs)
+{
+    VPMUCpu *vc = vpmu_cpu(cs);
+    TCGSourceCpu *t = vc->source_state;
+
+    settle(vc);
+    /* If it has not been delivered by now, it did not retire. */
+    t->sampler.insn = NULL;
+    if (vc->flow.tracer) {
+        vc->flow.tracer->resume(vc->flow.tracer, current_pc(cs));
+    }
+    if (t->lead && t->ledger.retired == t->piece_end) {
+        run_next_piece(vc, t);
+    } else {
+        t->lead = 0;
+    }
+}
+
+void vpmu_tcg_unwound(CPUState *cs, const TranslationBlock *tb, int insns_left)
+{
+    cs->vpmu.insn = &tb->vpmu_insns[tb->icount - insns_left];
+    cs->vpmu.unwound = true;
+}
+
+static bool insn_retired(CPUState *cs, const VPMUInsn *insn)
+{
+    return !cs->vpmu.unwound &&
+           ((current_pc(cs) & ~TARGET_PAGE_MASK) != insn->page_offset ||
+            vpmu_target.trap_retires(cs, insn->context));
+}
+
+void vpmu_tcg_abandoned(CPUState *cs)
+{
+    TCGSourceCpu *t = vpmu_cpu(cs)->source_state;
+    const VPMUInsn *insn = cs->vpmu.insn;
+    bool retired = insn_retired(cs, insn);
+
+    if (!retired) {
+        vpmu_ledger_refund(&t->ledger, insn);
+    } else if (insn->left > 1) {
+        vpmu_ledger_refund(&t->ledger, insn + 1);
+    }
+    cs->vpmu.insn = NULL;
+    cs->vpmu.unwound = false;
+    t->lead = 0;
+    if (retired && insn->reported_size) {
+        vpmu_tcg_flow_trapped(cs, insn);
+    }
+}
+
+bool vpmu_tcg_refused(CPUState *cs, const TranslationBlock *tb)
+{
+    VPMUCpu *vc = vpmu_cpu(cs);
+    TCGSourceCpu *t = vc->source_state;
+
+    /* Let icount go first: a lead could not stop for it. */
+    if ((tb_cflags(tb) & CF_USE_ICOUNT) &&
+        cs->neg.icount_decr.u16.low < tb->icount) {
+        return false;
+    }
+    settle(vc);
+
+    /*
+     * The main loop takes one request a round, and then runs code.  Refusing
+     * once more lets the interrupt in even if another request was ahead of it.
+     */
+    if (t->interrupt_raised) {
+        t->interrupt_raised = false;
+        return true;
+    }
+
+    if (expired_features(t)) {
+        set_features(vc, t->features & ~expired_features(t));
+        vpmu_ledger_revoke(&t->ledger);
+        cs->vpmu.due = false;
+        return true;
+    }
+
+    t->lead = vpmu_ledger_grant(&t->ledger, &vc->bank, tb->vpmu_insns);
+    if (vc->sampler) {
+        vpmu_tcg_sampler_grant(vc, tb);
+    }
+    trace_vpmu_tcg_grant(cs->cpu_index, tb->vpmu_insns->context, t->lead);
+    if (t->lead) {
+        const VPMUInsn *last = &tb->vpmu_insns[t->lead - 1];
+
+        vpmu_cpu_set_origin(vc, (current_pc(cs) & TARGET_PAGE_MASK) |
+                            last->page_offset, last->context);
+        t->lead_origin = vc->origin;
+        t->lead_cflags = tb_cflags(tb) & ~(CF_COUNT_MASK | CF_INVALID);
+        run_next_piece(vc, t);
+    }
+    return true;
+}
+
+const VPMUSource vpmu_source_tcg = {
+    .id = VPMU_SOURCE_TCG,
+    .accel = "tcg",
+    .cpu_size = sizeof(TCGSourceCpu),
+    .quality = tcg_source_quality,
+    .attach = tcg_source_attach,
+    .sync = tcg_source_sync,
+    .commit = tcg_source_commit,
+    .init = tcg_source_init,
+    .detach = vpmu_tcg_models_detach,
+    .reset = vpmu_tcg_models_reset,
+    .retired = tcg_source_retired,
+};

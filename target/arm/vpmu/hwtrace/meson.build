@@ -1,0 +1,6 @@
+# SPDX-License-Identifier: GPL-2.0-or-later
+
+arm_ss.add(when: 'CONFIG_VPMU', if_true: files(
+  'board.c',
+  'virtual-buffer.c',
+))

@@ -1,0 +1,53 @@
+/*
+ * Virtual PMU: what an A64 instruction means to the device
+ *
+ * This is part of the translator, since it needs the instruction's register.
+ *
+ * SPDX-License-Identifier: GPL-2.0-or-later
+ */
+
+#include "hw/vpmu/tcg-hooks.h"
+#include "vpmu/tcg/a64-classes.h"
+
+/* With any option. */
+#define VPMU_IS_ISB(insn) (((insn) & 0xfffff0ff) == 0xd50330df)
+
+/* The cache maintenance that takes lines out.  Cleaning leaves them in. */
+static const struct {
+    uint32_t insn;
+    VPMUFlush what;
+    bool by_address;
+} vpmu_flushes[] = {
+    { 0xd5087100, VPMU_FLUSH_CODE },        /* IC IALLUIS */
+    { 0xd5087500, VPMU_FLUSH_CODE },        /* IC IALLU */
+    { 0xd50b7520, VPMU_FLUSH_CODE, true },  /* IC IVAU */
+    { 0xd5087620, VPMU_FLUSH_DATA, true },  /* DC IVAC */
+    { 0xd50b7e20, VPMU_FLUSH_DATA, true },  /* DC CIVAC */
+    /* Software only ever uses these on all sets and ways. */
+    { 0xd5087640, VPMU_FLUSH_DATA },        /* DC ISW */
+    { 0xd5087e40, VPMU_FLUSH_DATA },        /* DC CISW */
+};
+
+static void vpmu_a64_describe(DisasContext *s, uint32_t insn)
+{
+    unsigned rt = extract32(insn, 0, 5);
+
+    if (vpmu_gen_wants_classes(&s->base)) {
+        vpmu_gen_classes(&s->base, vpmu_a64_classes(insn));
+        if (VPMU_IS_ISB(insn)) {
+            vpmu_gen_waypoint(&s->base);
+        }
+    }
+    if (!vpmu_gen_wants_flushes(&s->base)) {
+        return;
+    }
+    for (unsigned i = 0; i < ARRAY_SIZE(vpmu_flushes); i++) {
+        if (vpmu_flushes[i].insn == insn - rt &&
+            (vpmu_flushes[i].by_address || s->current_el)) {
+            vpmu_tcg_gen_flush(vpmu_flushes[i].what,
+                               vpmu_flushes[i].by_address ? cpu_reg(s, rt)
+                                                          : NULL,
+                               get_mem_index(s));
+        }
+    }
+}

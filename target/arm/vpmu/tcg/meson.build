@@ -1,0 +1,5 @@
+# SPDX-License-Identifier: GPL-2.0-or-later
+
+arm_ss.add(when: ['CONFIG_TCG', 'TARGET_AARCH64'],
+           if_true: files('a64-classes.c'))
+arm_ss.add(when: 'CONFIG_VPMU', if_true: files('exceptions.c'))

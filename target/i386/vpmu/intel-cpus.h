@@ -1,0 +1,62 @@
+/*
+ * Virtual PMU: how Intel's CPU models differ
+ *
+ * SPDX-License-Identifier: GPL-2.0-or-later
+ */
+
+#ifndef TARGET_I386_VPMU_INTEL_CPUS_H
+#define TARGET_I386_VPMU_INTEL_CPUS_H
+
+#include "hw/vpmu/events/event.h"
+
+/* The events that take their meaning from the two OFFCORE_RSP registers. */
+typedef struct VPMUOffcore {
+    uint16_t codes[2];
+    /* Any of these bits asks for hits in the last level, or for its misses. */
+    uint64_t hits;
+    uint64_t misses;
+} VPMUOffcore;
+
+/* As IA32_PERF_CAPABILITIES gives it. */
+typedef enum VPMULbrFormat {
+    VPMU_LBR_ADDRESSES_ONLY = 1,
+    VPMU_LBR_FLAGS_IN_FROM = 3,
+    VPMU_LBR_INFO = 5,
+    /* It has its own MSRs, and the guest may choose a lesser depth. */
+    VPMU_LBR_ARCHITECTURAL = 0x3f,
+} VPMULbrFormat;
+
+/* Where the addresses are, on Core 2 and Bonnell, and on later models. */
+#define VPMU_LBR_CORE_FROM0 0x40
+#define VPMU_LBR_CORE_TO0 0x60
+#define VPMU_LBR_FROM0 0x680
+#define VPMU_LBR_TO0 0x6c0
+
+typedef struct VPMULbrModel {
+    VPMULbrFormat format;
+    uint8_t depth;
+    /* The first MSR of each kind. */
+    uint16_t from;
+    uint16_t to;
+    /* The width of LBR_SELECT; 0 if there is none. */
+    uint8_t select_bits;
+} VPMULbrModel;
+
+typedef struct VPMUIntelModel {
+    /* Model numbers in family 6, up to the first zero. */
+    uint8_t numbers[8];
+    uint8_t version;
+    uint8_t general;
+    /* A fourth fixed counter brings IA32_PERF_METRICS with it. */
+    uint8_t fixed;
+    const VPMUEventTable *events;
+    const VPMULbrModel *lbr;
+    const VPMUOffcore *offcore;
+} VPMUIntelModel;
+
+/* A model that is not known gets the architectural events alone. */
+const VPMUIntelModel *vpmu_intel_model(unsigned family, unsigned number);
+
+VPMUEvent vpmu_offcore_event(const VPMUOffcore *offcore, uint64_t response);
+
+#endif

@@ -1,0 +1,83 @@
+/*
+ * Virtual PMU: x86 interrupts and exceptions, as events and as branches
+ *
+ * SPDX-License-Identifier: GPL-2.0-or-later
+ */
+
+#include "qemu/osdep.h"
+#include "vpmu/x86.h"
+#include "pc.h"
+#include "hw/vpmu/x86-hooks.h"
+
+void vpmu_x86_delivered(CPUState *cs, vaddr old_pc, uint32_t old_hflags,
+                        unsigned insn_size, int vector, bool is_hw)
+{
+    unsigned context = vpmu_x86_context(old_hflags);
+    VPMUCpu *vc = vpmu_cpu(cs);
+
+    if (!vc) {
+        return;
+    }
+    if (!(old_hflags & HF_CS64_MASK)) {
+        old_pc = (uint32_t)old_pc;
+    }
+    if (vector == EXCP06_ILLOP && !insn_size && !is_hw) {
+        vpmu_x86_report_missing_insn(cs, old_pc, old_hflags);
+    }
+    vc->delivered += insn_size != 0;
+    if (vpmu_flow_is_followed(&vc->flow)) {
+        /* A decoder may not know of an INT3, so it is told as of a fault. */
+        bool is_insn = insn_size > (vector == EXCP03_INT3);
+
+        vpmu_flow_report(&vc->flow, &(VPMUBranch) {
+            .kind = is_insn ? VPMU_CLASS_FAR :
+                    is_hw ? VPMU_CLASS_INTERRUPT : VPMU_CLASS_EXCEPTION,
+            .from_context = context,
+            .to_context = vpmu_target.context(cs),
+            .from = old_pc,
+            .next = old_pc + (is_insn ? insn_size : 0),
+            .to = vpmu_target_pc(cpu_env(cs)),
+        });
+    }
+    if (insn_size) {
+        /* Its charge was refunded, since delivery might yet have faulted. */
+        vpmu_cpu_observe(vc, old_pc, context, VPMU_IS(INSN) | VPMU_IS(FAR));
+    } else if (is_hw) {
+        vpmu_cpu_observe(vc, old_pc, context, VPMU_IS(INTERRUPT));
+    }
+}
+
+void vpmu_x86_entering_smm(CPUState *cs, vaddr entry)
+{
+    vaddr pc = vpmu_target_pc(cpu_env(cs));
+    VPMUCpu *vc = vpmu_cpu(cs);
+
+    if (vc && vpmu_flow_is_followed(&vc->flow)) {
+        vpmu_flow_report(&vc->flow, &(VPMUBranch) {
+            .kind = VPMU_CLASS_INTERRUPT,
+            .from_context = vpmu_target.context(cs),
+            .from = pc,
+            .next = pc,
+            .to = entry,
+        });
+    }
+}
+
+/* Only x-pt-on-amd traces a CPU that has SVM.  It is shown as VMX would be. */
+void vpmu_x86_switched_worlds(CPUState *cs, vaddr old_pc)
+{
+    CPUX86State *env = cpu_env(cs);
+    VPMUCpu *vc = vpmu_cpu(cs);
+    VPMUTracer *tracer = vc ? vc->flow.tracer : NULL;
+
+    if (tracer) {
+        VPMUBranch branch = {
+            .kind = env->hflags & HF_GUEST_MASK ? VPMU_CLASS_FAR
+                                                : VPMU_CLASS_EXCEPTION,
+            .next = old_pc,
+            .to = vpmu_target_pc(env),
+        };
+
+        tracer->branch(tracer, vpmu_flow_take_outcomes(&vc->flow), &branch);
+    }
+}

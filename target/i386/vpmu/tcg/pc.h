@@ -1,0 +1,27 @@
+/*
+ * Virtual PMU: an x86 CPU's PC, for code that cannot afford a call
+ *
+ * SPDX-License-Identifier: GPL-2.0-or-later
+ */
+
+#ifndef TARGET_I386_VPMU_TCG_PC_H
+#define TARGET_I386_VPMU_TCG_PC_H
+
+static inline vaddr vpmu_target_pc(const CPUX86State *env)
+{
+    return env->hflags & HF_CS64_MASK
+           ? env->eip : (uint32_t)(env->segs[R_CS].base + env->eip);
+}
+
+/* The register that holds it, counted from the code's base. */
+#define VPMU_TARGET_PC_OFFSET offsetof(CPUX86State, eip)
+
+static inline vaddr vpmu_target_code_base(uint64_t cs_base)
+{
+    return cs_base;
+}
+
+/* The branches whose outcome is all that a trace shows of them. */
+#define VPMU_TARGET_COLLECTS VPMU_IS_COND
+
+#endif
