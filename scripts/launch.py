@@ -9,7 +9,7 @@ import sys
 
 def main() -> int:
     sys.path.insert(0, os.path.dirname(os.path.realpath(__file__)))
-    from vpmu.report import FAILURE_STATUS, Error, say
+    from vpmu.util.report import FAILURE_STATUS, Error, say
 
     command = importlib.import_module(f"vpmu.cli.{sys.argv[1]}")
     try:

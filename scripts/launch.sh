@@ -6,7 +6,7 @@
 # Debian's modules (pytest, venv) belong to this Python, whatever PATH says.
 python=/usr/bin/python3
 
-# install_packages GROUP...: what vpmu/host.py does, for a host with no Python.
+# install_packages GROUP...: host_packages.py, for a host with no Python.
 install_packages() {
     packages=$(for group; do
         sed -n "s/^$group\(:$(uname -m)\)\{0,1\} //p" \

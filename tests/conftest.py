@@ -11,7 +11,7 @@ TESTS = Path(__file__).resolve().parent
 sys.path[:0] = [str(TESTS.parent / "scripts"), str(TESTS)]
 
 from vpmu.arch import ARCHES  # noqa: E402
-from vpmu.testing import sanitizers  # noqa: E402
+from vpmu.dev.testing import sanitizers  # noqa: E402
 
 for name, options in sanitizers.OPTIONS.items():
     os.environ[name] = f"{options}:{os.environ.get(name, '')}"

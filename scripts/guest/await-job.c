@@ -1,5 +1,5 @@
 /*
- * Where a guest stands while its boot is saved; see vpmu/saved_boot.py.
+ * Where a guest stands while its boot is saved; see saved_boot.py.
  *
  * It writes a byte to the port on its stdin, and the host answers with a
  * struct Awakening and then the job, which goes to stdout. Descriptor 3 is

@@ -7,9 +7,10 @@ from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
 from pathlib import Path
 
-from . import elf, limits
 from .arch import ARCHES, Arch, default_arch
-from .report import Error
+from .run import limits
+from .util import elf
+from .util.report import Error
 
 HOST_FILES = ("all", "data", "none")
 

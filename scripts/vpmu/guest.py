@@ -20,16 +20,16 @@ from collections.abc import Callable
 from contextlib import ExitStack, suppress
 from typing import BinaryIO
 
-from . import relay
 from .config import GuestConfig
-from .console import Console
-from .ending import EarlyEnd, Stage
-from .launcher import Launcher
-from .payload import NOT_SENT_BACK
-from .process import in_thread
-from .qemu_command import CONSOLE, PORTS
-from .report import TIMEOUT_STATUS, Error, last_lines
-from .sigill import SigillWatch
+from .run import relay
+from .run.console import Console
+from .run.ending import EarlyEnd, Stage
+from .run.folders.payload import NOT_SENT_BACK
+from .run.launcher import Launcher
+from .run.qemu_command import CONSOLE, PORTS
+from .run.sigill import SigillWatch
+from .util.process import in_thread
+from .util.report import TIMEOUT_STATUS, Error, last_lines
 
 _QEMU_OUTPUT = "qemu"
 _QUIT_SECONDS = 5

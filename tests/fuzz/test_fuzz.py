@@ -11,8 +11,8 @@ from dataclasses import dataclass
 
 import pytest
 
-from vpmu import files, paths
-from vpmu.testing import c_units, sanitizers
+from vpmu.dev.testing import c_units, sanitizers
+from vpmu.util import files, paths
 
 
 @dataclass(frozen=True)

@@ -5,9 +5,9 @@ import sys
 from contextlib import ExitStack
 
 import pytest
-from vpmu import paths
 from vpmu.arch import ARCHES
 from vpmu.nested.hosts import EmulatedHost, Equipment, ThisMachine
+from vpmu.util import paths
 
 sys.path.append(str(paths.ROOT / "tests/guest/linux"))
 pytest.register_assert_rewrite("inner")

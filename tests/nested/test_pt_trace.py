@@ -17,9 +17,9 @@ from support.pt_guest import (BRANCHES, BUFFER, CR3_FILTER, FILTER, JOB,
 from support.programs import compile_c
 from support.qmp import wait_until
 from support.vm import Operated
-from vpmu import paths
 from vpmu.nested import linux
 from vpmu.nested.hosts import Equipment
+from vpmu.util import paths
 
 PT_HOST = Equipment(device=("x-pt-on-amd=on", "pt=on"), trace_pmu="intel_pt")
 ALL = USER | KERNEL | BRANCHES

@@ -11,8 +11,8 @@ from support.migration import migrate
 from support.opencsd import OVERFLOW
 from support.qmp import PATIENCE, QmpError, wait_until
 from support.vm import Vm
-from vpmu import paths
 from vpmu.arch import AARCH64
+from vpmu.util import paths
 
 each_sink = pytest.mark.parametrize("sink", SINKS)
 

@@ -11,7 +11,7 @@ from pathlib import Path
 
 from support.manual import example
 from support.qmp import wait_until
-from vpmu import paths
+from vpmu.util import paths
 
 # For root, libvirt wants accounts that only its system daemon's package makes.
 AS_USER = [] if os.getuid() else ["unshare", "--map-user=nobody",

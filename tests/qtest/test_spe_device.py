@@ -8,8 +8,8 @@ from support import bare
 from support.migration import migrate, receiver
 from support.qmp import PATIENCE, QmpError, wait_until
 from support.vm import Vm, instructions, load_error, start_up_error
-from vpmu import paths
 from vpmu.arch import AARCH64
+from vpmu.util import paths
 
 RECORD = 64
 PERIOD = 1025

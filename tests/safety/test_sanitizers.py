@@ -8,7 +8,7 @@ from pathlib import Path
 import machines
 import pytest
 from machines import CheckedVm, on
-from vpmu.testing import sanitizers
+from vpmu.dev.testing import sanitizers
 
 
 @on(machines.INTEL, machines.TRBE)

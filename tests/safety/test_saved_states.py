@@ -16,8 +16,8 @@ import pytest
 import streams
 from machines import CheckedVm, on, user_cycles
 from support.qmp import wait_until
-from vpmu import paths
 from vpmu.arch import ARCHES
+from vpmu.util import paths
 
 FIXTURES = paths.ROOT / "tests/fixtures"
 PASSES = 200

@@ -6,10 +6,10 @@ import subprocess
 
 import pytest
 
-from vpmu import paths
-from vpmu.bench import chart, evidence
-from vpmu.bench.cases import CASES
-from vpmu.report import Error
+from vpmu.dev.bench import chart, evidence
+from vpmu.dev.bench.cases import CASES
+from vpmu.util import paths
+from vpmu.util.report import Error
 
 
 def test_tables_of_a_short_run():

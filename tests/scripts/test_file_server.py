@@ -9,9 +9,9 @@ import struct
 
 import pytest
 
-from vpmu.fileserver.connection import Connection
-from vpmu.fileserver.folder import Folder
-from vpmu.fileserver.fuse import ROOT_NODE, Opcode
+from vpmu.run.fileserver.connection import Connection
+from vpmu.run.fileserver.folder import Folder
+from vpmu.run.fileserver.fuse import ROOT_NODE, Opcode
 
 SECRET = b"outside the share"
 

@@ -8,8 +8,9 @@ import subprocess
 import pytest
 
 from support import scripts
-from vpmu import build_tools, paths, project
 from vpmu.arch import ARCHES
+from vpmu.build import build_tools, project
+from vpmu.util import paths
 
 COMMANDS = ["vpmu-qemu-system-aarch64", "vpmu-qemu-system-x86_64", "vpmu-run"]
 

@@ -14,9 +14,11 @@ from support import scripts
 from support.manual import PAGES, example, examples, qmp_requests
 from support.programs import compile_c
 from support.qmp import Qmp
-from vpmu import manual, paths, project
 from vpmu.arch import AARCH64, ARCHES, X86_64
-from vpmu.report import Error
+from vpmu.build import project
+from vpmu.dist import manual
+from vpmu.util import paths
+from vpmu.util.report import Error
 
 PROGRAM = """
 static volatile char table[1 << 20];

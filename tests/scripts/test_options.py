@@ -6,8 +6,8 @@ import shutil
 
 from support import scripts
 from support.qmp import Qmp, connect_unix
-from vpmu import kernel
 from vpmu.arch import X86_64
+from vpmu.image import kernel
 
 
 def has_device(qmp):

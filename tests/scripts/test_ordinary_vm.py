@@ -5,9 +5,11 @@ import subprocess
 from contextlib import contextmanager
 
 from support.qmp import Qmp, wait_until
-from vpmu import kernel, paths, project, userland
+from vpmu.build import project
 from vpmu.config import GuestConfig
 from vpmu.guest import Guest
+from vpmu.image import kernel, userland
+from vpmu.util import paths
 
 
 @contextmanager

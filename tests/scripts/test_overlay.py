@@ -6,8 +6,8 @@ import tarfile
 
 import pytest
 
-from vpmu import overlay, qemu_source
-from vpmu.report import Error
+from vpmu.build import overlay, qemu_source
+from vpmu.util.report import Error
 
 
 @pytest.fixture

@@ -13,8 +13,11 @@ import pytest
 from support import scripts
 from support.manual import example
 from support.programs import compile_c
-from vpmu import debian, overlay, paths, userland
+from vpmu.apt import debian
 from vpmu.arch import ARCHES, default_arch
+from vpmu.build import overlay
+from vpmu.image import userland
+from vpmu.util import paths
 
 pytestmark = pytest.mark.xdist_group("package")
 

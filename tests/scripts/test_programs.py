@@ -12,8 +12,10 @@ import pytest
 
 from support import scripts
 from support.programs import compile_c
-from vpmu import kernel, paths, project, userland
 from vpmu.arch import ARCHES, default_arch
+from vpmu.build import project
+from vpmu.image import kernel, userland
+from vpmu.util import paths
 
 NATIVE = default_arch()
 [FOREIGN] = [arch for arch in ARCHES.values() if arch != NATIVE]

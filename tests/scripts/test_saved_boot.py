@@ -7,10 +7,11 @@ import time
 import pytest
 
 from support.programs import compile_c
-from vpmu import guest, saved_boot
+from vpmu import guest
 from vpmu.arch import AARCH64
 from vpmu.config import GuestConfig
-from vpmu.console import Console
+from vpmu.run import saved_boot
+from vpmu.run.console import Console
 
 # With their time stamps, no two boots log the same.
 BOOT_LOG = "dmesg | sed '/Run .init/q' | md5sum"

@@ -11,9 +11,10 @@ from urllib.parse import unquote
 
 import pytest
 
-from vpmu import debian, files, host
+from vpmu.apt import debian, host_packages
 from vpmu.arch import ARCHES
-from vpmu.report import Error
+from vpmu.util import files
+from vpmu.util.report import Error
 
 PACKAGE = random.Random(2).randbytes(1_000_000)
 
@@ -152,6 +153,6 @@ def test_an_interrupted_step_is_done_again(tmp_path):
 
 def test_without_root_the_one_command_is_printed(tmp_path, monkeypatch):
     monkeypatch.setenv("VPMU_CACHE_DIR", str(tmp_path))
-    monkeypatch.setattr(host, "_become_root", lambda: None)
+    monkeypatch.setattr(host_packages, "_become_root", lambda: None)
     with pytest.raises(Error, match="apt-get install .*-recommends absent'$"):
-        host.install(["dpkg", "absent"])
+        host_packages.install(["dpkg", "absent"])

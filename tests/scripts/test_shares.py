@@ -11,8 +11,8 @@ import pytest
 
 from support import scripts
 from support.programs import compile_c
-from vpmu import project
 from vpmu.arch import default_arch
+from vpmu.build import project
 
 LOCKER = """
 import fcntl, sys

@@ -11,9 +11,9 @@ import pytest
 
 from vpmu.arch import default_arch
 from vpmu.config import GuestConfig
-from vpmu.payload import Payload
-from vpmu.report import Error
-from vpmu.snapshot import Snapshot
+from vpmu.run.folders.folder_copy import Snapshot
+from vpmu.run.folders.payload import Payload
+from vpmu.util.report import Error
 
 
 def shell(folder, script):

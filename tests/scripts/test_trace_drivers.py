@@ -2,9 +2,9 @@
 """A guest is given the trace drivers that its device needs, and no others."""
 
 import pytest
-from vpmu import trace_drivers
 from vpmu.arch import AARCH64, X86_64
 from vpmu.config import GuestConfig
+from vpmu.run import trace_drivers
 
 
 @pytest.mark.parametrize("options, modules", [

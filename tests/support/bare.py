@@ -7,9 +7,9 @@ import subprocess
 import tempfile
 from pathlib import Path
 
-from vpmu import files, paths
 from vpmu.arch import X86_64
-from vpmu.testing import sanitizers
+from vpmu.dev.testing import sanitizers
+from vpmu.util import files, paths
 
 from .programs import compile_c
 

@@ -8,7 +8,7 @@ import re
 from docutils import nodes
 from docutils.core import publish_doctree
 
-from vpmu import paths
+from vpmu.util import paths
 
 PAGES = {path.stem: path for path in (
     paths.ROOT / "README.rst", *sorted(paths.ROOT.glob("docs/*.rst")))

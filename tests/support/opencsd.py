@@ -7,7 +7,7 @@ import tempfile
 from pathlib import Path
 from typing import NamedTuple
 
-from vpmu import paths
+from vpmu.util import paths
 
 INSN, EXCEPTION, RETURN, GAP, OVERFLOW, TIME, ERROR = "ixrgote"
 

@@ -4,8 +4,8 @@
 import socket
 import time
 
-from vpmu import qmp
-from vpmu.qmp import QmpError  # noqa: F401
+from vpmu.util import qmp
+from vpmu.util.qmp import QmpError  # noqa: F401
 
 PATIENCE = 120
 

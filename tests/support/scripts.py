@@ -5,7 +5,7 @@ import subprocess
 
 import pytest
 
-from vpmu import paths
+from vpmu.util import paths
 
 RUN = paths.SCRIPTS / "run"
 # Ends a test that hangs; never reached by one that works.

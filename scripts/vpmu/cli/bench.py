@@ -6,15 +6,17 @@ import os
 import tempfile
 from pathlib import Path
 
-from .. import host, paths, project
+from ..apt import host_packages
 from ..arch import ARCHES, X86_64, Arch
-from ..bench import chart, kvm, reencoders, tables, workloads
-from ..bench.cases import CASES
-from ..bench.compare import MIN_ROUNDS, Comparison, compare
-from ..bench.workloads import WORKLOADS, Workload
+from ..build import project
+from ..build.qemu_build import QemuBuild
 from ..config import GuestConfig
-from ..qemu_build import QemuBuild
-from ..report import say
+from ..dev.bench import chart, kvm, reencoders, tables, workloads
+from ..dev.bench.cases import CASES
+from ..dev.bench.compare import MIN_ROUNDS, Comparison, compare
+from ..dev.bench.workloads import WORKLOADS, Workload
+from ..util import paths
+from ..util.report import say
 
 _ACCELERATORS = ("tcg", "kvm")
 _KERNEL_ARGS = (
@@ -97,9 +99,9 @@ def _measure(arch: Arch, workload: Workload,
 
 def _print_tcg_tables(options: argparse.Namespace) -> None:
     arches = [ARCHES[name] for name in options.arch or ARCHES]
-    host.require("guest", *(arch.name for arch in arches))
+    host_packages.require("guest", *(arch.name for arch in arches))
     if any(case.on_host for case in options.cases):
-        host.require("bench")
+        host_packages.require("bench")
     if any(case.is_upstream for case in options.cases):
         for arch in arches:
             project.emulator(arch)
@@ -115,13 +117,13 @@ def _print_tcg_tables(options: argparse.Namespace) -> None:
 def main(arguments: list[str]) -> int:
     options = _parse(arguments)
     if options.chart:
-        host.require("manual")
+        host_packages.require("manual")
         chart.CHART.write_text(chart.draw())
         return 0
     if "tcg" in options.accel:
         _print_tcg_tables(options)
     if "kvm" in options.accel:
-        host.require("guest", X86_64.name)
+        host_packages.require("guest", X86_64.name)
         project.emulator(X86_64)
         kvm.print_tables(options.rounds)
     if options.reencoders:

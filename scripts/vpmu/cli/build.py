@@ -4,9 +4,10 @@
 import argparse
 import os
 
-from .. import paths, project, qemu_source
 from ..arch import ARCHES
-from ..report import say
+from ..build import project, qemu_source
+from ..util import paths
+from ..util.report import say
 
 
 def main(arguments: list[str]) -> int:

@@ -4,7 +4,7 @@
 from pathlib import Path
 
 from ..arch import ARCHES
-from ..qemu_build import QemuBuild
+from ..build.qemu_build import QemuBuild
 
 
 def main(arguments: list[str]) -> int:

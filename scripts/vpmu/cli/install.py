@@ -4,8 +4,8 @@
 import argparse
 from pathlib import Path
 
-from .. import installation
-from ..report import say
+from ..dist import installation
+from ..util.report import say
 
 
 def main(arguments: list[str]) -> int:

@@ -3,7 +3,8 @@
 
 import argparse
 
-from .. import manual, paths
+from ..dist import manual
+from ..util import paths
 
 
 def main(arguments: list[str]) -> int:

@@ -4,8 +4,8 @@
 import argparse
 from pathlib import Path
 
-from .. import paths
-from ..package import tarball
+from ..dist import tarball
+from ..util import paths
 
 
 def main(arguments: list[str]) -> int:

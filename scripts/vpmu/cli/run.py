@@ -10,14 +10,17 @@ from dataclasses import replace
 from pathlib import Path
 from typing import NoReturn
 
-from .. import (cpu_models, event_list, paths, process, project, terminal,
-                userland)
 from ..arch import ARCHES, default_arch
+from ..build import project
 from ..config import HOST_FILES, GuestConfig
-from ..event_names import EventNames
 from ..guest import Guest, GuestError, GuestInterrupted
-from ..launcher import Launcher
-from ..report import FAILURE_STATUS, Error, say
+from ..image import userland
+from ..run import cpu_models, terminal
+from ..run.events import event_list
+from ..run.events.event_names import EventNames
+from ..run.launcher import Launcher
+from ..util import paths, process
+from ..util.report import FAILURE_STATUS, Error, say
 
 _TOUR = ["sh", f"{userland.IMAGE}/tour.sh", paths.RUN_COMMAND]
 _SHELL = ["bash"]

@@ -1,5 +1,5 @@
 # SPDX-License-Identifier: GPL-2.0-or-later
-"""The file server's process, which vpmu/file_service.py starts.
+"""The file server's process, which file_service.py starts.
 
 Each argument is a JSON list: a descriptor, and then either "folder" and a
 path, or "links", a target and paths. It ends when QEMU does.
@@ -21,9 +21,9 @@ import time
 from collections.abc import Mapping
 from contextlib import suppress
 
-from ..fileserver.connection import Connection
-from ..fileserver.folder import Folder
-from ..fileserver.path_links import PathLinks
+from ..run.fileserver.connection import Connection
+from ..run.fileserver.folder import Folder
+from ..run.fileserver.path_links import PathLinks
 
 _STDIN = 0
 # A lock that the host gives up tells nobody, so it is tried this often.

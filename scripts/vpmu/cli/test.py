@@ -5,11 +5,11 @@ import argparse
 import os
 import time
 
-from .. import host
+from ..apt import host_packages
 from ..arch import ARCHES
-from ..report import Error, say
-from ..testing import suites
-from ..testing.tally import Tally
+from ..dev.testing import suites
+from ..dev.testing.tally import Tally
+from ..util.report import Error, say
 
 
 def main(arguments: list[str]) -> int:
@@ -31,7 +31,8 @@ def main(arguments: list[str]) -> int:
             parser.error(f"no suite '{name}'; there are "
                          f"{', '.join(available)}")
 
-    host.require("build", "guest", "test", "manual", "package", *ARCHES)
+    host_packages.require("build", "guest", "test", "manual", "package",
+                          *ARCHES)
     pytest_arguments = [*([] if options.all else ["-m", "not extended"]),
                         *arguments[split + 1:]]
     tally = Tally()

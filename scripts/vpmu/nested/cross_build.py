@@ -3,9 +3,10 @@
 
 from pathlib import Path
 
-from .. import debian, files, host, paths
+from ..apt import debian, host_packages
 from ..arch import AARCH64
-from ..qemu_build import ObjectTree, QemuBuild, options_for
+from ..build.qemu_build import ObjectTree, QemuBuild, options_for
+from ..util import files, paths
 
 _LIBRARIES = ["libglib2.0-dev", "libpcre2-dev", "libfdt-dev", "libpfm4-dev",
               "zlib1g-dev"]
@@ -20,7 +21,7 @@ def emulator() -> Path:
 
 def build() -> None:
     """Compile the source tree that the ordinary build has prepared."""
-    host.require("build", AARCH64.name)
+    host_packages.require("build", AARCH64.name)
     qemu = QemuBuild(paths.build_dir())
     with files.locked(qemu.home / "arm64.lock", "cross-compiling QEMU"):
         root = files.made_once(

@@ -8,8 +8,8 @@ from collections.abc import Sequence
 from contextlib import ExitStack
 from pathlib import Path
 
-from ..qmp import Qmp, QmpError
-from ..report import Error, last_lines
+from ..util.qmp import Qmp, QmpError
+from ..util.report import Error, last_lines
 from .hosts import Host
 from .shell import PATIENCE
 

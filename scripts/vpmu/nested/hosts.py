@@ -15,12 +15,13 @@ from dataclasses import dataclass
 from functools import cached_property
 from pathlib import Path
 
-from .. import paths, userland
 from ..arch import AARCH64, X86_64, Arch, default_arch
+from ..build.qemu_build import QemuBuild
 from ..config import GuestConfig
 from ..guest import Guest
-from ..qemu_build import QemuBuild
-from ..report import Error
+from ..image import userland
+from ..util import paths
+from ..util.report import Error
 from . import cross_build, programs
 from .shell import Shell
 

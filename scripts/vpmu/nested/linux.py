@@ -4,9 +4,11 @@
 from collections.abc import Sequence
 from pathlib import Path
 
-from .. import cpio, files, kernel, paths, qemu_command, userland
 from ..arch import AARCH64, X86_64
-from ..report import Error, last_lines
+from ..image import kernel, userland
+from ..run import cpio, qemu_command
+from ..util import files, paths
+from ..util.report import Error, last_lines
 from .emulator import CHANNEL, Emulator
 from .hosts import Host
 from .shell import Shell

@@ -3,7 +3,7 @@
 
 import socket
 
-from ..report import Error, last_lines
+from ..util.report import Error, last_lines
 
 # Ends a wait for something that hangs; never reached by what works.
 PATIENCE = 300

@@ -5,8 +5,8 @@ from dataclasses import dataclass, replace
 
 import pytest
 
-from vpmu import paths
 from vpmu.arch import AARCH64, X86_64
+from vpmu.util import paths
 
 
 @dataclass(frozen=True)

@@ -19,9 +19,9 @@ from operated_guest import OperatedGuest
 from support import host_perf
 from support.programs import compile_c
 from support.qmp import Qmp, wait_until
-from vpmu import kernel
 from vpmu.config import GuestConfig
 from vpmu.guest import Guest, GuestError
+from vpmu.image import kernel
 
 ONLINE = "/sys/devices/system/cpu/cpu1/online"
 

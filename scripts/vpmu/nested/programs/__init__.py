@@ -3,8 +3,8 @@
 
 from pathlib import Path
 
-from ... import process
 from ...arch import Arch
+from ...util import process
 
 
 def build(name: str, arch: Arch, folder: Path) -> Path:

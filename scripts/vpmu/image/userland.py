@@ -1,0 +1,191 @@
+# SPDX-License-Identifier: GPL-2.0-or-later
+"""The guest's disk: Debian's perf and tools, as a read-only image.
+
+    busybox, run-job.sh, tour.sh
+    debian/      the unpacked packages
+    bin/         perf alone, for the front of PATH
+    dev/         links to add to /dev
+    over-host/   an overlay layer: what stays ours above the host's root
+    mask-host/   an overlay layer that hides the host's system folders
+"""
+
+import os
+import shutil
+from dataclasses import dataclass
+from pathlib import Path
+
+from ..apt import debian, host_packages, provenance
+from ..arch import Arch
+from ..util import elf, files, paths, process
+from . import bytecode
+
+# Where the guest's scripts mount things.
+IMAGE = "/run/vpmu"
+DEBIAN = f"{IMAGE}/debian"
+MODULES = "/run/modules"
+HOME = "/run/home"
+
+_PERF = "linux-perf"
+PACKAGES = [
+    f"{_PERF}/{debian.BACKPORTS}", "base-files", "base-passwd", "bash", "bc",
+    "binutils", "bsdutils", "coreutils", "dash", "diffutils", "findutils",
+    "gawk", "grep", "gzip", "jq", "kmod", "libc-bin", "mount", "ncurses-base",
+    "procps", "sed", "tar", "util-linux",
+]
+_SCRIPTS = ("run-job.sh", "tour.sh")
+_PERF_LIBRARY = "hide-relays.c"
+_AWAIT_JOB = "await-job.c"
+_MERGED_INTO_USR = ("bin", "sbin", "lib", "lib64")
+_HOST_SYSTEM_FOLDERS = ("usr", "etc")
+_UNUSED = ("usr/share/man", "usr/share/info", "usr/share/locale")
+
+
+@dataclass(frozen=True)
+class Userland:
+    home: Path
+
+    @property
+    def disk(self) -> Path:
+        return self.home / "disk.squashfs"
+
+    @property
+    def busybox(self) -> Path:
+        return self.home / "busybox"
+
+    @property
+    def perf_version(self) -> str:
+        return (self.home / "perf-version").read_text()
+
+
+def debian_userland(arch: Arch) -> Userland:
+    recipe = files.digest(
+        Path(__file__).read_bytes(), Path(bytecode.__file__).read_bytes(),
+        [(paths.GUEST_SCRIPTS / name).read_bytes()
+         for name in (*_SCRIPTS, _PERF_LIBRARY, _AWAIT_JOB)])
+    return Userland(files.made_once(
+        paths.guest_dir() / f"userland-{arch.name}-{recipe}",
+        f"making the {arch.name} guest", lambda into: _make(arch, into)))
+
+
+def _make(arch: Arch, home: Path) -> None:
+    host_packages.require("guest", arch.name)
+    archive = debian.Archive()
+    packages = archive.packages(PACKAGES, arch, with_dependencies=True)
+    [perf] = [path for path in packages if path.name.startswith(f"{_PERF}_")]
+    (home / "perf-version").write_text(debian.field(perf, "Version"))
+
+    with files.scratch_dir(home / "static") as static:
+        busybox = archive.packages(["busybox-static"], arch)
+        debian.unpack(busybox, static)
+        provenance.note_unpacked(busybox, static, home)
+        shutil.copy(next(static.glob("**/bin/busybox")), home)
+
+    with files.scratch_dir(home / "image") as image:
+        root = image / "debian"
+        debian.unpack(packages, root)
+        provenance.note_unpacked(packages, root, home)
+        merge_usr(root)
+        _configure(root)
+        bytecode.compile_in(root)
+        _pin_libraries(root, arch)
+        _hide_relays_from_perf(root, arch)
+        _compile(_AWAIT_JOB, arch, root / "usr/lib/await-job")
+        _add_layers(image)
+        shutil.copy(home / "busybox", image)
+        for name in _SCRIPTS:
+            shutil.copy(paths.GUEST_SCRIPTS / name, image)
+        pack(image, Userland(home).disk)
+
+
+def pack(folder: Path, disk: Path) -> None:
+    process.capture(["chmod", "-R", "a+rX", folder], "cannot set modes")
+    # Not compressed: an emulated CPU reads far faster than it inflates.
+    process.capture(
+        ["mksquashfs", folder, disk, "-all-root", "-noI", "-noD", "-noF",
+         "-no-fragments", "-no-xattrs", "-all-time", "0", "-mkfs-time", "0",
+         "-no-progress"], "cannot pack the guest")
+
+
+def merge_usr(root: Path) -> None:
+    for name in _MERGED_INTO_USR:
+        if (root / name).exists():
+            # Drop the links that only bridge the two places.
+            for twin in (root / name).iterdir():
+                if twin.is_symlink() and (root / "usr" / name /
+                                          twin.name).is_file():
+                    twin.unlink()
+            process.capture(["cp", "--archive", "--link", "--force",
+                             root / name, root / "usr"], "cannot merge /usr")
+            shutil.rmtree(root / name)
+            (root / name).symlink_to(f"usr/{name}")
+
+
+def _configure(root: Path) -> None:
+    """Do what the packages' installation scripts would have done."""
+    for name in _UNUSED:
+        files.remove(root / name)
+    for name in ("passwd", "group"):
+        shutil.copy(root / f"usr/share/base-passwd/{name}.master",
+                    root / "etc" / name)
+    (root / "etc/hosts").write_text("127.0.0.1 localhost vpmu\n")
+    (root / "tmp").chmod(0o1777)
+    for name, target in {
+        "usr/bin/awk": "gawk",
+        "usr/bin/which": "which.debianutils",
+        "usr/bin/vi": f"{IMAGE}/busybox",
+        "usr/bin/less": f"{IMAGE}/busybox",
+        "usr/sbin/ip": f"{IMAGE}/busybox",
+        "usr/lib/modules": MODULES,
+        "etc/mtab": "/proc/self/mounts",
+    }.items():
+        files.link(root / name, target)
+
+
+def _pin_libraries(root: Path, arch: Arch) -> None:
+    """Tie each program to Debian's loader and libraries.
+
+    The root may be the host's, and LD_LIBRARY_PATH may name a sysroot. Both
+    hold some other C library, which these programs must not pick up.
+    """
+    libraries = f"{DEBIAN}/usr/lib/{arch.triplet}"
+    loader = f"{libraries}/{os.path.basename(arch.loader)}"
+    for folder in ("usr/bin", "usr/sbin"):
+        for path in (root / folder).iterdir():
+            if path.is_symlink():
+                target = os.readlink(path)
+                if target.startswith(("/bin/", "/sbin/", "/usr/")):
+                    files.link(path, DEBIAN + target)
+            elif elf.is_dynamic_program(path):
+                process.capture(
+                    ["patchelf", "--set-interpreter", loader, "--force-rpath",
+                     "--set-rpath", libraries, path], f"cannot relink {path}")
+
+
+def _compile(name: str, arch: Arch, output: Path, *flags: str) -> None:
+    process.capture([f"{arch.triplet}-gcc", "-O2", *flags, "-o", output,
+                     paths.GUEST_SCRIPTS / name], f"cannot compile {name}")
+
+
+def _hide_relays_from_perf(root: Path, arch: Arch) -> None:
+    library = root / "usr/lib" / arch.triplet / "libhide-relays.so"
+    _compile(_PERF_LIBRARY, arch, library, "-shared", "-fPIC")
+    process.capture(["patchelf", "--add-needed", library.name,
+                     root / "usr/bin/perf"], "cannot relink perf")
+
+
+def _add_layers(image: Path) -> None:
+    for name, target in {
+        "bin/perf": f"{DEBIAN}/usr/bin/perf",
+        "over-host/usr/bin/perf": f"{DEBIAN}/usr/bin/perf",
+        "over-host/usr/lib/perf-core": f"{DEBIAN}/usr/lib/perf-core",
+        "over-host/usr/lib/modules": MODULES,
+        "dev/fd": "/proc/self/fd",
+        "dev/stdin": "fd/0",
+        "dev/stdout": "fd/1",
+        "dev/stderr": "fd/2",
+    }.items():
+        files.link(image / name, target)
+    # An overlay stops merging a folder at the first layer that has a file.
+    (image / "mask-host").mkdir()
+    for name in _HOST_SYSTEM_FOLDERS:
+        (image / "mask-host" / name).touch()
