@@ -83,7 +83,8 @@ def test_only_a_source_without_skid_claims_exact_addresses(source, is_exact,
         vm.stop_session()
     flags = re.findall(r"PERF_RECORD_SAMPLE\(IP, (0x\w+)\)",
                        perf("report", "-D", "-i", file))
-    assert {bool(int(misc, 16) & MISC_EXACT_IP) for misc in flags} == {is_exact}
+    assert {bool(int(misc, 16) & MISC_EXACT_IP) for misc in flags} == {
+        is_exact}
 
 
 def test_time_base(arch, file):

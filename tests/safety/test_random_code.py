@@ -57,7 +57,7 @@ MODES = {
     "session": Mode(has_session=True),
 }
 
-# A small cache is flushed before the guest writes over old code, which is slow.
+# Writing over old code is slow, and a small cache is flushed before that.
 TCG = {
     "plain": ["-accel", "tcg,tb-size=32"],
     "parallel": ["-accel", "tcg,tb-size=32,thread=multi", "-smp", "2"],

@@ -1,5 +1,5 @@
 # SPDX-License-Identifier: GPL-2.0-or-later
-"""Runs in a guest, and prints what file operations do in the current folder."""
+"""In a guest, prints what file operations do in the current folder."""
 
 import fcntl
 import mmap

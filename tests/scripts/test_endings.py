@@ -48,7 +48,8 @@ def test_signal_leaves_no_qemu(number, tmp_path):
 
 @pytest.mark.parametrize("number, options", [
     (signal.SIGINT, []), (signal.SIGTERM, []),
-    (signal.SIGINT, ["--deterministic"])], ids=["INT", "TERM", "deterministic"])
+    (signal.SIGINT, ["--deterministic"])],
+    ids=["INT", "TERM", "deterministic"])
 def test_signal_lets_perf_finish_its_file(number, options, tmp_path):
     with start(*options, "--kill-after", "600", "--", "perf", "record", "-q",
                "-e", "instructions:u", "-c", "100000", "sh", "-c",
@@ -67,8 +68,10 @@ def test_signal_lets_perf_finish_its_file(number, options, tmp_path):
 def test_stubborn_command_is_killed_and_keeps_its_writes(grace, signals,
                                                          tmp_path):
     with start("--kill-after", grace, "--", "sh", "-c",
-               "exec 3>log; trap 'sleep 0.3; echo caught; echo caught >&3' INT;"
-               "echo ready; while :; do sleep 0.1; done", cwd=tmp_path) as run:
+               "exec 3>log;"
+               "trap 'sleep 0.3; echo caught; echo caught >&3' INT;"
+               "echo ready; while :; do sleep 0.1; done",
+               cwd=tmp_path) as run:
         assert run.stdout.readline() == b"ready\n"
         run.send_signal(signal.SIGINT)
         if signals == 2:
@@ -81,8 +84,9 @@ def test_stubborn_command_is_killed_and_keeps_its_writes(grace, signals,
 
 
 def test_time_out_reaches_the_command_and_loses_no_write(tmp_path):
-    with Guest(GuestConfig(["sh", "-c", "exec 3>log; trap 'echo TERM >&3; exit'"
-                            " TERM; while :; do echo x >&3; echo x; done"],
+    with Guest(GuestConfig(["sh", "-c", "exec 3>log;"
+                            "trap 'echo TERM >&3; exit' TERM;"
+                            "while :; do echo x >&3; echo x; done"],
                            default_arch(), tmp_path, timeout=600,
                            kill_after=600)) as guest:
         lines = [guest.stdout.readline()]

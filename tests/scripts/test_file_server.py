@@ -53,7 +53,8 @@ def client(tmp_path):
         yield client
 
 
-@pytest.mark.parametrize("name", [b"..", b".", b"", b"../secret", b"up/secret"])
+@pytest.mark.parametrize("name", [b"..", b".", b"", b"../secret",
+                                  b"up/secret"])
 def test_no_name_leads_out(client, name):
     assert client.ask(Opcode.LOOKUP, ROOT_NODE, name + b"\0") == (
         errno.EINVAL, b"")

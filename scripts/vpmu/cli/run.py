@@ -190,7 +190,7 @@ def _run(config: GuestConfig) -> int:
                edit_qemu_line=EventNames(config).rename) as guest:
         for number in (signal.SIGINT, signal.SIGTERM, signal.SIGHUP):
             if signal.getsignal(number) != signal.SIG_IGN:
-                signal.signal(number, lambda caught, _: guest.interrupt(caught))
+                signal.signal(number, lambda got, _: guest.interrupt(got))
         if config.gdb:
             colon = ":" if config.gdb.isdigit() else ""
             say(f"waiting for gdb: target remote {colon}{config.gdb}")

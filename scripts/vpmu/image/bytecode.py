@@ -19,7 +19,8 @@ import compileall, py_compile, re, sys
 left_out, root, *folders = sys.argv[1:]
 for folder in folders:
     compileall.compile_dir(
-        folder, quiet=2, rx=re.compile(left_out), stripdir=root, prependdir="/",
+        folder, quiet=2, rx=re.compile(left_out), stripdir=root,
+        prependdir="/",
         invalidation_mode=py_compile.PycInvalidationMode.UNCHECKED_HASH)
 """
 

@@ -16,7 +16,7 @@ CONSOLE = "console"
 # For a boot that is saved: the port after PORTS, and a monitor of our own.
 JOB = "job"
 MONITOR = "monitor"
-# For a deterministic guest, whose channels are files: the control port's input.
+# The control port's input, for a deterministic guest, whose channels are files
 ORDERS = "orders"
 
 # For each core. With more, vCPUs spin for others that wait for their turn.

@@ -69,6 +69,10 @@ def _short(path: Path) -> str:
     return str(path.relative_to(paths.ROOT))
 
 
+def _these(*inputs: Path) -> Sequence[Path]:
+    return inputs
+
+
 def _with_suffix(sources: Sequence[Path], *suffixes: str) -> list[Path]:
     return [path for path in sources if path.suffix in suffixes]
 
@@ -101,7 +105,7 @@ def _style_checks(sources: Sequence[Path],
                 f"checkpatch {_short(path)}",
                 ["perl", script, "--no-tree", "--terse", "--no-summary",
                  "--no-signoff", kind, _short(path)],
-                partial(list, (script, path)), must_be_silent=True)
+                partial(_these, script, path), must_be_silent=True)
 
 
 def _compiler_checks(sources: Sequence[Path], qemu: QemuBuild,

@@ -13,7 +13,7 @@ from ...util.qmp import Qmp
 from ...util.report import last_lines
 from . import perf_events
 
-# It lists the events. Then it counts each that it is sent, until the next line.
+# It lists the events, and then counts each that it is sent until another line.
 _SCRIPT = """
 "$@" && echo && echo . || exit
 while read -r event; do

@@ -38,7 +38,8 @@ class EventNames:
         # The kernel may swap one off-core code for the other.
         key = event.decode(errors="replace").rpartition(",")[2].rstrip("/")
         names = self._names.get(key, [])
-        if name := " or ".join(names[:_MOST_NAMES]).encode() or warning["name"]:
+        name = " or ".join(names[:_MOST_NAMES]).encode() or warning["name"]
+        if name:
             event = b"%s (%s)" % (name, event)
         return b"vpmu: warning: event %s %s" % (event, warning["rest"])
 

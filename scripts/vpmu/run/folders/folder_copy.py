@@ -69,7 +69,7 @@ def _extract(archive: tarfile.TarFile,
                  bool(member.mode & stat.S_IXUSR))
 
 
-class Snapshot:
+class FolderCopy:
     def __init__(self, root: Path) -> None:
         self._root = root.resolve()
         self.entries = {
@@ -87,7 +87,7 @@ class Snapshot:
                 self.hard_links[name].append(name)
 
     def update_from(self, archive: tarfile.TarFile) -> None:
-        """Repeat on the host what turned the snapshot into `archive`."""
+        """Repeat on the host what turned this copy into `archive`."""
         members = {PurePath(member.name): member for member in archive}
         members.pop(PurePath(), None)
         changes = {name: entry for name, member in members.items()
@@ -121,7 +121,7 @@ class Snapshot:
                 os.path.realpath(folder) == str(folder))
 
     def _remove(self, name: PurePath) -> None:
-        """Remove what is there, unless it has changed since the snapshot."""
+        """Remove what is there, unless it has changed since it was copied."""
         path = self._root / name
         if self._is_inside(name) and _read(path) == self.entries.get(name):
             # A folder may hold what the guest never saw.
@@ -152,7 +152,7 @@ class Snapshot:
             self._publish(draft, name, entry, present)
         finally:
             with suppress(FileNotFoundError):
-                (draft.rmdir if entry.kind == stat.S_IFDIR else draft.unlink)()
+                (os.rmdir if entry.kind == stat.S_IFDIR else os.unlink)(draft)
 
     def _link_to_twin(self, draft: Path, entry: Entry,
                       twins: list[PurePath]) -> bool:
@@ -222,7 +222,7 @@ def _inherit(new: Path, old: Path, executable: bool) -> None:
 
 def _rescue(entries: Mapping[PurePath, Entry]) -> str:
     """Keep the guest's files on some disk with room, and say where."""
-    for place in (tempfile.gettempdir, paths.cache_dir):
+    for place in (lambda: Path(tempfile.gettempdir()), paths.cache_dir):
         folder = None
         try:
             folder = Path(tempfile.mkdtemp(prefix="vpmu-from-guest-",

@@ -18,7 +18,7 @@ from ...config import GuestConfig
 from ...util.report import TIMEOUT_STATUS, Error, say
 from .. import cpio
 from . import folder_copy
-from .folder_copy import Snapshot
+from .folder_copy import FolderCopy
 
 # Linux holds the initramfs twice while it unpacks it.
 _SHARE_OF_MEMORY = 0.42
@@ -89,12 +89,12 @@ class Payload:
                 f"({self._config.memory}), and in {_MAX_SIZE >> 20}M. Raise "
                 "--memory, or run from a folder with only what is needed.")
 
-    def _take_folder(self, root: Path) -> Snapshot:
+    def _take_folder(self, root: Path) -> FolderCopy:
         for name in folder_copy.walk(root):
             status = (root / name).lstat()
             size = status.st_size if stat.S_ISREG(status.st_mode) else 0
             self._reserve(size + _PAGE, f"the files in {root}")
-        return Snapshot(root)
+        return FolderCopy(root)
 
     def _take_input(self, source: int) -> bytes:
         if not select.select([source], [], [], _PATIENCE_SECONDS)[0]:

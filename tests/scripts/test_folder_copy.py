@@ -11,7 +11,7 @@ import pytest
 
 from vpmu.arch import default_arch
 from vpmu.config import GuestConfig
-from vpmu.run.folders.folder_copy import Snapshot
+from vpmu.run.folders.folder_copy import FolderCopy
 from vpmu.run.folders.payload import Payload
 from vpmu.util.report import Error
 
@@ -35,13 +35,13 @@ def host(tmp_path):
 
 
 def run(host, in_guest, meanwhile=":"):
-    snapshot = Snapshot(host)
+    copy = FolderCopy(host)
     guest = shutil.copytree(host, host.with_name("guest"), symlinks=True,
                             ignore=shutil.ignore_patterns(".git"))
     shell(guest, f"{in_guest}; tar -cf ../sent.tar .")
     shell(host, meanwhile)
     with tarfile.open(host.with_name("sent.tar")) as archive:
-        snapshot.update_from(archive)
+        copy.update_from(archive)
 
 
 def test_changes_come_back_and_the_rest_is_untouched(host):
