@@ -59,7 +59,9 @@ def test_operations_do_as_in_the_guests_own_folder(arch, tmp_path):
     (["sh", "-c", "seq 1000000 >file"], 1, "No space left on device"),
     # No program hears of a page that cannot be written back.
     ([PYTHON, "-c", FILL_MAPPING], 125, "/file': No space left on device"),
-], ids=["write", "mapping"])
+    (["perf", "record", "-e", "instructions", "-c", "20000", "sh", "-c",
+      "seq 1000000 >/dev/null"], 1, "No space left on device"),
+], ids=["write", "mapping", "perf"])
 def test_full_disk_fails_the_run(command, status, cause, tmp_path):
     result = scripts.run_on_small_disk("--", *command, cwd=tmp_path)
     assert result.returncode == status
@@ -110,6 +112,13 @@ def test_sqlite_loses_no_committed_row(journal, tmp_path):
     with connect() as database:
         assert database.execute("select * from rows").fetchall() == [
             ("host",), ("guest",)]
+
+
+def test_perf_ends_though_it_records_its_own_context_switches(tmp_path):
+    assert "SWITCH_CPU_WIDE" in scripts.output_of(
+        "--arch", "x86_64", "--", "sh", "-ec",
+        "perf record -q -e intel_pt//u true;"
+        "perf script --no-itrace --show-switch-events", cwd=tmp_path)
 
 
 def test_the_hosts_changes_show_at_once(tmp_path):

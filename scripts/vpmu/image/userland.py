@@ -33,7 +33,7 @@ PACKAGES = [
     "procps", "sed", "tar", "util-linux",
 ]
 _SCRIPTS = ("run-job.sh", "tour.sh")
-_PERF_LIBRARY = "hide-relays.c"
+_PERF_LIBRARIES = ("hide-relays.c", "batch-writes.c")
 _AWAIT_JOB = "await-job.c"
 _MERGED_INTO_USR = ("bin", "sbin", "lib", "lib64")
 _HOST_SYSTEM_FOLDERS = ("usr", "etc")
@@ -61,7 +61,7 @@ def debian_userland(arch: Arch) -> Userland:
     recipe = files.digest(
         Path(__file__).read_bytes(), Path(bytecode.__file__).read_bytes(),
         [(paths.GUEST_SCRIPTS / name).read_bytes()
-         for name in (*_SCRIPTS, _PERF_LIBRARY, _AWAIT_JOB)])
+         for name in (*_SCRIPTS, *_PERF_LIBRARIES, _AWAIT_JOB)])
     return Userland(files.made_once(
         paths.guest_dir() / f"userland-{arch.name}-{recipe}",
         f"making the {arch.name} guest", lambda into: _make(arch, into)))
@@ -88,7 +88,8 @@ def _make(arch: Arch, home: Path) -> None:
         _configure(root)
         bytecode.compile_in(root)
         _pin_libraries(root, arch)
-        _hide_relays_from_perf(root, arch)
+        for name in _PERF_LIBRARIES:
+            _link_perf_with(name, root, arch)
         _compile(_AWAIT_JOB, arch, root / "usr/lib/await-job")
         _add_layers(image)
         shutil.copy(home / "busybox", image)
@@ -166,9 +167,9 @@ def _compile(name: str, arch: Arch, output: Path, *flags: str) -> None:
                      paths.GUEST_SCRIPTS / name], f"cannot compile {name}")
 
 
-def _hide_relays_from_perf(root: Path, arch: Arch) -> None:
-    library = root / "usr/lib" / arch.triplet / "libhide-relays.so"
-    _compile(_PERF_LIBRARY, arch, library, "-shared", "-fPIC")
+def _link_perf_with(source: str, root: Path, arch: Arch) -> None:
+    library = root / "usr/lib" / arch.triplet / f"lib{Path(source).stem}.so"
+    _compile(source, arch, library, "-shared", "-fPIC")
     process.capture(["patchelf", "--add-needed", library.name,
                      root / "usr/bin/perf"], "cannot relink perf")
 
