@@ -22,6 +22,10 @@ def pytest_collection_modifyitems(items):
                 params.get("source", ""))
 
     items.sort(key=group)
+    for item in items:
+        if ("emulated" in item.name and
+                not item.get_closest_marker("essential")):
+            item.add_marker(pytest.mark.extended)
 
 
 @pytest.fixture(scope="session")

@@ -15,6 +15,8 @@ PARANOIA = "/proc/sys/kernel/perf_event_paranoid"
 UNPRIVILEGED = ("setpriv", "--bounding-set=-all", "--inh-caps=-all")
 
 needs_root = pytest.mark.needs_root
+# An emulated host is slow, so its other tests are left to scripts/test --all.
+essential = pytest.mark.essential
 
 
 def _marks(place, group=None):

@@ -3,7 +3,8 @@
 
 import pytest
 from inner import Vm, branches
-from places import ARM, EMULATED_ARM, EMULATED_X86, X86, counted, on, under_kvm
+from places import (ARM, EMULATED_ARM, EMULATED_X86, X86, counted, essential,
+                    on, under_kvm)
 from support.vm import LOADS, instructions
 
 PASSES = 10_007
@@ -14,6 +15,7 @@ _AMD_CORE_CTL0 = 0xc0010200
 _INV_CMASK_1 = 0x01800000
 
 
+@essential
 @under_kvm(X86 + ARM)
 def test_loop_counts_exactly(host, source):
     with Vm(host, f"source={source}") as vm:
@@ -28,6 +30,7 @@ def test_loop_counts_exactly(host, source):
             assert not vm.degradations()
 
 
+@essential
 @under_kvm(EMULATED_X86 + EMULATED_ARM)
 def test_every_overflow_interrupts(host, source):
     period = 1_000_003

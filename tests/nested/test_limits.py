@@ -5,8 +5,8 @@ from collections import Counter
 
 import pytest
 from inner import Vm
-from places import (EMULATED_ARM, EMULATED_X86, X86, counted, needs_root,
-                    on, setting, under_kvm)
+from places import (EMULATED_ARM, EMULATED_X86, X86, counted, essential,
+                    needs_root, on, setting, under_kvm)
 from support import churn
 from support.vm import instructions
 
@@ -41,6 +41,7 @@ def test_unchanged_event_opens_nothing(host):
             assert total == 1000 * instructions(1)
 
 
+@essential
 @on(X86)
 def test_a_thousand_reprogrammings_stay_within_the_limit(host):
     with Vm(host, "source=host") as vm:

@@ -3,7 +3,7 @@
 
 import pytest
 from inner import Vm, branches
-from places import ARM, EMULATED_X86, X86, counted, on, under_kvm
+from places import ARM, EMULATED_X86, X86, counted, essential, on, under_kvm
 from support.qmp import QmpError
 from support.vm import instructions
 from vpmu.nested.emulator import Refusal
@@ -31,6 +31,7 @@ def test_at_start_up(host, source, properties, expected):
         assert allowed & set(EVENTS) == expected
 
 
+@essential
 @under_kvm(X86)
 def test_at_run_time(host, source):
     def run():

@@ -9,8 +9,8 @@ import shutil
 
 import pytest
 from inner import Vm, migration_uri, refusal
-from places import (EMULATED_X86, PARANOIA, UNPRIVILEGED, X86, altered, on,
-                    setting)
+from places import (EMULATED_X86, PARANOIA, UNPRIVILEGED, X86, altered,
+                    essential, on, setting)
 from support import bare, libipt, pt_guest, x86_program
 from support.pt_guest import (BRANCHES, BUFFER, CR3_FILTER, FILTER, JOB,
                               KERNEL, REGION, REGIONS_PER_PMI, TOPA, TSC, USER)
@@ -162,6 +162,7 @@ def test_trace_of_one_address_space(host, tmp_path):
     assert trace.in_program == program.path
 
 
+@essential
 @on(X86, PT_HOST)
 def test_trace_through_a_table_interrupts(host, tmp_path):
     program = random_program(tmp_path, 5, 4 * LENGTH)

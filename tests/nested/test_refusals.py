@@ -4,7 +4,7 @@
 import pytest
 from inner import Vm, refusal
 from places import (ARM, EMULATED_X86, PARANOIA, UNPRIVILEGED, X86, altered,
-                    on, setting, under_kvm)
+                    essential, on, setting, under_kvm)
 from support.qmp import QmpError
 from support.vm import instructions
 
@@ -32,6 +32,7 @@ def test_mediated_pmu(host):
             assert vm.count("instructions", 1000) == instructions(1000)
 
 
+@essential
 @on(EMULATED_X86)
 @pytest.mark.parametrize("accel, most", [("kvm", 1), ("tcg", 2)])
 def test_paranoid_host(host, accel, most):

@@ -3,8 +3,8 @@
 
 import pytest
 from inner import Vm, branches
-from places import (ARM, EMULATED_ARM, EMULATED_X86, X86, counted, needs_root,
-                    on, under_kvm)
+from places import (ARM, EMULATED_ARM, EMULATED_X86, X86, counted, essential,
+                    needs_root, on, under_kvm)
 from support.qmp import QmpError
 from support.vm import instructions, sampled_addresses, totals
 
@@ -31,6 +31,7 @@ def test_totals_beside_the_guest_and_its_policy(host, source):
         assert not any(event.get("estimated") for event in session["events"])
 
 
+@essential
 @under_kvm(X86 + ARM)
 def test_samples_are_in_the_guests_loop(host, source):
     file = host.folder / f"loop-{source}.data"

@@ -5,8 +5,8 @@ import time
 
 import pytest
 from inner import Vm, branches
-from places import (ARM, EMULATED_ARM, EMULATED_X86, X86, counted, needs_root,
-                    on, setting)
+from places import (ARM, EMULATED_ARM, EMULATED_X86, X86, counted, essential,
+                    needs_root, on, setting)
 from support.qmp import wait_until
 from support.vm import BATCH_PASSES, instructions
 from vpmu.nested.shell import PATIENCE
@@ -94,6 +94,7 @@ def test_estimates_never_run_backwards(host):
     assert shares == pytest.approx([0.5] * 4, abs=0.1)
 
 
+@essential
 @needs_root
 @on(X86)
 def test_overflows_keep_coming(host):
@@ -127,6 +128,7 @@ def test_host_takes_the_counter_away(host):
             host, branches(host, 10_007))
 
 
+@essential
 @needs_root
 @on(X86 + ARM)
 def test_watcher_sees_too_few_counters(host):

@@ -11,7 +11,8 @@ from dataclasses import replace
 import pytest
 import workloads
 from inner import migrate
-from places import ARM, EMULATED_ARM, PARANOIA, UNPRIVILEGED, on, setting
+from places import (ARM, EMULATED_ARM, PARANOIA, UNPRIVILEGED, essential, on,
+                    setting)
 from spe_walker import (ACCESSES, CX, EL0, EL1, INTERVAL, JITTER, KERNEL, LOAD,
                         LOAD_ACQUIRE, RAM, RECORD, STORE, Walk, Walker)
 from support.qmp import wait_until
@@ -94,6 +95,7 @@ def test_thread_moves_between_the_units(host):
     assert trace["lost"] == trace["host"]["gaps"] == 0
 
 
+@essential
 @with_spe
 def test_each_access_is_sampled_at_the_guests_interval(vm):
     for interval in (INTERVAL, 4 * INTERVAL):

@@ -2,7 +2,8 @@
 """A bare guest's counters under KVM, through migrations and resets."""
 
 from inner import Vm, branches, migrate, migration_uri
-from places import ARM, EMULATED_ARM, EMULATED_X86, X86, counted, under_kvm
+from places import (ARM, EMULATED_ARM, EMULATED_X86, X86, counted, essential,
+                    under_kvm)
 from support.qmp import wait_until
 from support.vm import BATCH_PASSES, instructions
 
@@ -13,6 +14,7 @@ def receiver(host, properties):
     return Vm(host, properties, "-incoming", "defer", boot=False)
 
 
+@essential
 @under_kvm(X86 + ARM)
 def test_migration_in_mid_loop(host, source):
     properties = f"source={source},deny-events=cycles"

@@ -68,13 +68,16 @@ ALL = [INTEL, ARCH_LBR, PT_ALONE, CORE_2, AMD, X86_HOST,
        TRBE, ETR, EL2, EL2_ETR, EL3, ARM_HOST]
 
 
-def on(*machines):
+def on(*machines, always=()):
+    """All but the first of each architecture, and `always`, are extended."""
     barred = pytest.mark.skipif(
         os.geteuid() != 0 and paranoia() > 2,
         reason="kernel.perf_event_paranoid is above 2")
+    firsts = {machine.arch: machine for machine in reversed(machines)}.values()
     return pytest.mark.parametrize("machine", [
-        pytest.param(machine, id=machine.name,
-                     marks=barred if machine.uses_host else ())
+        pytest.param(machine, id=machine.name, marks=(
+            [barred] * machine.uses_host +
+            [pytest.mark.extended] * (machine not in (*firsts, *always))))
         for machine in machines])
 
 
@@ -162,7 +165,8 @@ class CheckedVm(Vm):
     def traces(self, cpu=0):
         traces = {trace["unit"]: trace for trace in
                   self("query-vpmu-counters")[cpu].get("traces", [])}
+        # A unit that ACPI does not describe is there all the same.
         assert set(traces) == {
             feature["name"] for feature in self("query-vpmu")["features"]
-            if feature["enabled"]} - {"lbr"}
+            if feature["enabled"] or "ACPI" in feature["reason"]} - {"lbr"}
         return traces

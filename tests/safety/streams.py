@@ -112,7 +112,8 @@ class Snapshots:
 
     def load(self):
         """Returns whether the machine took it."""
-        error = self._hmp("loadvm s")
+        # A damaged event code is still a state, and brings a warning.
+        error = re.sub("warning: vpmu: .*\n", "", self._hmp("loadvm s"))
         assert not error or "while loading VM state" in error
         return not error
 

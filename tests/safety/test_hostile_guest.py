@@ -29,7 +29,8 @@ def test_every_register_at_every_level(machine):
         assert all(trace["written"] for trace in vm.traces().values())
 
 
-@on(*machines.ALL)
+@on(*machines.ALL, always=(machines.ARCH_LBR, machines.AMD, machines.X86_HOST,
+                           machines.EL2_ETR))
 def test_random_writes(machine):
     with CheckedVm(machine, may_leak=True) as vm:
         vm.send(f"m{SEED} {STEPS}\n")

@@ -133,7 +133,7 @@ def test_loads_and_carries_on(fixture):
                    for unit, trace in vm.traces().items())
 
 
-@on(*MACHINES)
+@on(*MACHINES, always=MACHINES)
 def test_todays_format_has_a_fixture(machine):
     """docs/security.rst says what to do if this fails."""
     state, description = record(machine)

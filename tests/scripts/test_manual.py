@@ -37,7 +37,8 @@ int main(void)
 """
 # Their examples need a PMU, more packages, or minutes.
 PAGES_LEFT_OUT = ("host-trace", "performance", "tools")
-TAKES_MINUTES = "/usr/lib/perf-core/tests"
+# The linux suite covers the features that the other pages show.
+FIRST_PAGES = ("README", "files", "running")
 SCHEMA = paths.ROOT / "qapi/vpmu.json"
 _FAILURE = re.compile(
     r"\b(?:not supported|not counted|has no samples|failed|errors?)\b",
@@ -97,7 +98,7 @@ def _guest_examples():
     for page in PAGES.keys() - PAGES_LEFT_OUT:
         for index, text in enumerate(examples(page)):
             if text.startswith("scripts/run"):
-                is_slow = TAKES_MINUTES in text
+                is_slow = page not in FIRST_PAGES
                 yield pytest.param(text, id=f"{page}-{index}",
                                    marks=[pytest.mark.extended] * is_slow)
 

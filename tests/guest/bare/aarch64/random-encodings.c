@@ -107,7 +107,8 @@ uint8_t *put_ending(uint8_t *code, unsigned level)
         return put_word(code, A32_SVC | ENDING_CALL);
     case USER_T32:
         /* The NOP completes an instruction that has begun in the last word. */
-        return put_word(code, T32_NOP | (uint32_t)(T32_SVC | ENDING_CALL) << 16);
+        return put_word(code,
+                        T32_NOP | (uint32_t)(T32_SVC | ENDING_CALL) << 16);
     default:
         if (one_in(4)) {
             code = put_word(code, A64_BRANCH_TO_NEXT | random_below(16));

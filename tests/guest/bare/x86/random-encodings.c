@@ -9,7 +9,7 @@
  */
 
 #include "random-code.h"
-#include "random-modes.h"
+#include "random-levels.h"
 
 #define NOP 0x90
 #define INT3 0xcc

@@ -33,18 +33,4 @@
 #define LEGACY_INT3 3
 #define LEGACY_INTERRUPT 0x20
 
-#ifndef __ASSEMBLER__
-_Noreturn void enter_long_mode_case(const uint64_t *iret_frame,
-                                    const uint64_t *values);
-_Noreturn void enter_legacy_case(const uint32_t *iret_frame,
-                                 const uint64_t *values, uint32_t cr3);
-_Noreturn void case_trapped(unsigned vector);
-
-/* The first three are those that a sweep goes through. */
-enum {
-    USER_64, USER_32, USER_16, USER_LEGACY, VIRTUAL_8086,
-    KERNEL_64, KERNEL_32, KERNEL_16, KERNEL_LEGACY, REAL,
-};
-#endif
-
 #endif
