@@ -16,7 +16,7 @@ CHART = paths.ROOT / "docs/overhead.svg"
 _WIDTH, _LEFT, _RIGHT, _LINE, _GAP = 700, 230, 660, 20, 14
 _TICKS = (1, 1.5, 2, 3, 5, 10, 20, 50)
 _LEGEND = ("Run time over that with no device. Bar: geometric mean. "
-           "Dots: workloads. Red: goal.")
+           "Dots: workloads.")
 
 
 def _tables() -> Iterator[tuple[str, list[list[str]]]]:
@@ -39,7 +39,7 @@ def _text(x: int, y: int, words: str, style: str = "") -> str:
 
 
 def _row(y: int, cells: list[str]) -> Iterator[str]:
-    case, *workloads, mean, limit = cells
+    case, *workloads, mean = cells
     yield _text(_LEFT - _GAP - 4, y, case, ' text-anchor="end"')
     yield (f'<path d="M{_LEFT} {y}H{_x(float(mean))}" stroke="#9cc3e6" '
            'stroke-width="12"/>')
@@ -47,9 +47,6 @@ def _row(y: int, cells: list[str]) -> Iterator[str]:
         # Further left are the names.
         if (x := _x(float(ratio))) >= _LEFT - _GAP:
             yield f'<circle cx="{x}" cy="{y}" r="2.5"/>'
-    if limit[:1].isdigit():
-        yield (f'<path d="M{_x(float(limit))} {y - 8}v16" stroke="#c00" '
-               'stroke-width="2"/>')
 
 
 def draw() -> str:
