@@ -5,6 +5,10 @@
  */
 
 #include "qemu/osdep.h"
+#include "hw/vpmu/front-end.h"
+#include "hw/vpmu/monitor/unsupported.h"
+#include "hw/vpmu/source/source.h"
+#include "hw/vpmu/target.h"
 #include "hw/vpmu/unit.h"
 #include "qemu/bitops.h"
 #include "qemu/cacheinfo.h"
@@ -24,7 +28,14 @@ static void guest_overflow(VPMUBank *bank, uint64_t overflowed)
 
     trace_vpmu_overflow(vc->index, overflowed);
     vc->overflows += ctpop64(overflowed);
-    vc->vpmu->front_end->overflow(vc, overflowed);
+    VPMU_FOREACH_UNIT(unit, vc->vpmu) {
+        if (unit->overflow) {
+            overflowed &= ~unit->overflow(vc, overflowed);
+        }
+    }
+    if (overflowed) {
+        vc->vpmu->front_end->overflow(vc, overflowed);
+    }
 }
 
 void vpmu_cpu_attach(VPMUState *s, CPUState *cs)
@@ -51,13 +62,11 @@ void vpmu_cpu_attach(VPMUState *s, CPUState *cs)
         }
     }
     vpmu_cpu_reset(vc);
-    vpmu_migration_add_cpu(vc);
     cs->vpmu.owner = vc;
 }
 
 void vpmu_cpu_detach(VPMUCpu *vc)
 {
-    vpmu_migration_remove_cpu(vc);
     if (vc->vpmu->source->detach) {
         vc->vpmu->source->detach(vc);
     }
@@ -198,8 +207,10 @@ void vpmu_cpu_select_offcore(VPMUCpu *vc, unsigned index, VPMUEvent event,
                              uint64_t code, uint64_t response,
                              unsigned contexts)
 {
-    code &= vpmu_encoding_bits(vpmu_shape(vc)->events->encoding);
-    vc->counters[index].selector = vpmu_event_select(event, code);
+    const VPMUEncoding *encoding = vpmu_shape(vc)->events->encoding;
+
+    code &= vpmu_encoding_bits(encoding);
+    vc->counters[index].selector = vpmu_event_select(encoding, event, code);
     vc->counters[index].selector.offcore_response = response;
     set_contexts(vc, index, contexts);
 }
@@ -210,7 +221,7 @@ void vpmu_cpu_set_origin(VPMUCpu *vc, vaddr pc, unsigned context)
 }
 
 void vpmu_cpu_observe(VPMUCpu *vc, vaddr pc, unsigned context,
-                      uint32_t classes)
+                      VPMUClassSet classes)
 {
     VPMUTally tally = { .context = context };
 

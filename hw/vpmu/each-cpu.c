@@ -6,7 +6,8 @@
 
 #include "qemu/osdep.h"
 #include "exec/replay-core.h"
-#include "hw/vpmu/vpmu.h"
+#include "hw/vpmu/cpu.h"
+#include "hw/vpmu/each-cpu.h"
 #include "qemu/main-loop.h"
 
 typedef struct Visit {

@@ -4,6 +4,10 @@ system_ss.add(when: 'CONFIG_VPMU', if_true: files(
   'cpu.c',
   'device.c',
   'each-cpu.c',
+  'enum-property.c',
+  'feature.c',
+  'properties.c',
+  'state.c',
   'unit.c',
 ))
 

@@ -10,12 +10,14 @@
 #ifndef HW_VPMU_UNIT_H
 #define HW_VPMU_UNIT_H
 
-#include "hw/vpmu/hwtrace/aux-ring.h"
-#include "hw/vpmu/vpmu.h"
+#include "hw/vpmu/cpu.h"
+#include "hw/vpmu/feature.h"
 
 /* The operations from @claims on are optional. */
 struct VPMUUnit {
     VpmuFeature feature;
+    /* The one whose PMU it belongs to. */
+    const VPMUFrontEnd *front_end;
     /* The host's trace hardware feeds it, so it is for source=host. */
     bool is_host_backed;
     /* Of VPMUCpu.units[feature], which is zero at first. */
@@ -29,7 +31,7 @@ struct VPMUUnit {
 
     /* Of several units for one feature: whether this is the one. */
     bool (*claims)(const VPMUState *s);
-    /* Fails if it cannot work here.  It changes nothing but @s->host. */
+    /* Fails if it cannot work here.  It changes only the source's state. */
     bool (*check)(const VPMUState *s, Error **errp);
     /* Fails if the firmware will not tell the guest of it.  It still works. */
     bool (*check_firmware)(const VPMUState *s, Error **errp);
@@ -39,6 +41,11 @@ struct VPMUUnit {
     void (*detach)(VPMUCpu *vc);
     /* Wires it into the machine, once each vCPU has it. */
     void (*start)(VPMUState *s);
+    /*
+     * The guest's @counters, a bit mask, have overflowed.  Returns those that
+     * the unit has dealt with, of which the front end then hears nothing.
+     */
+    uint64_t (*overflow)(VPMUCpu *vc, uint64_t counters);
 
     /* A trace unit has both of these. */
     void (*describe)(VPMUCpu *vc, VpmuTraceInfo *info);
@@ -46,28 +53,22 @@ struct VPMUUnit {
     bool (*inject)(VPMUCpu *vc, VpmuFault fault);
 };
 
-#define VPMU_FOREACH_UNIT(unit, s)                                          \
-    VPMU_FOREACH_BIT(unit##_feature, (s)->features)                         \
-        for (const VPMUUnit *unit = (s)->units[unit##_feature]; unit;       \
-             unit = NULL)
+void vpmu_register_unit(const VPMUUnit *unit);
 
-/* unit.c */
+#define VPMU_REGISTER_UNIT(unit)        \
+    static void register_unit(void)     \
+    {                                   \
+        vpmu_register_unit(&(unit));    \
+    }                                   \
+    type_init(register_unit)
+
+/* Visits the units of the features that are on. */
+#define VPMU_FOREACH_UNIT(it, s)                                            \
+    VPMU_FOREACH_BIT(it##_feature, (s)->features_on)                        \
+        for (const VPMUUnit *it = (s)->features[it##_feature].unit; it;     \
+             it = NULL)
 
 /* Turns on each feature that is wanted, and can work. */
 bool vpmu_choose_units(VPMUState *s, Error **errp);
-
-/* trace-buffer.c */
-
-/* The RAM that @vc sees.  A write marks it dirty, and drops its code. */
-VPMUGuestRam vpmu_guest_ram(VPMUCpu *vc);
-
-/* Flushes @ring, and tells the operator of any loss. */
-void vpmu_trace_flush(VPMUCpu *vc, VPMUAuxRing *ring);
-
-/*
- * Saving must not flush, since RAM has been saved by then.  So the stage
- * migrates, and must hold less than a batch between instructions.
- */
-extern const VMStateDescription vmstate_vpmu_aux_ring;
 
 #endif

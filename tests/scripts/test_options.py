@@ -34,7 +34,7 @@ def test_machine_options(tmp_path):
             "--kernel-args", "sysctl.kernel.kptr_restrict=1", "--", "sh", "-c",
             script, cwd=work) as run:
         with Qmp(work / "q,mp") as qmp:
-            assert has_device(qmp)
+            assert qmp.execute("query-vpmu")["revision"] == 2
             assert qmp.execute("query-name") == {"name": "my guest"}
             memory = qmp.execute("query-memory-size-summary")
             assert memory["base-memory"] == 512 << 20

@@ -2,13 +2,14 @@
 """Building and booting the bare-metal programs of tests/guest/bare."""
 
 import functools
+import os
 import re
 import subprocess
 import tempfile
 from pathlib import Path
 
 from vpmu.arch import X86_64
-from vpmu.dev.testing import sanitizers
+from vpmu.dev.testing import debug_tcg, sanitizers
 from vpmu.util import files, paths
 
 from .programs import compile_c
@@ -78,6 +79,8 @@ def emulator(arch, sanitized=None):
     """Unless a test insists on one build, the user's variable picks it."""
     if sanitizers.are_wanted() if sanitized is None else sanitized:
         return sanitizers.emulator_path(arch)
+    if os.environ.get(debug_tcg.VARIABLE):
+        return debug_tcg.folder() / arch.emulator
     return paths.build_dir() / "bin" / arch.emulator
 
 

@@ -21,7 +21,7 @@ struct VPMUHostEvent {
     VPMUReading reading;
     uint64_t period;
     uint64_t left;
-    VPMUNews news;
+    VPMUInterrupts taken;
 };
 
 static SimulatedHost host;
@@ -131,8 +131,8 @@ static bool step(VPMUHostEvent *e)
     }
     e->left = e->period - (count - e->left) % e->period;
     e->stopped = host.throttles && e->spec.kind != VPMU_HOST_CLOCK;
-    e->news.throttled |= e->stopped;
-    e->news.interrupts++;
+    e->taken.throttled |= e->stopped;
+    e->taken.count++;
     host.interrupts++;
     return true;
 }
@@ -191,10 +191,10 @@ bool vpmu_host_event_peek(VPMUHostEvent *event, uint64_t *count,
     return host.allows_peeking && event->on_counter;
 }
 
-VPMUNews vpmu_host_event_news(VPMUHostEvent *event)
+VPMUInterrupts vpmu_host_event_take_interrupts(VPMUHostEvent *event)
 {
-    VPMUNews news = event->news;
+    VPMUInterrupts taken = event->taken;
 
-    event->news = (VPMUNews) {};
-    return news;
+    event->taken = (VPMUInterrupts) {};
+    return taken;
 }

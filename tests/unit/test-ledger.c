@@ -9,6 +9,7 @@
  */
 
 #include "qemu/osdep.h"
+#include "hw/vpmu/events/encoding-x86.h"
 #include "hw/vpmu/source/tcg/ledger.h"
 
 #define SEEDS 300
@@ -56,7 +57,7 @@ static void set_counter(unsigned i, VPMUEvent event, uint64_t code,
 {
     m.models[i].period = period;
     m.counters[i] = (VPMUCounter) {
-        .selector = vpmu_event_select(event, code),
+        .selector = vpmu_event_select(&vpmu_encoding_intel, event, code),
         .contexts = contexts,
         .width = 64,
         .overflow_width = 64,
@@ -75,7 +76,7 @@ static void start(guint32 seed)
     };
 }
 
-static void model_retire(unsigned context, uint32_t classes)
+static void model_retire(unsigned context, VPMUClassSet classes)
 {
     m.retired++;
     VPMU_FOREACH_BIT(i, m.bank.live) {
@@ -131,7 +132,7 @@ static void execute(const VPMUInsn *block)
         }
     }
     for (unsigned i = 0; i < block->left; i++) {
-        uint32_t classes = block[i].classes;
+        VPMUClassSet classes = block[i].classes;
 
         if (!pick(100)) {
             vpmu_ledger_refund(&m.ledger, &block[i]);

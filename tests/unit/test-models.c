@@ -180,8 +180,8 @@ static void test_branches(VPMUModels *m, const void *has_llc)
 
     /* An interpreter's dispatch, going round five handlers */
     for (unsigned i = 0; i < 200; i++) {
-        uint32_t miss = vpmu_predict_unconditional(p, VPMU_CLASS_INDIRECT_JUMP,
-                                                   100, 1000 + i % 5 * 64);
+        VPMUClassSet miss = vpmu_predict_unconditional(
+            p, VPMU_CLASS_INDIRECT_JUMP, 100, 1000 + i % 5 * 64);
 
         g_assert_true(i ? !miss || i < 100 : miss == VPMU_IS(INDIRECT_MISS));
     }
@@ -216,7 +216,7 @@ static void start_sampling(Sampling *s, VPMUEvent event)
 {
     *s = (Sampling) {
         .counter = {
-            .selector = vpmu_event_select(event, 0),
+            .selector = vpmu_event_plain(event),
             .contexts = 3, .width = 32, .overflow_width = 32,
         },
         .bank = { .counters = &s->counter, .live = 1, .overflow = reload },
@@ -256,13 +256,13 @@ static bool mispredict(Sampling *s, unsigned context, unsigned *calls)
 {
     bool overflow;
 
-    if (--s->backlog.loan_left[context] >= 0) {
+    if (--s->backlog.allowance[context] >= 0) {
         return false;
     }
-    s->backlog.loan_left[context] = 0;
+    s->backlog.allowance[context] = 0;
     overflow = vpmu_backlog_add(&s->backlog, &s->bank, context,
                                 VPMU_IS(COND_MISS));
-    vpmu_backlog_lend(&s->backlog, context);
+    vpmu_backlog_allow(&s->backlog, context);
     ++*calls;
     return overflow;
 }

@@ -5,6 +5,7 @@
  */
 
 #include "qemu/osdep.h"
+#include "hw/vpmu/events/encoding-x86.h"
 #include "hw/vpmu/events/tables.h"
 #include "hw/vpmu/events/policy.h"
 

@@ -10,7 +10,7 @@
 
 #define US 1000ll
 #define MS (1000 * US)
-#define TROUBLE(name) (1u << VPMU_TROUBLE_##name)
+#define TROUBLE(name) (1u << VPMU_DEGRADATION_##name)
 
 typedef struct Guest {
     SimulatedHost *host;
@@ -22,7 +22,7 @@ typedef struct Guest {
     uint64_t period;
     unsigned samples;
     uint64_t worst_skid;
-    unsigned troubles;
+    unsigned degradations;
 } Guest;
 
 typedef struct Setting {
@@ -79,13 +79,13 @@ static void run(Guest *g, int64_t ns)
         simulated_host_run(end);
         vpmu_pool_collect(g->pool, 0);
         for (unsigned i = 0; i < g->count; i++) {
-            g->totals[i] += vpmu_pool_yield(g->pool, g->feeds[i])->events;
+            g->totals[i] += vpmu_pool_delta(g->pool, g->feeds[i])->events;
         }
         if (g->period && g->totals[0] / g->period > before / g->period) {
             g->samples++;
             g->worst_skid = MAX(g->worst_skid, g->totals[0] % g->period);
         }
-        g->troubles |= vpmu_pool_take_troubles(g->pool);
+        g->degradations |= vpmu_pool_take_degradations(g->pool);
     }
 }
 
@@ -106,7 +106,7 @@ static void test_exact_on_every_core(Guest *g, const void *data)
     for (unsigned i = 0; i < 4; i++) {
         g_assert_cmpuint(g->totals[i], ==, (100ull + i) * 140000);
     }
-    g_assert_cmpuint(g->troubles, ==, 0);
+    g_assert_cmpuint(g->degradations, ==, 0);
 }
 
 static void test_context_switches_are_cheap(Guest *g, const void *data)
@@ -140,7 +140,7 @@ static void test_idle_events_give_way(Guest *g, const void *data)
         run(g, MS);
     }
     g_assert_cmpuint(g->totals[0], ==, 300ull * 10000);
-    g_assert_cmpuint(g->troubles, ==, 0);
+    g_assert_cmpuint(g->degradations, ==, 0);
     g_assert_cmpuint(g->host->opens, ==, opens);
 
     program(g, 0, 0);
@@ -158,7 +158,7 @@ static void test_samples_on_time(Guest *g, const void *data)
     run(g, 200 * MS);
     g_assert_cmpuint(g->samples, ==, 100 * 200000 / 100003);
     g_assert_cmpuint(g->worst_skid, <, 100);
-    g_assert_cmpuint(g->troubles, ==, 0);
+    g_assert_cmpuint(g->degradations, ==, 0);
 }
 
 static void test_turns(Guest *g, const void *data)
@@ -174,7 +174,7 @@ static void test_turns(Guest *g, const void *data)
         assert_near(g->totals[i], (100 + i) * 1300000.0, 5);
     }
     assert_near(g->samples, 100 * 1300000.0 / 400000, 10);
-    g_assert_cmpuint(g->troubles, ==, TROUBLE(MULTIPLEXED));
+    g_assert_cmpuint(g->degradations, ==, TROUBLE(MULTIPLEXED));
 }
 
 static void test_shortage_comes_and_goes(Guest *g, const void *data)
@@ -185,7 +185,7 @@ static void test_shortage_comes_and_goes(Guest *g, const void *data)
     run(g, 50 * MS);
     g->host->free_counters = 0;
     run(g, 150 * MS);
-    g_assert_true(g->troubles & TROUBLE(UNAVAILABLE));
+    g_assert_true(g->degradations & TROUBLE(UNAVAILABLE));
 
     /* With nothing to go by, it stands still. */
     before = g->totals[0];
@@ -197,10 +197,10 @@ static void test_shortage_comes_and_goes(Guest *g, const void *data)
     assert_near(g->totals[0], 100 * 500000.0, 0.1);
 
     before = g->totals[0];
-    g->troubles = 0;
+    g->degradations = 0;
     run(g, 50 * MS);
     g_assert_cmpuint(g->totals[0] - before, ==, 100ull * 50000);
-    g_assert_cmpuint(g->troubles, ==, 0);
+    g_assert_cmpuint(g->degradations, ==, 0);
 }
 
 static void test_refused_event_is_asked_for_again(Guest *g, const void *data)
@@ -208,7 +208,7 @@ static void test_refused_event_is_asked_for_again(Guest *g, const void *data)
     g->host->refuses_to_open = true;
     program(g, 1, 100);
     run(g, 250 * MS);
-    g_assert_cmpuint(g->troubles, ==, TROUBLE(UNAVAILABLE));
+    g_assert_cmpuint(g->degradations, ==, TROUBLE(UNAVAILABLE));
     g_assert_cmpuint(g->totals[0], ==, 0);
     /* The tick, perhaps a leader, and a try every 100 ms. */
     g_assert_cmpuint(g->host->opens, <=, 5);
@@ -226,7 +226,7 @@ static void test_interrupts_are_limited(Guest *g, const void *data)
     g_assert_cmpuint(g->host->interrupts, <=, VPMU_MAX_INTERRUPT_RATE / 5);
     g_assert_cmpuint(g->samples, >=, VPMU_MAX_INTERRUPT_RATE / 10);
     g_assert_cmpuint(g->totals[0], ==, 100ull * 200000);
-    g_assert_cmpuint(g->troubles, ==, TROUBLE(THROTTLED));
+    g_assert_cmpuint(g->degradations, ==, TROUBLE(THROTTLED));
 }
 
 static void test_kernel_throttles(Guest *g, const void *data)
@@ -238,7 +238,7 @@ static void test_kernel_throttles(Guest *g, const void *data)
     g_assert_cmpuint(g->totals[0], ==, 100ull * 200000);
     g_assert_cmpuint(g->samples, >=, 200 * MS / VPMU_TICK_NS);
     g_assert_cmpuint(g->host->interrupts, <=, 2 * 200 * MS / VPMU_TICK_NS);
-    g_assert_cmpuint(g->troubles, ==, TROUBLE(THROTTLED));
+    g_assert_cmpuint(g->degradations, ==, TROUBLE(THROTTLED));
 }
 
 static void test_tick_without_counters(Guest *g, const void *data)
@@ -260,12 +260,12 @@ static void test_descriptors_are_limited(Guest *g, const void *data)
                          vpmu_pool_max_descriptors(data));
     }
     g_assert_cmpuint(g->totals[0], ==, 1000 * 1001 / 2);
-    g_assert_cmpuint(g->troubles, ==, 0);
+    g_assert_cmpuint(g->degradations, ==, 0);
 
     program(g, VPMU_POOL_FEEDS + 1, 2000);
     run(g, US);
     g_assert_cmpuint(g->feeds[VPMU_POOL_FEEDS], ==, VPMU_NO_FEED);
-    g_assert_true(g->troubles & TROUBLE(UNAVAILABLE));
+    g_assert_true(g->degradations & TROUBLE(UNAVAILABLE));
 }
 
 /* Under TCG, user mode and the kernel each have a rate of their own. */
@@ -282,7 +282,7 @@ static void test_contexts_keep_their_rates(Guest *g, const void *data)
         vpmu_pool_resume(g->pool, context, g->host->now_ns);
         simulated_host_run(g->host->now_ns + 250 * US);
         vpmu_pool_collect(g->pool, context);
-        totals[context] += vpmu_pool_yield(g->pool, g->feeds[0])->events;
+        totals[context] += vpmu_pool_delta(g->pool, g->feeds[0])->events;
     }
     assert_near(totals[0], 100 * 500000.0, 3);
     assert_near(totals[1], 1000 * 500000.0, 3);

@@ -110,9 +110,9 @@ bool vpmu_banks_follow(VPMUBank *banks, uint64_t address_space)
     return changed;
 }
 
-uint32_t vpmu_banks_classes(const VPMUBank *banks)
+VPMUClassSet vpmu_banks_classes(const VPMUBank *banks)
 {
-    uint32_t classes = 0;
+    VPMUClassSet classes = 0;
 
     for (const VPMUBank *bank = banks; bank; bank = bank->next) {
         VPMU_FOREACH_BIT(i, bank->live) {

@@ -11,6 +11,9 @@
 
 /* A context is a privilege level, as the target numbers them. */
 #define VPMU_CONTEXTS 4
+/* Fields that hold one, and sets of them in a byte, have room for eight. */
+#define VPMU_CONTEXT_BITS 3
+G_STATIC_ASSERT(VPMU_CONTEXTS <= 1 << VPMU_CONTEXT_BITS);
 #define VPMU_ALL_CONTEXTS ((1u << VPMU_CONTEXTS) - 1)
 
 typedef struct VPMUCounter {
@@ -82,6 +85,6 @@ bool vpmu_banks_advance(VPMUBank *banks, const VPMUTally *tally);
 bool vpmu_banks_follow(VPMUBank *banks, uint64_t address_space);
 
 /* The classes that the live counters in a list of banks depend on. */
-uint32_t vpmu_banks_classes(const VPMUBank *banks);
+VPMUClassSet vpmu_banks_classes(const VPMUBank *banks);
 
 #endif

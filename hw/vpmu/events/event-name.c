@@ -60,18 +60,13 @@ const VPMUEventRow vpmu_generic_events[] = {
     {}
 };
 
-/* The bits that a term may set; an encoding has only some of them. */
-static const struct {
-    const char *name;
-    uint64_t x86_bits;
-    uint64_t arm_bits;
-} terms[] = {
-    { "event", VPMU_X86_EVENT | VPMU_AMD_EVENT_HIGH, VPMU_ARM_EVENT },
-    { "umask", VPMU_X86_UMASK },
-    { "edge", VPMU_X86_EDGE },
-    { "any", VPMU_X86_ANY },
-    { "inv", VPMU_X86_INV },
-    { "cmask", VPMU_X86_CMASK },
+static const char *const term_names[VPMU_TERMS] = {
+    [VPMU_TERM_EVENT] = "event",
+    [VPMU_TERM_UMASK] = "umask",
+    [VPMU_TERM_CMASK] = "cmask",
+    [VPMU_TERM_INV] = "inv",
+    [VPMU_TERM_EDGE] = "edge",
+    [VPMU_TERM_ANY] = "any",
 };
 
 typedef struct Parser {
@@ -101,7 +96,7 @@ static const VPMUEventRow *find_plain_row(const VPMUEventTable *table,
 {
     VPMU_FOREACH_ROW(row, table) {
         if (row->event == event &&
-            !(row->code & vpmu_encoding_qualifier_bits(table->encoding))) {
+            !(row->code & ~vpmu_encoding_event_bits(table->encoding))) {
             return row;
         }
     }
@@ -233,7 +228,6 @@ static bool set_term(Parser *p, const char *name, uint64_t bits, uint64_t value)
 
 static bool parse_term(Parser *p, char *term)
 {
-    VPMUEncoding encoding = p->table->encoding;
     char *equals = strchr(term, '=');
     uint64_t value = 1;
 
@@ -241,14 +235,12 @@ static bool parse_term(Parser *p, char *term)
         *equals = '\0';
     }
     g_strstrip(term);
-    for (unsigned i = 0; i < G_N_ELEMENTS(terms); i++) {
-        uint64_t bits = encoding == VPMU_ENCODING_ARM ? terms[i].arm_bits
-                                                      : terms[i].x86_bits;
+    for (VPMUTerm i = 0; i < VPMU_TERMS; i++) {
+        uint64_t bits = p->table->encoding->term_bits[i];
 
-        if (g_ascii_strcasecmp(term, terms[i].name)) {
+        if (g_ascii_strcasecmp(term, term_names[i])) {
             continue;
         }
-        bits &= vpmu_encoding_bits(encoding);
         if (!bits) {
             return fail(p, "this CPU's PMU has no term '%s'", term);
         }
@@ -258,7 +250,7 @@ static bool parse_term(Parser *p, char *term)
         if (!equals && (bits & (bits - 1))) {
             return fail(p, "'%s' needs a number, as in %s=1", term, term);
         }
-        if (bits & VPMU_X86_EVENT) {
+        if (i == VPMU_TERM_EVENT) {
             if (p->has_event) {
                 return fail(p, "it names more than one event");
             }
@@ -277,10 +269,10 @@ static bool parse_terms(Parser *p, const char *pmu, const char *list)
 {
     g_auto(GStrv) parts = g_strsplit(list, ",", -1);
     g_autofree char *name = g_ascii_strdown(pmu, -1);
+    const char *prefix = p->table->encoding->pmu_prefix;
 
     if (!g_str_equal(name, "cpu") &&
-        !(p->table->encoding == VPMU_ENCODING_ARM &&
-          g_str_has_prefix(name, "armv8_"))) {
+        !(prefix && g_str_has_prefix(name, prefix))) {
         return fail(p, "there is no PMU '%s'; use cpu/.../", pmu);
     }
     for (char **part = parts; *part; part++) {
@@ -349,11 +341,33 @@ bool vpmu_event_parse(const VPMUEventTable *table, const char *text,
     }
 
     if (p.generic) {
-        spec->selector = vpmu_event_select(p.generic->event, p.code);
+        spec->selector = vpmu_event_select(table->encoding, p.generic->event,
+                                           p.code);
     } else if (p.of_host && !table->native) {
-        spec->selector = vpmu_event_select(VPMU_EVENT_NATIVE, p.code);
+        spec->selector = vpmu_event_select(table->encoding, VPMU_EVENT_NATIVE,
+                                           p.code);
     } else {
         spec->selector = vpmu_event_decode(table, p.code);
     }
     return true;
+}
+
+char *vpmu_event_qualified_name(const VPMUEncoding *encoding, const char *name,
+                                uint64_t code)
+{
+    GString *text = g_string_new(NULL);
+
+    g_string_printf(text, "cpu/%s", name);
+    for (VPMUTerm term = VPMU_TERM_CMASK; term < VPMU_TERMS; term++) {
+        uint64_t bits = encoding->term_bits[term];
+
+        if (code & bits) {
+            g_string_append_printf(text, ",%s", term_names[term]);
+        }
+        if ((code & bits) && (bits & (bits - 1))) {
+            g_string_append_printf(text, "=%u", (unsigned)((code & bits) >>
+                                                   __builtin_ctzll(bits)));
+        }
+    }
+    return g_string_free(g_string_append_c(text, '/'), false);
 }

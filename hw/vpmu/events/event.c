@@ -19,7 +19,7 @@
 #define L1D_MISSES (VPMU_IS(L1D_LOAD_MISS) | VPMU_IS(L1D_STORE_MISS))
 
 /* An event that is left out, such as a stall, never occurs. */
-static const uint32_t event_classes[VPMU_EVENTS] = {
+static const VPMUClassSet event_classes[VPMU_EVENTS] = {
     [VPMU_EVENT_CYCLES] = VPMU_IS(INSN),
     [VPMU_EVENT_REF_CYCLES] = VPMU_IS(INSN),
     [VPMU_EVENT_SLOTS] = VPMU_IS(INSN),
@@ -80,30 +80,6 @@ static const uint32_t event_classes[VPMU_EVENTS] = {
     [VPMU_EVENT_LLC_STORE_MISSES] = VPMU_IS(LLC_STORE_MISS),
 };
 
-uint64_t vpmu_encoding_event_bits(VPMUEncoding encoding)
-{
-    static const uint64_t bits[] = {
-        [VPMU_ENCODING_INTEL] = VPMU_X86_EVENT | VPMU_X86_UMASK,
-        [VPMU_ENCODING_AMD] = VPMU_X86_EVENT | VPMU_X86_UMASK |
-                              VPMU_AMD_EVENT_HIGH,
-        [VPMU_ENCODING_ARM] = VPMU_ARM_EVENT,
-    };
-
-    return bits[encoding];
-}
-
-uint64_t vpmu_encoding_qualifier_bits(VPMUEncoding encoding)
-{
-    static const uint64_t bits[] = {
-        [VPMU_ENCODING_INTEL] = VPMU_X86_EDGE | VPMU_X86_INV | VPMU_X86_CMASK |
-                                VPMU_X86_ANY,
-        [VPMU_ENCODING_AMD] = VPMU_X86_EDGE | VPMU_X86_INV | VPMU_X86_CMASK,
-        [VPMU_ENCODING_ARM] = 0,
-    };
-
-    return bits[encoding];
-}
-
 const VPMUEventRow *vpmu_event_find(const VPMUEventTable *table, uint64_t code)
 {
     uint64_t event_bits = vpmu_encoding_event_bits(table->encoding);
@@ -116,39 +92,17 @@ const VPMUEventRow *vpmu_event_find(const VPMUEventTable *table, uint64_t code)
     return NULL;
 }
 
-VPMUEvent vpmu_event_stand_in(VPMUEncoding encoding, VPMUEvent event)
+VPMUEvent vpmu_event_stand_in(const VPMUEncoding *encoding, VPMUEvent event)
 {
-    static const uint8_t stand_ins[][VPMU_EVENTS] = {
-        [VPMU_ENCODING_INTEL] = {
-            [VPMU_EVENT_L1D_MISSES] = VPMU_EVENT_L1D_LOAD_MISSES,
-        },
-        [VPMU_ENCODING_AMD] = {
-            [VPMU_EVENT_LOADS] = VPMU_EVENT_L1D_ACCESSES,
-            [VPMU_EVENT_DTLB_LOAD_MISSES] = VPMU_EVENT_DTLB_MISSES,
-            [VPMU_EVENT_CACHE_REFERENCES] = VPMU_EVENT_L2_ACCESSES,
-            [VPMU_EVENT_CACHE_MISSES] = VPMU_EVENT_L2_MISSES,
-        },
-        [VPMU_ENCODING_ARM] = {
-            [VPMU_EVENT_LOADS] = VPMU_EVENT_L1D_ACCESSES,
-            [VPMU_EVENT_L1D_MISSES] = VPMU_EVENT_L1D_LOAD_MISSES,
-            [VPMU_EVENT_DTLB_LOAD_MISSES] = VPMU_EVENT_DTLB_MISSES,
-            [VPMU_EVENT_CACHE_REFERENCES] = VPMU_EVENT_L1D_ACCESSES,
-            [VPMU_EVENT_CACHE_MISSES] = VPMU_EVENT_L1D_MISSES,
-        },
-    };
-
-    return stand_ins[encoding][event] ?: event;
+    return encoding->stand_ins[event] ?: event;
 }
 
 static void apply_qualifiers(VPMUSelector *sel)
 {
-    uint64_t cmask = (sel->code & VPMU_X86_CMASK) >> 24;
-
-    if (cmask > 1) {
+    if (sel->qualifiers.threshold > 1) {
         sel->classes = 0;
     }
-    /* Both vendors ignore INV without a counter mask. */
-    if (cmask && (sel->code & VPMU_X86_INV)) {
+    if (sel->qualifiers.invert) {
         if (sel->classes == VPMU_IS(INSN)) {
             sel->classes = 0;
         } else if (sel->classes & VPMU_INSN_CLASS_MASK) {
@@ -157,19 +111,24 @@ static void apply_qualifiers(VPMUSelector *sel)
             sel->classes = VPMU_IS(INSN);
         }
     }
-    sel->edge = (sel->code & VPMU_X86_EDGE) &&
-                (sel->classes & VPMU_INSN_CLASS_MASK);
+    sel->edge = sel->qualifiers.edge && (sel->classes & VPMU_INSN_CLASS_MASK);
 }
 
-VPMUSelector vpmu_event_select(VPMUEvent event, uint64_t code)
+VPMUSelector vpmu_event_plain(VPMUEvent event)
 {
-    VPMUSelector sel = {
-        .code = code,
-        .event = event,
-        .loose = code & (VPMU_X86_EDGE | VPMU_X86_CMASK),
-        .classes = event_classes[event],
-    };
+    return (VPMUSelector) { .event = event, .classes = event_classes[event] };
+}
 
+VPMUSelector vpmu_event_select(const VPMUEncoding *encoding, VPMUEvent event,
+                               uint64_t code)
+{
+    VPMUSelector sel = vpmu_event_plain(event);
+
+    sel.code = code;
+    if (encoding->qualifiers) {
+        sel.qualifiers = encoding->qualifiers(code);
+    }
+    sel.loose = sel.qualifiers.edge || sel.qualifiers.threshold;
     if (event != VPMU_EVENT_UNSUPPORTED &&
         !(sel.classes & VPMU_MODEL_CLASS_MASK)) {
         apply_qualifiers(&sel);
@@ -183,7 +142,8 @@ VPMUSelector vpmu_event_decode(const VPMUEventTable *table, uint64_t code)
     VPMUEvent unknown = table->native ? VPMU_EVENT_NATIVE
                                       : VPMU_EVENT_UNSUPPORTED;
     VPMUSelector sel = vpmu_event_select(
-        row ? row->event : unknown, code & vpmu_encoding_bits(table->encoding));
+        table->encoding, row ? row->event : unknown,
+        code & vpmu_encoding_bits(table->encoding));
 
     sel.has_code = true;
     sel.loose |= row && row->loose;

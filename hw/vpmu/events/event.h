@@ -53,15 +53,17 @@ typedef enum VPMUClass {
     VPMU_CLASSES
 } VPMUClass;
 
-/* Sets of classes */
-#define VPMU_IS(name) (1u << VPMU_CLASS_##name)
+typedef uint64_t VPMUClassSet;
+G_STATIC_ASSERT(VPMU_CLASSES < 64);
+
+#define VPMU_IS(name) (1ull << VPMU_CLASS_##name)
 #define VPMU_IS_COND (VPMU_IS(COND_NOT_TAKEN) | VPMU_IS(COND_TAKEN))
 #define VPMU_IS_BRANCH (VPMU_IS(LOAD) - VPMU_IS(COND_NOT_TAKEN))
 #define VPMU_IS_ACCESS (VPMU_IS(LOAD) | VPMU_IS(STORE) | VPMU_IS(LOAD_STORE))
 #define VPMU_IS_MISPREDICT \
     (VPMU_IS(COND_MISS) | VPMU_IS(INDIRECT_MISS) | VPMU_IS(RETURN_MISS))
-#define VPMU_INSN_CLASS_MASK ((1u << VPMU_INSN_CLASSES) - 1)
-#define VPMU_MODEL_CLASS_MASK ((1u << VPMU_CLASSES) - VPMU_IS(COND_MISS))
+#define VPMU_INSN_CLASS_MASK ((1ull << VPMU_INSN_CLASSES) - 1)
+#define VPMU_MODEL_CLASS_MASK ((1ull << VPMU_CLASSES) - VPMU_IS(COND_MISS))
 
 /* Visit each bit that is set in @mask, lowest first. */
 #define VPMU_FOREACH_BIT(bit, mask)                                         \
@@ -155,21 +157,43 @@ static inline bool vpmu_event_is_internal(VPMUEvent event)
     return event == VPMU_EVENT_SOFTWARE || event == VPMU_EVENT_CHAIN;
 }
 
-/* The layout of a raw code, which is that of perf's rNNN. */
-#define VPMU_X86_EVENT      0x000000ffull
-#define VPMU_X86_UMASK      0x0000ff00ull
-#define VPMU_X86_EDGE       0x00040000ull
-#define VPMU_X86_ANY        0x00200000ull
-#define VPMU_X86_INV        0x00800000ull
-#define VPMU_X86_CMASK      0xff000000ull
-#define VPMU_AMD_EVENT_HIGH 0xf00000000ull
-#define VPMU_ARM_EVENT      0xffffull
+/* The fields of a raw code, as perf names them in cpu/TERM=VALUE,.../ */
+typedef enum VPMUTerm {
+    VPMU_TERM_EVENT,
+    VPMU_TERM_UMASK,
+    /* These do not name an event, but qualify it. */
+    VPMU_TERM_CMASK,
+    VPMU_TERM_INV,
+    VPMU_TERM_EDGE,
+    VPMU_TERM_ANY,
+    VPMU_TERMS
+} VPMUTerm;
 
-typedef enum VPMUEncoding {
-    VPMU_ENCODING_INTEL,
-    VPMU_ENCODING_AMD,
-    VPMU_ENCODING_ARM,
+/* What the qualifiers of a raw code ask for. */
+typedef struct VPMUQualifiers {
+    /* Unless 0: count the cycles that have at least so many events. */
+    uint8_t threshold;
+    /* Count the other cycles instead. */
+    bool invert;
+    /* Count only the first of each run of such cycles. */
+    bool edge;
+} VPMUQualifiers;
+
+/* How one kind of PMU lays out a raw code, which is perf's rNNN. */
+typedef struct VPMUEncoding {
+    /* The bits of each term, which need not be adjacent; 0 if it is absent. */
+    uint64_t term_bits[VPMU_TERMS];
+    /* Optional: how perf's names for such a PMU begin, besides "cpu". */
+    const char *pmu_prefix;
+    /* The event that Linux programs in the place of each, if it is another. */
+    VPMUEvent stand_ins[VPMU_EVENTS];
+    /* Optional */
+    VPMUQualifiers (*qualifiers)(uint64_t code);
 } VPMUEncoding;
+
+extern const VPMUEncoding vpmu_encoding_intel;
+extern const VPMUEncoding vpmu_encoding_amd;
+extern const VPMUEncoding vpmu_encoding_arm;
 
 typedef struct VPMUEventRow {
     const char *name;
@@ -183,7 +207,7 @@ typedef struct VPMUEventRow {
 
 /* The events of a CPU model: lists that each end in a row with no name. */
 typedef struct VPMUEventTable {
-    VPMUEncoding encoding;
+    const VPMUEncoding *encoding;
     const VPMUEventRow *parts[VPMU_TABLE_PARTS];
     /* The host's PMU takes these codes, and those with no row too. */
     bool native;
@@ -203,36 +227,50 @@ typedef struct VPMUSelector {
     /* For Intel's off-core events: the register that gives @code a meaning. */
     uint64_t offcore_response;
     VPMUEvent event;
+    /* As @code gives them.  @classes, @invert and @edge follow from these. */
+    VPMUQualifiers qualifiers;
     /* @code is how the guest would program it. */
     bool has_code;
     /* Another kind of PMU cannot count it as @event. */
     bool loose;
-    /* Cycles in which one of these is observed, */
-    uint32_t classes;
-    /* or, if set, none is; */
+    /* It counts the cycles in which one of these is observed. */
+    VPMUClassSet classes;
+    /* It counts those in which none is, instead. */
     bool invert;
-    /* and, if set, only the first of each run of such cycles. */
+    /* It counts only the first of each run of such cycles. */
     bool edge;
 } VPMUSelector;
 
-/* The bits of a raw code that name an event, and those that qualify it. */
-uint64_t vpmu_encoding_event_bits(VPMUEncoding encoding);
-uint64_t vpmu_encoding_qualifier_bits(VPMUEncoding encoding);
-
-static inline uint64_t vpmu_encoding_bits(VPMUEncoding encoding)
+/* The bits of a raw code that name an event. */
+static inline uint64_t vpmu_encoding_event_bits(const VPMUEncoding *encoding)
 {
-    return vpmu_encoding_event_bits(encoding) |
-           vpmu_encoding_qualifier_bits(encoding);
+    return encoding->term_bits[VPMU_TERM_EVENT] |
+           encoding->term_bits[VPMU_TERM_UMASK];
+}
+
+/* Those, and the bits that qualify it. */
+static inline uint64_t vpmu_encoding_bits(const VPMUEncoding *encoding)
+{
+    uint64_t bits = 0;
+
+    for (VPMUTerm term = 0; term < VPMU_TERMS; term++) {
+        bits |= encoding->term_bits[term];
+    }
+    return bits;
 }
 
 /* The first row for the event in @code, or NULL. */
 const VPMUEventRow *vpmu_event_find(const VPMUEventTable *table, uint64_t code);
 
 /* The event that Linux programs in the place of @event, or else @event. */
-VPMUEvent vpmu_event_stand_in(VPMUEncoding encoding, VPMUEvent event);
+VPMUEvent vpmu_event_stand_in(const VPMUEncoding *encoding, VPMUEvent event);
+
+/* @event, with no code and no qualifier. */
+VPMUSelector vpmu_event_plain(VPMUEvent event);
 
 /* @event, under the qualifiers in @code. */
-VPMUSelector vpmu_event_select(VPMUEvent event, uint64_t code);
+VPMUSelector vpmu_event_select(const VPMUEncoding *encoding, VPMUEvent event,
+                               uint64_t code);
 
 /* Bits of @code that neither name nor qualify an event are dropped. */
 VPMUSelector vpmu_event_decode(const VPMUEventTable *table, uint64_t code);

@@ -2,6 +2,8 @@
 
 system_ss.add(when: 'CONFIG_VPMU', if_true: files(
   'counter.c',
+  'encoding-arm.c',
+  'encoding-x86.c',
   'event.c',
   'event-name.c',
   'policy.c',

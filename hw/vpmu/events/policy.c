@@ -136,8 +136,7 @@ static unsigned listed_levels(const VPMUEventSet *set, uint64_t code)
 /* The bits of a code that name its event, whatever the unit mask. */
 static uint64_t family_bits(const VPMUEventTable *table)
 {
-    return vpmu_encoding_event_bits(table->encoding) &
-           ~(table->encoding == VPMU_ENCODING_ARM ? 0 : VPMU_X86_UMASK);
+    return table->encoding->term_bits[VPMU_TERM_EVENT];
 }
 
 static unsigned native_levels(const VPMUPolicy *policy, uint64_t code)
@@ -166,7 +165,7 @@ unsigned vpmu_policy_levels(const VPMUPolicy *policy,
                       : event_levels(policy, selector->event);
 
     /* The cycles in which something did not happen are still cycles. */
-    if ((selector->code & VPMU_X86_INV) && (selector->code & VPMU_X86_CMASK)) {
+    if (selector->qualifiers.invert) {
         levels &= event_levels(policy, VPMU_EVENT_CYCLES);
     }
     return levels;
@@ -189,7 +188,7 @@ static bool add_code_rules(const VPMUPolicy *policy, GArray *rules,
                            uint64_t code, bool known, unsigned levels)
 {
     uint64_t family = code & family_bits(policy->table);
-    bool has_umask = policy->table->encoding != VPMU_ENCODING_ARM;
+    bool has_umask = policy->table->encoding->term_bits[VPMU_TERM_UMASK];
 
     if (!policy->allows_all) {
         if (levels) {

@@ -99,21 +99,21 @@ static const VPMUEventRow zen4[] = {
 };
 
 const VPMUEventTable vpmu_events_k8 = {
-    VPMU_ENCODING_AMD,
+    &vpmu_encoding_amd,
     { k8 },
 };
 
 const VPMUEventTable vpmu_events_zen = {
-    VPMU_ENCODING_AMD,
+    &vpmu_encoding_amd,
     { since_zen, before_zen4, before_zen3 },
 };
 
 const VPMUEventTable vpmu_events_zen3 = {
-    VPMU_ENCODING_AMD,
+    &vpmu_encoding_amd,
     { since_zen, before_zen4, since_zen3 },
 };
 
 const VPMUEventTable vpmu_events_zen4 = {
-    VPMU_ENCODING_AMD,
+    &vpmu_encoding_amd,
     { since_zen, since_zen3, zen4 },
 };

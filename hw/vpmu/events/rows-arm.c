@@ -83,11 +83,11 @@ static const VPMUEventRow extended[] = {
 };
 
 const VPMUEventTable vpmu_events_pmuv3 = {
-    VPMU_ENCODING_ARM,
+    &vpmu_encoding_arm,
     { common },
 };
 
 const VPMUEventTable vpmu_events_pmuv3p1 = {
-    VPMU_ENCODING_ARM,
+    &vpmu_encoding_arm,
     { common, extended },
 };

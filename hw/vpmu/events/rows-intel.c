@@ -182,39 +182,39 @@ static const VPMUEventRow tremont[] = {
 };
 
 const VPMUEventTable vpmu_events_intel_architectural = {
-    VPMU_ENCODING_INTEL,
+    &vpmu_encoding_intel,
     { architectural },
 };
 
 const VPMUEventTable vpmu_events_nehalem = {
-    VPMU_ENCODING_INTEL,
+    &vpmu_encoding_intel,
     { architectural, since_nehalem, nehalem },
 };
 
 const VPMUEventTable vpmu_events_sandybridge = {
-    VPMU_ENCODING_INTEL,
+    &vpmu_encoding_intel,
     { architectural, since_nehalem, since_sandybridge, sandybridge },
 };
 
 const VPMUEventTable vpmu_events_skylake = {
-    VPMU_ENCODING_INTEL,
+    &vpmu_encoding_intel,
     { architectural, since_nehalem, since_sandybridge, since_skylake,
       skylake_to_icelake, skylake },
 };
 
 const VPMUEventTable vpmu_events_icelake = {
-    VPMU_ENCODING_INTEL,
+    &vpmu_encoding_intel,
     { architectural, since_nehalem, since_sandybridge, since_skylake,
       skylake_to_icelake, since_icelake, icelake },
 };
 
 const VPMUEventTable vpmu_events_sapphirerapids = {
-    VPMU_ENCODING_INTEL,
+    &vpmu_encoding_intel,
     { architectural, since_nehalem, since_sandybridge, since_skylake,
       since_icelake, sapphirerapids },
 };
 
 const VPMUEventTable vpmu_events_tremont = {
-    VPMU_ENCODING_INTEL,
+    &vpmu_encoding_intel,
     { architectural, tremont },
 };

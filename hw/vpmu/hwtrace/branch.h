@@ -17,7 +17,7 @@ typedef struct VPMUBranch {
     VPMUClass kind;
     uint8_t from_context;
     uint8_t to_context;
-    /* Valid only while a VPMUBranchWatcher has the predictor running. */
+    /* Valid only while a VPMUBranchListener has the predictor running. */
     bool mispredicted;
     /* It is the newest of its vCPU's VPMUOutcomes. */
     bool is_collected;
@@ -48,7 +48,8 @@ static inline VPMUOutcomes vpmu_last_outcomes(uint64_t bits, unsigned count)
     return leader | (bits & (leader - 1));
 }
 
-static inline bool vpmu_branch_is(const VPMUBranch *branch, uint32_t classes)
+static inline bool vpmu_branch_is(const VPMUBranch *branch,
+                                  VPMUClassSet classes)
 {
     return classes >> branch->kind & 1;
 }

@@ -9,24 +9,24 @@
 #include "hw/vpmu/hwtrace/flow.h"
 #include "migration/vmstate.h"
 
-static bool has_exacting_tracer(const VPMUFlow *flow)
+static bool traces_every_branch(const VPMUFlow *flow)
 {
-    return flow->tracer && flow->tracer->exacting;
+    return flow->tracer && flow->tracer->needs_every_branch;
 }
 
-void vpmu_flow_watch(VPMUFlow *flow, VPMUBranchWatcher *watcher, bool on)
+void vpmu_flow_listen(VPMUFlow *flow, VPMUBranchListener *listener, bool on)
 {
     if (!on) {
-        QLIST_SAFE_REMOVE(watcher, link);
-    } else if (!QLIST_IS_INSERTED(watcher, link)) {
-        QLIST_INSERT_HEAD(&flow->watchers, watcher, link);
+        QLIST_SAFE_REMOVE(listener, link);
+    } else if (!QLIST_IS_INSERTED(listener, link)) {
+        QLIST_INSERT_HEAD(&flow->listeners, listener, link);
         flow->mispredicted = false;
     }
 }
 
 void vpmu_flow_commit(VPMUFlow *flow)
 {
-    flow->limit = vpmu_flow_is_watched(flow) || has_exacting_tracer(flow)
+    flow->limit = vpmu_flow_has_listener(flow) || traces_every_branch(flow)
                   ? 0 : VPMU_FULL_OUTCOMES;
     flow->call_limit = flow->tracer && flow->tracer->stacks_calls ? flow->limit
                                                                   : 0;
@@ -34,20 +34,20 @@ void vpmu_flow_commit(VPMUFlow *flow)
 
 void vpmu_flow_report(VPMUFlow *flow, VPMUBranch *branch)
 {
-    VPMUBranchWatcher *watcher;
+    VPMUBranchListener *listener;
     VPMUOutcomes earlier;
 
     branch->mispredicted = flow->mispredicted;
     flow->mispredicted = false;
     if (!vpmu_branch_is(branch, VPMU_IS(INSN) | VPMU_IS(COND_NOT_TAKEN))) {
-        QLIST_FOREACH(watcher, &flow->watchers, link) {
-            watcher->taken(watcher, branch);
+        QLIST_FOREACH(listener, &flow->listeners, link) {
+            listener->taken(listener, branch);
         }
     }
 
-    /* These come here only because someone watches. */
+    /* These come here only for the sake of a listener. */
     if ((branch->is_collected || branch->kind == VPMU_CLASS_JUMP) &&
-        flow->outcomes < VPMU_FULL_OUTCOMES && !has_exacting_tracer(flow)) {
+        flow->outcomes < VPMU_FULL_OUTCOMES && !traces_every_branch(flow)) {
         return;
     }
     earlier = vpmu_flow_take_outcomes(flow) >> branch->is_collected;

@@ -1,7 +1,7 @@
 /*
  * Virtual PMU: following a vCPU's control flow
  *
- * A vCPU has at most one tracer, and any number of watchers.  Translated code
+ * A vCPU has at most one tracer, and any number of listeners.  Translated code
  * collects the outcomes of some branches by itself, passes over any other
  * direct jumps and may pair calls with returns, unless one of those needs to
  * hear of each.
@@ -34,19 +34,19 @@ struct VPMUTracer {
      */
     void (*resume)(VPMUTracer *tracer, vaddr pc);
     /* It needs a call for every branch.  Commit after a change. */
-    bool exacting;
+    bool needs_every_branch;
     /*
-     * Unless it is exacting, it need not hear of a direct call that goes on
+     * Otherwise it need not hear of a direct call that goes on
      * VPMUFlow.calls, nor of a return that pops it and so counts as taken.
      */
     bool stacks_calls;
 };
 
-typedef struct VPMUBranchWatcher VPMUBranchWatcher;
-struct VPMUBranchWatcher {
+typedef struct VPMUBranchListener VPMUBranchListener;
+struct VPMUBranchListener {
     /* For each taken branch, interrupt and exception. */
-    void (*taken)(VPMUBranchWatcher *watcher, const VPMUBranch *branch);
-    QLIST_ENTRY(VPMUBranchWatcher) link;
+    void (*taken)(VPMUBranchListener *listener, const VPMUBranch *branch);
+    QLIST_ENTRY(VPMUBranchListener) link;
 };
 
 typedef struct VPMUFlow {
@@ -61,18 +61,18 @@ typedef struct VPMUFlow {
     bool mispredicted;
     /* Commit after a change to either. */
     VPMUTracer *tracer;
-    QLIST_HEAD(, VPMUBranchWatcher) watchers;
+    QLIST_HEAD(, VPMUBranchListener) listeners;
     VPMUCallStack calls;
 } VPMUFlow;
 
-static inline bool vpmu_flow_is_watched(const VPMUFlow *flow)
+static inline bool vpmu_flow_has_listener(const VPMUFlow *flow)
 {
-    return !QLIST_EMPTY(&flow->watchers);
+    return !QLIST_EMPTY(&flow->listeners);
 }
 
 static inline bool vpmu_flow_is_followed(const VPMUFlow *flow)
 {
-    return flow->tracer || vpmu_flow_is_watched(flow);
+    return flow->tracer || vpmu_flow_has_listener(flow);
 }
 
 /* For the tracer, where it needs them before the next branch. */
@@ -84,7 +84,7 @@ static inline VPMUOutcomes vpmu_flow_take_outcomes(VPMUFlow *flow)
     return outcomes;
 }
 
-void vpmu_flow_watch(VPMUFlow *flow, VPMUBranchWatcher *watcher, bool on);
+void vpmu_flow_listen(VPMUFlow *flow, VPMUBranchListener *listener, bool on);
 void vpmu_flow_commit(VPMUFlow *flow);
 
 void vpmu_flow_report(VPMUFlow *flow, VPMUBranch *branch);

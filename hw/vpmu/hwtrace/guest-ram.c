@@ -6,7 +6,8 @@
 
 #include "qemu/osdep.h"
 #include "exec/memory.h"
-#include "hw/vpmu/unit.h"
+#include "hw/vpmu/hwtrace/guest-ram.h"
+#include "hw/vpmu/monitor/degraded.h"
 #include "migration/vmstate.h"
 
 /* Should the map change after the check, this still keeps devices out. */
@@ -40,7 +41,7 @@ VPMUGuestRam vpmu_guest_ram(VPMUCpu *vc)
     return (VPMUGuestRam) { read_ram, write_ram, vc->cs->as };
 }
 
-void vpmu_trace_flush(VPMUCpu *vc, VPMUAuxRing *ring)
+void vpmu_aux_flush_to_guest(VPMUCpu *vc, VPMUAuxRing *ring)
 {
     if (!vpmu_aux_flush(ring)) {
         vpmu_degraded(VPMU_DEGRADED_REASON_TRACE_LOST, vc->index);

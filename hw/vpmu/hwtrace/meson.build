@@ -7,5 +7,6 @@ system_ss.add(when: 'CONFIG_VPMU', if_true: files(
 ))
 
 subdir('coresight')
+subdir('lbr')
 subdir('pt')
 subdir('spe')

@@ -15,7 +15,7 @@ typedef struct VPMUOperation {
     uint32_t opcode;
     uint8_t context;
     /* What the models saw it cause, and VPMU_IS(COND_NOT_TAKEN) if it was. */
-    uint32_t classes;
+    VPMUClassSet classes;
 
     /* Where a branch has led. */
     uint64_t target;

@@ -8,6 +8,9 @@
  */
 
 #include "qemu/osdep.h"
+#include "hw/vpmu/front-end.h"
+#include "hw/vpmu/migration/sections.h"
+#include "hw/vpmu/source/source.h"
 #include "hw/vpmu/unit.h"
 #include "io/channel-buffer.h"
 #include "migration/qemu-file.h"

@@ -7,6 +7,9 @@
  */
 
 #include "qemu/osdep.h"
+#include "hw/vpmu/front-end.h"
+#include "hw/vpmu/migration/sections.h"
+#include "hw/vpmu/source/source.h"
 #include "hw/vpmu/unit.h"
 #include "migration/vmstate.h"
 #include "qapi/error.h"
@@ -16,9 +19,13 @@
 #define NAME_SIZE 16
 #define SECTION_NAME_SIZE 32
 
-/* A further feature needs a subsection. */
-#define SAVED_UNITS 4
-QEMU_BUILD_BUG_ON(VPMU_FEATURE__MAX != SAVED_UNITS);
+/* Format 1 has a place for each of the first features, which it knew. */
+#define FORMAT_1_UNITS 4
+#define FORMAT_1_COUNT_PROPERTY "spe-units"
+
+/* Of a saved list of features; this QEMU need not know them all. */
+#define MAX_NAMED_UNITS 32
+QEMU_BUILD_BUG_ON(VPMU_FEATURE__MAX > MAX_NAMED_UNITS);
 
 typedef struct SavedList {
     bool present;
@@ -32,6 +39,11 @@ typedef struct SavedUnit {
     char section[SECTION_NAME_SIZE];
 } SavedUnit;
 
+typedef struct NamedUnit {
+    char feature[NAME_SIZE];
+    SavedUnit unit;
+} NamedUnit;
+
 /* The device's section, while it is saved or loaded. */
 typedef struct Description {
     VPMUState *parent;
@@ -41,7 +53,7 @@ typedef struct Description {
     uint8_t general;
     uint8_t fixed;
     /* In the order of the features. */
-    SavedUnit units[SAVED_UNITS];
+    SavedUnit units[FORMAT_1_UNITS];
     uint32_t spe_units;
     /* As the device was started, and as vpmu-set-policy has left them. */
     SavedList start_allow;
@@ -49,6 +61,12 @@ typedef struct Description {
     SavedList allow;
     SavedList deny;
     VPMUGeometry geometry;
+
+    /* The subsection, which a machine that format 1 describes does not send. */
+    uint8_t revision;
+    /* Each feature that is on. */
+    uint8_t named_count;
+    NamedUnit named[MAX_NAMED_UNITS];
 } Description;
 
 static void save_list(SavedList *saved, const char *list)
@@ -65,15 +83,37 @@ static const char *load_list(SavedList *saved)
 
 static SavedUnit describe_unit(const VPMUState *s, VpmuFeature feature)
 {
-    const VPMUUnit *unit = s->units[feature];
+    const VPMUUnit *unit = s->features[feature].unit;
     SavedUnit saved = {};
 
     pstrcpy(saved.setting, sizeof(saved.setting),
-            !unit ? "off" :
-            feature == VPMU_FEATURE_CORESIGHT ? VpmuCoresight_str(s->coresight)
-                                              : "on");
+            vpmu_feature_setting(s, feature));
     pstrcpy(saved.section, sizeof(saved.section), unit ? unit->vmsd->name : "");
     return saved;
+}
+
+static uint32_t format_1_count(VPMUState *s)
+{
+    return object_property_get_uint(OBJECT(s), FORMAT_1_COUNT_PROPERTY,
+                                    &error_abort);
+}
+
+static void describe_units(Description *d)
+{
+    VPMUState *s = d->parent;
+
+    for (VpmuFeature feature = 0; feature < FORMAT_1_UNITS; feature++) {
+        d->units[feature] = describe_unit(s, feature);
+    }
+    d->spe_units = format_1_count(s);
+
+    d->named_count = 0;
+    VPMU_FOREACH_BIT(feature, s->features_on) {
+        NamedUnit *named = &d->named[d->named_count++];
+
+        strpadcpy(named->feature, NAME_SIZE, VpmuFeature_str(feature), 0);
+        named->unit = describe_unit(s, feature);
+    }
 }
 
 static int description_pre_save(void *opaque)
@@ -86,10 +126,8 @@ static int description_pre_save(void *opaque)
     d->version = s->shape.version;
     d->general = s->shape.general;
     d->fixed = s->shape.fixed;
-    for (VpmuFeature feature = 0; feature < VPMU_FEATURE__MAX; feature++) {
-        d->units[feature] = describe_unit(s, feature);
-    }
-    d->spe_units = s->spe_units;
+    d->revision = s->revision;
+    describe_units(d);
     d->geometry = s->geometry;
     save_list(&d->start_allow, s->start_lists.allow);
     save_list(&d->start_deny, s->start_lists.deny);
@@ -104,7 +142,10 @@ static bool check_shape(VPMUState *s, Description *d, Error **errp)
     const char *kind = VpmuKind_str(s->front_end->kind);
 
     d->source[NAME_SIZE - 1] = d->kind[NAME_SIZE - 1] = '\0';
-    if (!g_str_equal(d->source, source)) {
+    if (d->revision != s->revision) {
+        error_setg(errp, "it was saved with revision=%u, but this device has "
+                   "revision=%u", d->revision, s->revision);
+    } else if (!g_str_equal(d->source, source)) {
         error_setg(errp, "it was saved with source=%s, but this device has "
                    "source=%s", d->source, source);
     } else if (g_str_equal(d->kind, kind) && d->general != s->shape.general) {
@@ -122,12 +163,40 @@ static bool check_shape(VPMUState *s, Description *d, Error **errp)
     return false;
 }
 
+/* Sorts what the stream says of each feature into @saved. */
+static bool gather_units(Description *d, SavedUnit *saved, Error **errp)
+{
+    for (VpmuFeature feature = 0; feature < VPMU_FEATURE__MAX; feature++) {
+        saved[feature] = feature < FORMAT_1_UNITS ? d->units[feature]
+                                                  : (SavedUnit) { "off" };
+    }
+    for (unsigned i = 0; i < d->named_count; i++) {
+        char *name = d->named[i].feature;
+        int feature;
+
+        name[NAME_SIZE - 1] = '\0';
+        feature = qapi_enum_parse(&VpmuFeature_lookup, name, -1, NULL);
+        if (feature < 0) {
+            error_setg(errp, "it was saved with %s, which this QEMU lacks",
+                       name);
+            return false;
+        }
+        saved[feature] = d->named[i].unit;
+    }
+    return true;
+}
+
 static bool check_units(VPMUState *s, Description *d, Error **errp)
 {
+    SavedUnit all[VPMU_FEATURE__MAX];
+
+    if (!gather_units(d, all, errp)) {
+        return false;
+    }
     for (VpmuFeature feature = 0; feature < VPMU_FEATURE__MAX; feature++) {
         const char *name = VpmuFeature_str(feature);
         SavedUnit ours = describe_unit(s, feature);
-        SavedUnit *saved = &d->units[feature];
+        SavedUnit *saved = &all[feature];
 
         saved->setting[NAME_SIZE - 1] = '\0';
         if (!g_str_equal(saved->setting, ours.setting)) {
@@ -141,9 +210,10 @@ static bool check_units(VPMUState *s, Description *d, Error **errp)
             return false;
         }
     }
-    if (d->spe_units != s->spe_units) {
-        error_setg(errp, "it was saved with spe-units=%u, but this device has "
-                   "spe-units=%u", d->spe_units, s->spe_units);
+    if (d->spe_units != format_1_count(s)) {
+        error_setg(errp, "it was saved with %s=%u, but this device has %s=%u",
+                   FORMAT_1_COUNT_PROPERTY, d->spe_units,
+                   FORMAT_1_COUNT_PROPERTY, format_1_count(s));
         return false;
     }
     return true;
@@ -179,6 +249,16 @@ static bool check_list(const char *property, const char *ours,
         return false;
     }
     return true;
+}
+
+/* This is what a stream with no subsection means. */
+static int description_pre_load(void *opaque)
+{
+    Description *d = opaque;
+
+    d->revision = 1;
+    d->named_count = 0;
+    return 0;
 }
 
 static int description_post_load(void *opaque, int version_id)
@@ -223,9 +303,46 @@ static const VMStateDescription vmstate_unit = {
     },
 };
 
+static const VMStateDescription vmstate_named_unit = {
+    .name = "vpmu/named-unit",
+    .fields = (const VMStateField[]) {
+        VMSTATE_BUFFER_UNSAFE(feature, NamedUnit, 0, NAME_SIZE),
+        VMSTATE_STRUCT(unit, NamedUnit, 0, vmstate_unit, SavedUnit),
+        VMSTATE_END_OF_LIST()
+    },
+};
+
+static bool is_beyond_format_1(void *opaque)
+{
+    const VPMUState *s = ((Description *)opaque)->parent;
+
+    return s->revision != 1 || (s->features_on >> FORMAT_1_UNITS);
+}
+
+static bool named_units_fit(void *opaque, int version_id)
+{
+    return ((Description *)opaque)->named_count <= MAX_NAMED_UNITS;
+}
+
+static const VMStateDescription vmstate_revision = {
+    .name = "vpmu/description/revision",
+    .version_id = 1,
+    .minimum_version_id = 1,
+    .needed = is_beyond_format_1,
+    .fields = (const VMStateField[]) {
+        VMSTATE_UINT8(revision, Description),
+        VMSTATE_UINT8(named_count, Description),
+        VMSTATE_VALIDATE("the features fit their list", named_units_fit),
+        VMSTATE_STRUCT_VARRAY_UINT8(named, Description, named_count, 0,
+                                    vmstate_named_unit, NamedUnit),
+        VMSTATE_END_OF_LIST()
+    },
+};
+
 static const VMStateDescription vmstate_description = {
     .name = "vpmu/description",
     .pre_save = description_pre_save,
+    .pre_load = description_pre_load,
     .post_load = description_post_load,
     .fields = (const VMStateField[]) {
         VMSTATE_BUFFER_UNSAFE(source, Description, 0, NAME_SIZE),
@@ -233,8 +350,8 @@ static const VMStateDescription vmstate_description = {
         VMSTATE_UINT8(version, Description),
         VMSTATE_UINT8(general, Description),
         VMSTATE_UINT8(fixed, Description),
-        VMSTATE_STRUCT_ARRAY(units, Description, SAVED_UNITS, 0, vmstate_unit,
-                             SavedUnit),
+        VMSTATE_STRUCT_ARRAY(units, Description, FORMAT_1_UNITS, 0,
+                             vmstate_unit, SavedUnit),
         VMSTATE_UINT32(spe_units, Description),
         VMSTATE_STRUCT(start_allow, Description, 0, vmstate_list, SavedList),
         VMSTATE_STRUCT(start_deny, Description, 0, vmstate_list, SavedList),
@@ -242,6 +359,10 @@ static const VMStateDescription vmstate_description = {
         VMSTATE_STRUCT(deny, Description, 0, vmstate_list, SavedList),
         VMSTATE_UINT64_ARRAY(geometry.of, Description, VPMU_DIMENSIONS),
         VMSTATE_END_OF_LIST()
+    },
+    .subsections = (const VMStateDescription *const[]) {
+        &vmstate_revision,
+        NULL
     },
 };
 

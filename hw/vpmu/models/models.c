@@ -15,7 +15,7 @@
 
 /* What each kind of access causes where it goes. */
 static const struct {
-    uint32_t tlb_miss, l1_miss, l2_miss, last_level, last_level_miss;
+    VPMUClassSet tlb_miss, l1_miss, l2_miss, last_level, last_level_miss;
 } outcomes[] = {
     [VPMU_ACCESS_LOAD] = {
         VPMU_IS(DTLB_LOAD_MISS), VPMU_IS(L1D_LOAD_MISS), VPMU_IS(L2_LOAD_MISS),
@@ -73,10 +73,10 @@ void vpmu_models_destroy(VPMUModels *m)
     vpmu_predictor_destroy(&m->predictor);
 }
 
-unsigned vpmu_models_for(uint32_t classes)
+unsigned vpmu_models_for(VPMUClassSet classes)
 {
     static const struct {
-        uint32_t classes;
+        VPMUClassSet classes;
         unsigned models;
     } needs[] = {
         { VPMU_IS_MISPREDICT, VPMU_RUNS(PREDICTOR) },
@@ -172,9 +172,10 @@ static bool access_tlb(VPMUSide *side, uint64_t address, unsigned page_bits)
     return !hit;
 }
 
-static uint32_t access_outer(VPMUModels *m, uint64_t line, VPMUAccess access)
+static VPMUClassSet access_outer(VPMUModels *m, uint64_t line,
+                                 VPMUAccess access)
 {
-    uint32_t classes = m->llc.sets ? 0 : outcomes[access].last_level;
+    VPMUClassSet classes = m->llc.sets ? 0 : outcomes[access].last_level;
 
     if (vpmu_cache_access(&m->l2, line)) {
         return classes;
@@ -193,7 +194,8 @@ static VPMUSide *side_for(VPMUModels *m, VPMUAccess access)
     return access == VPMU_ACCESS_FETCH ? &m->code : &m->data;
 }
 
-uint32_t vpmu_models_missed(VPMUModels *m, uint64_t address, VPMUAccess access)
+VPMUClassSet vpmu_models_missed(VPMUModels *m, uint64_t address,
+                                VPMUAccess access)
 {
     VPMUSide *side = side_for(m, access);
     uint64_t line = (address + vpmu_known_page(side, address)->offset) >>
@@ -204,7 +206,7 @@ uint32_t vpmu_models_missed(VPMUModels *m, uint64_t address, VPMUAccess access)
 }
 
 static bool learn_page(VPMUModels *m, uint64_t address, unsigned space,
-                       VPMUAccess access, uint32_t *classes)
+                       VPMUAccess access, VPMUClassSet *classes)
 {
     bool fetch = access == VPMU_ACCESS_FETCH;
     VPMUSide *side = side_for(m, access);
@@ -227,11 +229,11 @@ static bool learn_page(VPMUModels *m, uint64_t address, unsigned space,
     return true;
 }
 
-uint32_t vpmu_models_access(VPMUModels *m, uint64_t address, unsigned space,
-                            VPMUAccess access, uint64_t token)
+VPMUClassSet vpmu_models_access(VPMUModels *m, uint64_t address, unsigned space,
+                                VPMUAccess access, uint64_t token)
 {
     VPMUSide *side = side_for(m, access);
-    uint32_t classes = 0;
+    VPMUClassSet classes = 0;
 
     if (!vpmu_side_knows(side, address, space) &&
         !learn_page(m, address, space, access, &classes)) {

@@ -97,7 +97,7 @@ void vpmu_models_init(VPMUModels *m, const VPMUGeometry *geometry,
 void vpmu_models_destroy(VPMUModels *m);
 
 /* The models that must run for any of @classes to be observed. */
-unsigned vpmu_models_for(uint32_t classes);
+unsigned vpmu_models_for(VPMUClassSet classes);
 
 /* Runs the set @models and no others.  One that starts is cold. */
 void vpmu_models_run(VPMUModels *m, unsigned models);
@@ -128,18 +128,20 @@ static inline uint64_t vpmu_line_token(const VPMUSide *side, uint64_t address,
 }
 
 /* Accesses the line of @address, and returns the classes that that causes. */
-uint32_t vpmu_models_access(VPMUModels *m, uint64_t address, unsigned space,
-                            VPMUAccess access, uint64_t token);
+VPMUClassSet vpmu_models_access(VPMUModels *m, uint64_t address, unsigned space,
+                                VPMUAccess access, uint64_t token);
 
-/* Its steps, for a caller that cannot afford the call: */
-
+/*
+ * The next three functions are the steps of vpmu_models_access(), for a caller
+ * on the hot path.  First, is the page of @address in the TLB?
+ */
 static inline bool vpmu_side_knows(VPMUSide *side, uint64_t address,
                                    unsigned space)
 {
     return vpmu_known_page(side, address)->key == vpmu_page_key(address, space);
 }
 
-/* if so, this, which returns false for a miss; */
+/* Second, if it is: accesses the L1, and returns false for a miss. */
 static inline bool vpmu_side_hits(VPMUSide *side, uint64_t address,
                                   uint64_t token)
 {
@@ -152,8 +154,9 @@ static inline bool vpmu_side_hits(VPMUSide *side, uint64_t address,
                               (address + offset) >> side->line_bits);
 }
 
-/* and after a miss, this. */
-uint32_t vpmu_models_missed(VPMUModels *m, uint64_t address, VPMUAccess access);
+/* Third, after such a miss: goes on to the outer levels. */
+VPMUClassSet vpmu_models_missed(VPMUModels *m, uint64_t address,
+                                VPMUAccess access);
 
 /* A @length of 0 stands for all addresses. */
 void vpmu_models_flush_tlbs(VPMUModels *m, uint64_t address, uint64_t length);

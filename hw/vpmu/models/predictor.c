@@ -48,8 +48,8 @@ static uint32_t predict_indirect(VPMUPredictor *p, uint64_t next,
     return missed ? VPMU_IS(INDIRECT_MISS) : 0;
 }
 
-uint32_t vpmu_predict_unconditional(VPMUPredictor *p, VPMUClass cls,
-                                    uint64_t next, uint64_t target)
+VPMUClassSet vpmu_predict_unconditional(VPMUPredictor *p, VPMUClass cls,
+                                        uint64_t next, uint64_t target)
 {
     if (cls == VPMU_CLASS_RETURN) {
         return (p->stack[--p->top & p->stack_mask] ^ target) &

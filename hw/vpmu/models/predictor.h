@@ -54,7 +54,7 @@ static inline uint32_t vpmu_predictor_hash(uint64_t address)
 }
 
 /* Returns its class of miss as a set, or 0. */
-uint32_t vpmu_predict_unconditional(VPMUPredictor *p, VPMUClass cls,
-                                    uint64_t next, uint64_t target);
+VPMUClassSet vpmu_predict_unconditional(VPMUPredictor *p, VPMUClass cls,
+                                        uint64_t next, uint64_t target);
 
 #endif

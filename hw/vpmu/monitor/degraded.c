@@ -5,7 +5,8 @@
  */
 
 #include "qemu/osdep.h"
-#include "hw/vpmu/vpmu.h"
+#include "hw/vpmu/cpu.h"
+#include "hw/vpmu/monitor/degraded.h"
 #include "qapi/qapi-events-vpmu.h"
 #include "qemu/timer.h"
 

@@ -6,6 +6,7 @@
 
 #include "qemu/osdep.h"
 #include "exec/replay-core.h"
+#include "hw/vpmu/each-cpu.h"
 #include "hw/vpmu/unit.h"
 #include "qapi/error.h"
 #include "qapi/qapi-commands-vpmu.h"

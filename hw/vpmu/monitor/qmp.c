@@ -6,6 +6,10 @@
 
 #include "qemu/osdep.h"
 #include "exec/replay-core.h"
+#include "hw/vpmu/each-cpu.h"
+#include "hw/vpmu/front-end.h"
+#include "hw/vpmu/source/source.h"
+#include "hw/vpmu/target.h"
 #include "hw/vpmu/unit.h"
 #include "qapi/error.h"
 #include "qapi/qapi-commands-vpmu.h"
@@ -29,11 +33,12 @@ static VpmuFeatureInfoList *feature_list(const VPMUState *s)
 
     for (VpmuFeature feature = 0; feature < VPMU_FEATURE__MAX; feature++) {
         VpmuFeatureInfo *info = g_new0(VpmuFeatureInfo, 1);
+        const Error *why_off = s->features[feature].why_off;
 
         info->name = feature;
-        info->enabled = !s->why_off[feature];
+        info->enabled = !why_off;
         if (!info->enabled) {
-            info->reason = g_strdup(error_get_pretty(s->why_off[feature]));
+            info->reason = g_strdup(error_get_pretty(why_off));
         }
         QAPI_LIST_APPEND(tail, info);
     }
@@ -78,6 +83,7 @@ VpmuInfo *qmp_query_vpmu(Error **errp)
         .has_deny_events = s->policy_lists.deny != NULL,
         .deny_events = split_list(s->policy_lists.deny),
         .arch = vpmu_target.arch,
+        .revision = s->revision,
         .kind = s->front_end->kind,
         .version = s->shape.version,
         .source = s->source->id,
@@ -119,7 +125,7 @@ static VpmuEventInfo *row_info(VPMUState *s, const VPMUEventRow *row,
     VPMUEventSpec spec = {
         .selector = encoding
                     ? vpmu_event_decode(s->shape.events, encoding->code)
-                    : vpmu_event_select(row->event, 0),
+                    : vpmu_event_plain(row->event),
         .levels = VPMU_ALL_LEVELS,
     };
 
@@ -145,8 +151,7 @@ static VpmuEventInfoList *all_events(VPMUState *s)
 static VpmuEventInfoList *named_events(VPMUState *s, const strList *names,
                                        Error **errp)
 {
-    g_autoptr(VpmuEventInfoList) list = NULL;
-    VpmuEventInfoList **tail = &list;
+    VpmuEventInfoList *list = NULL, **tail = &list;
 
     for (; names; names = names->next) {
         g_autoptr(GError) error = NULL;
@@ -154,11 +159,12 @@ static VpmuEventInfoList *named_events(VPMUState *s, const strList *names,
 
         if (!vpmu_event_parse(s->shape.events, names->value, &spec, &error)) {
             error_setg(errp, "%s", error->message);
+            qapi_free_VpmuEventInfoList(list);
             return NULL;
         }
         QAPI_LIST_APPEND(tail, event_info(s, names->value, &spec));
     }
-    return g_steal_pointer(&list);
+    return list;
 }
 
 VpmuEventInfoList *qmp_query_vpmu_events(bool has_names, strList *names,

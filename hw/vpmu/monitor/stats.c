@@ -5,7 +5,10 @@
  */
 
 #include "qemu/osdep.h"
-#include "hw/vpmu/vpmu.h"
+#include "hw/vpmu/cpu.h"
+#include "hw/vpmu/each-cpu.h"
+#include "hw/vpmu/monitor/stats.h"
+#include "hw/vpmu/source/source.h"
 #include "system/stats.h"
 
 typedef struct Query {

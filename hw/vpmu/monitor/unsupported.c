@@ -8,8 +8,11 @@
  */
 
 #include "qemu/osdep.h"
-#include "hw/vpmu/vpmu.h"
+#include "hw/vpmu/cpu.h"
+#include "hw/vpmu/monitor/degraded.h"
+#include "hw/vpmu/monitor/unsupported.h"
 #include "hw/vpmu/monitor/warn-once.h"
+#include "hw/vpmu/target.h"
 #include "qapi/qapi-events-vpmu.h"
 #include "qemu/bitops.h"
 #include "qemu/error-report.h"
@@ -31,7 +34,7 @@ static char *exact_name(VPMUCpu *vc, uint64_t code)
 /* Qualifiers that are no part of a name are spelt as perf's terms. */
 static char *name_of(VPMUCpu *vc, uint64_t code)
 {
-    VPMUEncoding encoding = vpmu_shape(vc)->events->encoding;
+    const VPMUEncoding *encoding = vpmu_shape(vc)->events->encoding;
     uint64_t event = code & vpmu_encoding_event_bits(encoding);
     char *name = exact_name(vc, code);
     g_autofree char *base = NULL;
@@ -40,14 +43,7 @@ static char *name_of(VPMUCpu *vc, uint64_t code)
         return name;
     }
     base = exact_name(vc, event);
-    if (!base) {
-        return NULL;
-    }
-    return g_strdup_printf("cpu/%s,cmask=%llu%s%s%s/", base,
-                           (code & VPMU_X86_CMASK) >> ctz64(VPMU_X86_CMASK),
-                           code & VPMU_X86_INV ? ",inv" : "",
-                           code & VPMU_X86_EDGE ? ",edge" : "",
-                           code & VPMU_X86_ANY ? ",any" : "");
+    return base ? vpmu_event_qualified_name(encoding, base, code) : NULL;
 }
 
 static void announce(VPMUCpu *vc, uint64_t code, uint64_t response)

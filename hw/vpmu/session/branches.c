@@ -6,6 +6,8 @@
 
 #include "qemu/osdep.h"
 #include "hw/vpmu/session/branches.h"
+#include "hw/vpmu/source/source.h"
+#include "hw/vpmu/target.h"
 
 /* A sample's addresses are resolved in its own process, so forget the last. */
 static void follow_process(VPMUSessionBranches *sb)
@@ -18,10 +20,10 @@ static void follow_process(VPMUSessionBranches *sb)
     }
 }
 
-static void record(VPMUBranchWatcher *watcher, const VPMUBranch *branch)
+static void record(VPMUBranchListener *listener, const VPMUBranch *branch)
 {
-    VPMUSessionBranches *sb = container_of(watcher, VPMUSessionBranches,
-                                           watcher);
+    VPMUSessionBranches *sb = container_of(listener, VPMUSessionBranches,
+                                           listener);
     unsigned ends = BIT(branch->from_context) | BIT(branch->to_context);
     uint16_t cycles;
 
@@ -43,19 +45,19 @@ void vpmu_session_branches_start(VPMUSessionBranches *sb, VPMUCpu *vc,
                                  const VPMUBank *bank, unsigned levels)
 {
     *sb = (VPMUSessionBranches) {
-        .watcher.taken = record,
+        .listener.taken = record,
         .vc = vc,
         .bank = bank,
         .contexts = vpmu_contexts(levels),
         .address_space = vpmu_address_space(vc->cs),
         .stack = { .depth = VPMU_MAX_BRANCH_DEPTH, .cycle = vpmu_cycles(vc) },
     };
-    vpmu_flow_watch(&vc->flow, &sb->watcher, true);
+    vpmu_flow_listen(&vc->flow, &sb->listener, true);
 }
 
 void vpmu_session_branches_stop(VPMUSessionBranches *sb)
 {
-    vpmu_flow_watch(&sb->vc->flow, &sb->watcher, false);
+    vpmu_flow_listen(&sb->vc->flow, &sb->listener, false);
 }
 
 void vpmu_session_branches_read(VPMUSessionBranches *sb,

@@ -8,10 +8,10 @@
 #define HW_VPMU_SESSION_BRANCHES_H
 
 #include "hw/vpmu/session/perf-data.h"
-#include "hw/vpmu/vpmu.h"
+#include "hw/vpmu/cpu.h"
 
 typedef struct VPMUSessionBranches {
-    VPMUBranchWatcher watcher;
+    VPMUBranchListener listener;
     VPMUCpu *vc;
     const VPMUBank *bank;
     unsigned contexts;

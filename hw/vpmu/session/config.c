@@ -7,6 +7,8 @@
 #include "qemu/osdep.h"
 #include "hw/boards.h"
 #include "hw/vpmu/session/session.h"
+#include "hw/vpmu/source/source.h"
+#include "hw/vpmu/target.h"
 #include "qapi/clone-visitor.h"
 #include "qapi/error.h"
 #include "qapi/qapi-visit-vpmu.h"
@@ -121,7 +123,7 @@ static bool choose_branch_levels(VPMUSession *session, Error **errp)
             layout->branch_levels |= layout->events[i].spec.levels;
         }
     }
-    if (!source->retired) {
+    if (!vpmu_source_follows_flow(source)) {
         error_setg(errp, "'branch-stack' needs source=tcg, since source=%s "
                    "does not follow the guest's instructions",
                    VpmuSource_str(source->id));
@@ -174,7 +176,7 @@ VPMUSession *vpmu_session_new(VPMUState *s, VpmuSessionConfig *config,
     session->config = config;
     session->layout.arch = SysEmuTarget_str(vpmu_target.arch);
     session->layout.cpus = current_machine->smp.max_cpus;
-    session->layout.skids = !s->source->retired;
+    session->layout.skids = !vpmu_source_follows_flow(s->source);
     session->cpus = g_new0(VPMUSessionCpu *, session->layout.cpus);
 
     /* The file comes last, so that a mistake elsewhere creates none. */

@@ -8,6 +8,7 @@
  */
 
 #include "qemu/osdep.h"
+#include "hw/vpmu/monitor/degraded.h"
 #include "hw/vpmu/session/recorder.h"
 #include "qapi/error.h"
 #include "qapi/qapi-events-vpmu.h"

@@ -5,8 +5,10 @@
  */
 
 #include "qemu/osdep.h"
+#include "hw/vpmu/each-cpu.h"
 #include "hw/vpmu/session/session.h"
 #include "hw/vpmu/session/branches.h"
+#include "hw/vpmu/target.h"
 #include "qapi/error.h"
 #include "qemu/error-report.h"
 #include "qemu/timer.h"
@@ -111,7 +113,7 @@ static VPMUSessionCpu *session_cpu_new(VPMUSession *session)
     return sc;
 }
 
-static bool watches(const VPMUSession *session, int cpu)
+static bool covers(const VPMUSession *session, int cpu)
 {
     for (const struct intList *i = session->config->cpus; i; i = i->next) {
         if (i->value == cpu) {
@@ -126,7 +128,7 @@ static void join(VPMUCpu *vc, void *opaque)
     VPMUSession *session = opaque;
     VPMUSessionCpu *sc;
 
-    if (!watches(session, vc->index)) {
+    if (!covers(session, vc->index)) {
         return;
     }
     sc = session->cpus[vc->index] ?: session_cpu_new(session);
@@ -173,7 +175,7 @@ static void leave(VPMUCpu *vc, void *opaque)
 
 static bool add_ring(VPMUSession *session, int cpu, Error **errp)
 {
-    return !session->recorder || !watches(session, cpu) ||
+    return !session->recorder || !covers(session, cpu) ||
            vpmu_recorder_add_cpu(session->recorder, cpu, errp);
 }
 
@@ -230,7 +232,7 @@ bool vpmu_session_read(VPMUSession *session, unsigned cpu, unsigned event,
 
     *reading = sc ? sc->readings[event] : (VPMUSessionReading) {};
     return sc || (session->state == VPMU_SESSION_STATE_CREATED &&
-                  watches(session, cpu) && qemu_get_cpu(cpu));
+                  covers(session, cpu) && qemu_get_cpu(cpu));
 }
 
 void vpmu_sessions_add_cpu(VPMUCpu *vc)

@@ -11,7 +11,7 @@
 #define HW_VPMU_SESSION_SESSION_H
 
 #include "hw/vpmu/session/recorder.h"
-#include "hw/vpmu/vpmu.h"
+#include "hw/vpmu/cpu.h"
 
 /* VPMUBank.live has a bit for each. */
 #define VPMU_MAX_SESSION_EVENTS 64
@@ -33,7 +33,7 @@ struct VPMUSession {
     VpmuSessionState state;
     /* NULL without a file. */
     VPMURecorder *recorder;
-    /* By CPU index; NULL for one that it has never watched. */
+    /* By CPU index; NULL for one that it has never covered. */
     VPMUSessionCpu **cpus;
     QTAILQ_ENTRY(VPMUSession) link;
 };

@@ -133,29 +133,29 @@ static void receive_reply(void *opaque)
     }
 }
 
-/* Returns 0, or an errno. */
+/* Returns 0, or a negative errno. */
 static int send_request(VirtIOFSRelay *s, VirtQueue *queue, Request *request)
 {
     VirtQueueElement *element = &request->element;
     uint8_t queue_index = virtio_get_queue_index(queue);
-    g_autofree struct iovec *parts = g_new(struct iovec, element->out_num + 1);
-    struct msghdr message = {
-        .msg_iov = parts,
-        .msg_iovlen = element->out_num + 1,
-    };
+    struct msghdr message = { .msg_iovlen = element->out_num + 1 };
+    struct iovec *parts;
+    int error = 0;
 
     if (iov_to_buf(element->out_sg, element->out_num, 0, &request->header,
                    sizeof(request->header)) != sizeof(request->header)) {
-        return EMSGSIZE;
+        return -EMSGSIZE;
     }
+    message.msg_iov = parts = g_new(struct iovec, message.msg_iovlen);
     /* The guest could change an opcode meanwhile, but not its queue. */
     parts[0] = (struct iovec) { &queue_index, sizeof(queue_index) };
     memcpy(parts + 1, element->out_sg, element->out_num * sizeof(*parts));
     if (RETRY_ON_EINTR(sendmsg(s->fd, &message, MSG_NOSIGNAL |
                                (s->synchronous ? 0 : MSG_DONTWAIT))) < 0) {
-        return errno;
+        error = -errno;
     }
-    return 0;
+    g_free(parts);
+    return error;
 }
 
 static void resume_sending(void *opaque);
@@ -173,7 +173,7 @@ static void handle_queue(VirtIODevice *vdev, VirtQueue *queue)
         if (!request) {
             return;
         }
-        error = send_request(s, queue, request);
+        error = -send_request(s, queue, request);
         if (error) {
             virtqueue_unpop(queue, &request->element, 0);
             g_free(request);

@@ -16,19 +16,19 @@ void vpmu_host_tcg_leave(CPUState *cs);
 void vpmu_host_kvm_enter(CPUState *cs);
 void vpmu_host_kvm_leave(CPUState *cs);
 
-static inline bool vpmu_is_watched(const CPUState *cs)
+static inline bool vpmu_wants_entries(const CPUState *cs)
 {
 #ifdef CONFIG_USER_ONLY
     return false;
 #else
-    return unlikely(cs->vpmu.watched);
+    return unlikely(cs->vpmu.wants_entries);
 #endif
 }
 
 /* The main loop is about to look for a block. */
 static inline void vpmu_tcg_enter(CPUState *cs)
 {
-    if (vpmu_is_watched(cs)) {
+    if (vpmu_wants_entries(cs)) {
         vpmu_host_tcg_enter(cs);
     }
 }
@@ -36,7 +36,7 @@ static inline void vpmu_tcg_enter(CPUState *cs)
 /* The thread stops running guest code for now. */
 static inline void vpmu_tcg_leave(CPUState *cs)
 {
-    if (vpmu_is_watched(cs)) {
+    if (vpmu_wants_entries(cs)) {
         vpmu_host_tcg_leave(cs);
     }
 }
@@ -45,14 +45,14 @@ static inline void vpmu_tcg_leave(CPUState *cs)
 
 static inline void vpmu_kvm_enter(CPUState *cs)
 {
-    if (vpmu_is_watched(cs)) {
+    if (vpmu_wants_entries(cs)) {
         vpmu_host_kvm_enter(cs);
     }
 }
 
 static inline void vpmu_kvm_leave(CPUState *cs)
 {
-    if (vpmu_is_watched(cs)) {
+    if (vpmu_wants_entries(cs)) {
         vpmu_host_kvm_leave(cs);
     }
 }

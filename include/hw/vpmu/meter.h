@@ -10,8 +10,9 @@
 #ifndef HW_VPMU_METER_H
 #define HW_VPMU_METER_H
 
-#define VPMU_METER_CONTEXTS 4
-#define VPMU_METER_CLASSES 16
+/* These leave room to spare, since a change compiles all of QEMU again. */
+#define VPMU_METER_CONTEXTS 8
+#define VPMU_METER_CLASSES 32
 
 typedef struct VPMUMeter {
     /* Instructions of each class that may still run in each context. */
@@ -22,8 +23,10 @@ typedef struct VPMUMeter {
     bool unwound;
     /* A counter may have overflowed: look before anything else runs. */
     bool due;
-    /* The host source wants to know whenever the main loop starts a block. */
-    bool watched;
+    /* The memory models run, and must hear of what helpers access. */
+    bool wants_accesses;
+    /* The host source must hear whenever guest code starts or stops. */
+    bool wants_entries;
     /* NULL without the device. */
     struct VPMUCpu *owner;
 } VPMUMeter;

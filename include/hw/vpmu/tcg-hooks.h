@@ -13,16 +13,8 @@
 #include "exec/translator.h"
 #include "hw/core/cpu.h"
 
-/* In CF_VPMU_MASK.  A block charges instructions, and from there on: */
-#define CF_VPMU_CHARGES     0x00300000
-#define CF_VPMU_INSNS       0x00100000
-#define CF_VPMU_BRANCHES    0x00200000
-#define CF_VPMU_CLASSES     0x00300000
-/* It shows the models its branch; its fetches, loads and stores. */
-#define CF_VPMU_PREDICTOR   0x00400000
-#define CF_VPMU_MEMORY      0x00800000
-/* It reports its branch to those who follow the control flow. */
-#define CF_VPMU_FLOW        0x00080000
+/* CF_VPMU_MASK holds the number of a mode; 0 adds nothing to a block. */
+#define CF_VPMU_SHIFT 19
 
 typedef enum VPMUFlush {
     VPMU_FLUSH_CODE = 1,
@@ -30,8 +22,13 @@ typedef enum VPMUFlush {
     VPMU_FLUSH_BOTH = VPMU_FLUSH_CODE | VPMU_FLUSH_DATA,
 } VPMUFlush;
 
+struct TCGOp;
+struct TCGTemp;
 struct TCGv_i64_d;
 
+void vpmu_tcg_gen_tb_start(DisasContextBase *db, struct TCGOp *exit_test);
+bool vpmu_tcg_gen_wants_classes(const DisasContextBase *db);
+bool vpmu_tcg_gen_wants_flushes(const DisasContextBase *db);
 void vpmu_tcg_gen_insn_start(CPUState *cs, DisasContextBase *db);
 void vpmu_tcg_gen_outcome(DisasContextBase *db, bool taken);
 void vpmu_tcg_gen_restart(DisasContextBase *db);
@@ -47,11 +44,21 @@ bool vpmu_tcg_is_probing(CPUState *cs);
 
 static inline bool vpmu_tb_is_metered(const TranslationBlock *tb)
 {
-    return unlikely(tb_cflags(tb) & CF_VPMU_CHARGES);
+    return unlikely(tb_cflags(tb) & CF_VPMU_MASK);
 }
 
 /* Translation */
 
+/* @exit_test is the branch that leaves on an exit request, if there is one. */
+static inline void vpmu_gen_tb_start(DisasContextBase *db,
+                                     struct TCGOp *exit_test)
+{
+    if (vpmu_tb_is_metered(db->tb)) {
+        vpmu_tcg_gen_tb_start(db, exit_test);
+    }
+}
+
+/* Call once @db->insn_start is that of the new instruction. */
 static inline void vpmu_gen_insn_start(CPUState *cs, DisasContextBase *db)
 {
     if (vpmu_tb_is_metered(db->tb)) {
@@ -61,21 +68,25 @@ static inline void vpmu_gen_insn_start(CPUState *cs, DisasContextBase *db)
 
 static inline bool vpmu_gen_wants_classes(const DisasContextBase *db)
 {
-    return unlikely(tb_cflags(db->tb) & (CF_VPMU_BRANCHES | CF_VPMU_FLOW));
+    return vpmu_tb_is_metered(db->tb) && vpmu_tcg_gen_wants_classes(db);
 }
 
-/* Names the VPMU_IS() classes of the current instruction, if wanted. */
-void vpmu_gen_classes(DisasContextBase *db, uint32_t classes);
+/*
+ * If classes are wanted: names the VPMU_IS() classes of the current
+ * instruction.  @pc is the target's global for the program counter.
+ */
+void vpmu_gen_classes(DisasContextBase *db, struct TCGTemp *pc,
+                      uint64_t classes);
 
 /*
- * If classes are wanted: the current instruction ends its block, and though no
- * branch, matters to a trace.
+ * After vpmu_gen_classes(): the instruction is no branch, but ends its block
+ * and must show in a trace, as ISB or a write to CR3 must.
  */
 void vpmu_gen_waypoint(DisasContextBase *db);
 
 static inline bool vpmu_gen_wants_flushes(const DisasContextBase *db)
 {
-    return unlikely(tb_cflags(db->tb) & CF_VPMU_MEMORY);
+    return vpmu_tb_is_metered(db->tb) && vpmu_tcg_gen_wants_flushes(db);
 }
 
 /* If wanted: takes a line out of the caches, or all with no @address. */
@@ -143,7 +154,7 @@ static inline bool vpmu_tb_refused(CPUState *cs, const TranslationBlock *tb)
 
 static inline bool vpmu_wants_accesses(const CPUState *cs)
 {
-    return unlikely(cs->tcg_cflags & CF_VPMU_MEMORY);
+    return unlikely(cs->vpmu.wants_accesses);
 }
 
 /* A helper accesses guest memory.  This may refill QEMU's TLB. */
@@ -168,7 +179,7 @@ static inline bool vpmu_is_probing(CPUState *cs)
 /* A @length of 0 stands for all addresses. */
 static inline void vpmu_tlb_flushed(CPUState *cs, vaddr address, vaddr length)
 {
-    if (unlikely(cs->tcg_cflags & CF_VPMU_MEMORY)) {
+    if (vpmu_wants_accesses(cs)) {
         vpmu_tcg_tlb_flushed(cs, address, length);
     }
 }

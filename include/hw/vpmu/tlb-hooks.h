@@ -19,7 +19,7 @@ static inline void vpmu_tlb_filled(CPUState *cs, int mmu_idx, vaddr page,
                                    const CPUTLBEntryFull *full,
                                    uintptr_t host_page)
 {
-    if (vpmu_is_watched(cs)) {
+    if (vpmu_wants_entries(cs)) {
         vpmu_host_tcg_mapped(cs, mmu_idx, page, full, host_page);
     }
 }

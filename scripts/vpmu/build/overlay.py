@@ -9,11 +9,12 @@ from pathlib import Path
 from ..util import files, process
 
 LINKED = ("hw/vpmu", "target/i386/vpmu", "target/arm/vpmu", "include/hw/vpmu",
-          "qapi/vpmu.json")
+          "qapi/vpmu.json", "tests/qtest/vpmu-test.c")
 
 
 def patches(project: Path) -> list[Path]:
-    return sorted((project / "patches").glob("*.patch"))
+    """In the order of applying: fixes/ before hooks/, and each by number."""
+    return sorted((project / "patches").rglob("*.patch"))
 
 
 def inputs(project: Path) -> list[Path]:

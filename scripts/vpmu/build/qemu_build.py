@@ -150,10 +150,22 @@ class QemuBuild:
             tree = ObjectTree(source, objects)
             tree.configure(configure_options())
             tree.compile([arch.emulator for arch in arches])
-            self._add_firmware(objects)
+            self.add_firmware(objects)
 
     def upstream_emulator(self, arch: Arch) -> Path:
         return self._upstream / "obj" / arch.emulator
+
+    def define_devices(self, arch: Arch, name: str,
+                       devices: Sequence[str]) -> None:
+        """For configure's --with-devices-ARCH=NAME."""
+        files.write_if_changed(
+            self.source / f"configs/devices/{arch.name}-softmmu/{name}.mak",
+            "".join(f"CONFIG_{device}=y\n" for device in devices).encode())
+
+    def compile(self, targets: list[str]) -> None:
+        """More targets of the build that has been configured."""
+        with files.locked(self.home / "lock", "building QEMU"):
+            ObjectTree(self.source, self.objects).compile(targets)
 
     def _unpack(self, origin: str) -> None:
         identity = qemu_source.identity(origin)
@@ -167,7 +179,7 @@ class QemuBuild:
                 files.remove(objects)
 
     def _publish(self, arches: Sequence[Arch]) -> None:
-        self._add_firmware(self.objects)
+        self.add_firmware(self.objects)
         for plugin in _PLUGINS:
             _link(self._build_dir / "plugins" / Path(plugin).name,
                   self.objects / plugin)
@@ -175,7 +187,7 @@ class QemuBuild:
             _link(self._build_dir / "bin" / arch.emulator,
                   self.objects / arch.emulator)
 
-    def _add_firmware(self, objects: Path) -> None:
+    def add_firmware(self, objects: Path) -> None:
         # QEMU looks for its prefix under qemu-bundle, beside the executable.
         _link(objects / "qemu-bundle/usr/local/share/qemu-firmware",
               self.firmware)

@@ -13,19 +13,20 @@ from ..util.report import Error, say
 
 
 def main(arguments: list[str]) -> int:
-    available = suites.available()
+    available = suites.available(extended=True)
     parser = argparse.ArgumentParser(
         prog="scripts/test",
         usage="%(prog)s [--all] [SUITE...] [-- PYTEST-OPTION...]",
         description="Set up what is missing, then run the linters and tests.")
     parser.add_argument("suites", metavar="SUITE", nargs="*",
-                        help=f"{', '.join(available)} (default: all)")
+                        help=f"{', '.join(available)} (default: all; the "
+                        "last only with --all)")
     parser.add_argument("--all", action="store_true",
                         default=bool(os.environ.get("VPMU_SLOW_TESTS")),
                         help="run the extended tests too")
     split = arguments.index("--") if "--" in arguments else len(arguments)
     options = parser.parse_intermixed_args(arguments[:split])
-    chosen = options.suites or available
+    chosen = options.suites or suites.available(extended=options.all)
     for name in chosen:
         if name not in available:
             parser.error(f"no suite '{name}'; there are "

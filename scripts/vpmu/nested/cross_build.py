@@ -11,8 +11,7 @@ from ..util import files, paths
 _LIBRARIES = ["libglib2.0-dev", "libpcre2-dev", "libfdt-dev", "libpfm4-dev",
               "zlib1g-dev"]
 _DEVICES_NAME = "vpmu-nested"
-_DEVICES = b"".join(b"CONFIG_%s=y\n" % name for name in (
-    b"ARM_VIRT", b"VIRTIO_BLK", b"VIRTIO_PCI", b"VIRTIO_SERIAL", b"VPMU"))
+_DEVICES = ("ARM_VIRT", "VIRTIO_BLK", "VIRTIO_PCI", "VIRTIO_SERIAL", "VPMU")
 
 
 def emulator() -> Path:
@@ -28,9 +27,7 @@ def build() -> None:
             qemu.home / f"arm64-libraries-{files.digest(_LIBRARIES)}",
             "fetching libraries for arm64", _unpack_libraries)
         libraries = root / "usr/lib" / AARCH64.triplet
-        files.write_if_changed(
-            qemu.source / "configs/devices/aarch64-softmmu" /
-            f"{_DEVICES_NAME}.mak", _DEVICES)
+        qemu.define_devices(AARCH64, _DEVICES_NAME, _DEVICES)
 
         tree = ObjectTree(qemu.source, emulator().parent, {
             # Unoptimised, preprocessing twice would be much of the time.

@@ -26,6 +26,12 @@ from .spool import Spool, pipe_from
 _Qemu = subprocess.Popen[bytes]
 
 
+def _at_latest(config: GuestConfig) -> list[str]:
+    chosen = list(config.device or ())
+    has_revision = config.device_property("revision") != "auto"
+    return chosen if has_revision else ["revision=latest", *chosen]
+
+
 class Launcher:
     def __init__(self, config: GuestConfig, stdin: int | None = None) -> None:
         """Do all the slow set-up: downloads, the guest's disk, the build."""
@@ -48,6 +54,10 @@ class Launcher:
         self._disks = [] if self.payload else list(disks.values())
         self.emulator = (config.qemu.absolute() if config.qemu
                          else project.emulator(config.arch))
+        self._is_ours = not config.qemu or file_service.is_in(self.emulator)
+        # A --qemu from the first release knows no revisions.
+        if self._is_ours and config.device is not None:
+            self._config = replace(config, device=_at_latest(config))
         self.files: FileService | None = None
         self._file_ends: Mapping[str, socket.socket] = {}
 
@@ -55,7 +65,7 @@ class Launcher:
               output: socket.socket, console: Console) -> _Qemu:
         """Start QEMU. The kernel kills it when the calling thread ends."""
         exports = exports_of(self._config, self._shares)
-        if not self._config.qemu or file_service.is_in(self.emulator):
+        if self._is_ours:
             self.files = FileService(exports, output.fileno())
             self._file_ends = self.files.qemu_ends
         try:

@@ -10,6 +10,7 @@
 #include "internals.h"
 #include "pmuv3.h"
 #include "syndrome.h"
+#include "hw/vpmu/target.h"
 
 /* In AArch32's short format, the bits below these are attributes. */
 #define SHORT_TTBR_ADDRESS MAKE_64BIT_MASK(7, 25)
@@ -83,7 +84,7 @@ static void arm_describe_caches(CPUState *cs, VPMUGeometry *geometry)
     }
 }
 
-static bool arm_is_host_model(CPUState *cs)
+static bool arm_is_host_cpu_model(CPUState *cs)
 {
     uint64_t model = R_MIDR_EL1_IMPLEMENTER_MASK | R_MIDR_EL1_PARTNUM_MASK;
     g_autofree char *midr = NULL;
@@ -104,7 +105,7 @@ const VPMUTarget vpmu_target = {
     .classifies = arm_classifies,
     .trap_retires = arm_trap_retires,
     .describe_caches = arm_describe_caches,
-    .is_host_model = arm_is_host_model,
+    .is_host_cpu_model = arm_is_host_cpu_model,
     .event_name = vpmu_arm_event_name,
 #ifdef CONFIG_KVM
     .kvm = &vpmu_arm_kvm,

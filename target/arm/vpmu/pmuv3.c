@@ -6,6 +6,8 @@
  * and the EL2 partition.  PMSELR and PMUSERENR stay the CPU's own.  A context
  * is an exception level.
  *
+ * The registers follow Linux's driver for them, drivers/perf/arm_pmuv3.c.
+ *
  * SPDX-License-Identifier: GPL-2.0-or-later
  */
 
@@ -18,6 +20,8 @@
 #include "pmuv3.h"
 #include "hw/irq.h"
 #include "hw/vpmu/events/tables.h"
+#include "hw/vpmu/source/source.h"
+#include "hw/vpmu/trace.h"
 #include "migration/vmstate.h"
 #include "qapi/error.h"
 #include "qemu/main-loop.h"
@@ -166,6 +170,7 @@ static void update_irq(VPMUCpu *vc)
 
     if (level != s->irq_level) {
         BQL_LOCK_GUARD();
+        trace_vpmu_arm_pmu_irq(vc->index, level);
         s->irq_level = level;
         qemu_set_irq(ARM_CPU(vc->cs)->pmu_interrupt, level);
     }
@@ -443,12 +448,6 @@ const VPMUFrontEnd vpmu_pmuv3 = {
     .kind = VPMU_KIND_PMUV3,
     .cpu_size = sizeof(PMUv3Cpu),
     .vmsd = &vmstate_pmuv3,
-    .units = (const VPMUUnit *const[]) {
-#ifdef CONFIG_LINUX
-        &vpmu_arm_host_spe,
-#endif
-        &vpmu_arm_spe, &vpmu_arm_trbe, &vpmu_arm_etr, NULL
-    },
     .claims = pmuv3_claims,
     .describe = pmuv3_describe,
     .attach = pmuv3_attach,

@@ -7,7 +7,8 @@
 #ifndef TARGET_ARM_VPMU_PMUV3_H
 #define TARGET_ARM_VPMU_PMUV3_H
 
-#include "hw/vpmu/vpmu.h"
+#include "hw/vpmu/cpu.h"
+#include "hw/vpmu/front-end.h"
 
 /* The cycle counter's place among the event counters. */
 #define PMUV3_CYCLE_COUNTER 31
@@ -28,10 +29,6 @@ typedef enum PMUv3Reg {
 
 extern const VPMUFrontEnd vpmu_pmuv3;
 extern const VPMUKvmTarget vpmu_arm_kvm;
-extern const VPMUUnit vpmu_arm_spe;
-extern const VPMUUnit vpmu_arm_host_spe;
-extern const VPMUUnit vpmu_arm_trbe;
-extern const VPMUUnit vpmu_arm_etr;
 
 /* The event counters that the current exception level may use. */
 unsigned pmuv3_visible_counters(VPMUCpu *vc);

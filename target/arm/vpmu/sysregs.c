@@ -5,6 +5,11 @@
  * definitions are amended in place, which keeps their permissions and traps.
  * The built-in model is never enabled again, so it stays idle.
  *
+ * This file and pmuv3.c call each other.  The front end attaches these
+ * definitions, and QEMU then calls them with each access, which they pass back.
+ *
+ * The registers follow Linux's driver for them, drivers/perf/arm_pmuv3.c.
+ *
  * SPDX-License-Identifier: GPL-2.0-or-later
  */
 
@@ -14,6 +19,7 @@
 #include "cpu-features.h"
 #include "internals.h"
 #include "pmuv3.h"
+#include "vpmu/sysreg-trace.h"
 
 /* For a register that is about one counter: which, if the name does not say. */
 #define SELECTED (-1)
@@ -105,7 +111,7 @@ static uint64_t pmu_read(CPUARMState *env, const ARMCPRegInfo *ri)
         return 0;
     }
     vpmu_cpu_sync(vc);
-    return pmuv3_read(vc, b->reg, n);
+    return vpmu_arm_traced_read(env, ri, pmuv3_read(vc, b->reg, n));
 }
 
 static void pmu_write(CPUARMState *env, const ARMCPRegInfo *ri, uint64_t value)
@@ -114,6 +120,7 @@ static void pmu_write(CPUARMState *env, const ARMCPRegInfo *ri, uint64_t value)
     const Binding *b = ri->opaque;
     unsigned n = counter_number(env, b);
 
+    vpmu_arm_trace_write(env, ri, value);
     vpmu_cpu_sync(vc);
     if (b->reg == PMUV3_EVCNTR && is_32_bit(ri)) {
         value = deposit64(pmuv3_read(vc, b->reg, n), 0, 32, value);
@@ -175,7 +182,7 @@ static void control_write(CPUARMState *env, const ARMCPRegInfo *ri,
     vpmu_cpu_written(vc);
 }
 
-static void watch_control(ARMCPRegInfo *ri)
+static void intercept_control(ARMCPRegInfo *ri)
 {
     ri->opaque = g_memdup2(ri, sizeof(*ri));
     /* Migration's writes are followed by the device's own post_load. */
@@ -202,7 +209,7 @@ static void amend(gpointer key, gpointer value, gpointer opaque)
         if (g_str_equal(ri->name, "MDCR_EL2")) {
             ri->resetvalue = vpmu_shape(vc)->general;
         }
-        watch_control(ri);
+        intercept_control(ri);
     } else if (!in_pmu_space(ri)) {
         return;
     } else if (ri->type & ARM_CP_64BIT) {

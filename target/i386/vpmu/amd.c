@@ -5,11 +5,14 @@
  * PerfMonV2, HostOnly and GuestOnly, and RDPMC.  Not modelled, and not
  * advertised: IBS, the branch stack, and the northbridge and L3 counters.
  *
+ * The registers follow Linux's driver for them, arch/x86/events/amd/core.c.
+ *
  * SPDX-License-Identifier: GPL-2.0-or-later
  */
 
 #include "qemu/osdep.h"
 #include "x86.h"
+#include "hw/vpmu/events/encoding-x86.h"
 #include "hw/vpmu/events/tables.h"
 #include "migration/vmstate.h"
 
@@ -36,16 +39,16 @@ FIELD(PERFMON_EAX, V2, 0, 1)
 
 #define CPUID_VENDOR_HYGON_1 0x6f677948 /* "Hygo" */
 
-typedef struct AMDModel {
+typedef struct AMDCpuModel {
     /* It begins at this family and model, and lasts until the next row. */
     uint8_t family;
     uint8_t number;
     uint8_t version;
     uint8_t counters;
     const VPMUEventTable *events;
-} AMDModel;
+} AMDCpuModel;
 
-static const AMDModel models[] = {
+static const AMDCpuModel models[] = {
     { 0x00, 0x00, 1, LEGACY_COUNTERS, &vpmu_events_k8 },
     { 0x15, 0x00, 1, CORE_COUNTERS, &vpmu_events_k8 },
     { 0x16, 0x00, 1, LEGACY_COUNTERS, &vpmu_events_k8 },
@@ -232,9 +235,9 @@ static void amd_cpuid(const VPMUState *s, uint32_t leaf, VPMUCpuid *regs)
     }
 }
 
-static const AMDModel *find_model(unsigned family, unsigned number)
+static const AMDCpuModel *find_model(unsigned family, unsigned number)
 {
-    const AMDModel *model = &models[ARRAY_SIZE(models) - 1];
+    const AMDCpuModel *model = &models[ARRAY_SIZE(models) - 1];
 
     while ((family << 8 | number) < (model->family << 8 | model->number)) {
         model--;
@@ -267,17 +270,6 @@ static unsigned amd_control_msrs(const VPMUShape *shape, uint32_t *msrs)
     return n;
 }
 
-/*
- * No register of AMD's can give the cause, and Linux would call it an unknown
- * NMI.  So the guest that stands in for a host gets none, but its guests do.
- */
-static void amd_raise_topa_pmi(VPMUCpu *vc)
-{
-    if (vc->vpmu->source->id == VPMU_SOURCE_HOST) {
-        vpmu_x86_send_pmi(vc, false);
-    }
-}
-
 static bool amd_claims(CPUState *cs)
 {
     CPUX86State *env = cpu_env(cs);
@@ -287,7 +279,8 @@ static bool amd_claims(CPUState *cs)
 
 static bool amd_describe(CPUState *cs, VPMUShape *shape, Error **errp)
 {
-    const AMDModel *model = find_model(vpmu_x86_family(cs), vpmu_x86_model(cs));
+    const AMDCpuModel *model = find_model(vpmu_x86_family(cs),
+                                          vpmu_x86_model(cs));
     unsigned general = shape->general ?: model->counters;
 
     *shape = (VPMUShape) {
@@ -344,12 +337,6 @@ const VPMUX86FrontEnd vpmu_amd = {
         .kind = VPMU_KIND_AMD,
         .cpu_size = sizeof(AMDCpu),
         .vmsd = &vmstate_amd,
-        /* For x-pt-on-amd */
-        .units = (const VPMUUnit *const[]) {
-            &vpmu_intel_pt.common,
-            &vpmu_intel_host_pt.common,
-            NULL
-        },
         .claims = amd_claims,
         .describe = amd_describe,
         .reset = amd_reset,
@@ -365,5 +352,4 @@ const VPMUX86FrontEnd vpmu_amd = {
     .rdmsr = amd_rdmsr,
     .wrmsr = amd_wrmsr,
     .rdpmc = amd_rdpmc,
-    .raise_topa_pmi = amd_raise_topa_pmi,
 };

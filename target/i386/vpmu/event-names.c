@@ -10,6 +10,7 @@
 #include "qemu/osdep.h"
 #include <perfmon/pfmlib.h>
 #include "x86.h"
+#include "hw/vpmu/events/encoding-x86.h"
 
 /* By name, since an older libpfm4 lacks the constants of newer PMUs. */
 static const struct {

@@ -31,27 +31,27 @@ static const VPMUOffcore tremont = {
     { 0x01b7, 0x02b7 }, HITS, ANY_RESPONSE | BIT(26)
 };
 
-static const VPMULbrModel lbr_4 = {
+static const VPMULbrLayout lbr_4 = {
     VPMU_LBR_ADDRESSES_ONLY, 4, VPMU_LBR_CORE_FROM0, VPMU_LBR_CORE_TO0
 };
-static const VPMULbrModel lbr_8 = {
+static const VPMULbrLayout lbr_8 = {
     VPMU_LBR_ADDRESSES_ONLY, 8, VPMU_LBR_CORE_FROM0, VPMU_LBR_CORE_TO0
 };
-static const VPMULbrModel lbr_8_filters = {
+static const VPMULbrLayout lbr_8_filters = {
     VPMU_LBR_FLAGS_IN_FROM, 8, VPMU_LBR_FROM0, VPMU_LBR_TO0, 9
 };
-static const VPMULbrModel lbr_16 = {
+static const VPMULbrLayout lbr_16 = {
     VPMU_LBR_FLAGS_IN_FROM, 16, VPMU_LBR_FROM0, VPMU_LBR_TO0, 9
 };
-static const VPMULbrModel lbr_16_call_stack = {
+static const VPMULbrLayout lbr_16_call_stack = {
     VPMU_LBR_FLAGS_IN_FROM, 16, VPMU_LBR_FROM0, VPMU_LBR_TO0, 10
 };
-static const VPMULbrModel lbr_32 = {
+static const VPMULbrLayout lbr_32 = {
     VPMU_LBR_INFO, 32, VPMU_LBR_FROM0, VPMU_LBR_TO0, 10
 };
-static const VPMULbrModel lbr_architectural = { VPMU_LBR_ARCHITECTURAL, 32 };
+static const VPMULbrLayout lbr_architectural = { VPMU_LBR_ARCHITECTURAL, 32 };
 
-static const VPMUIntelModel models[] = {
+static const VPMUIntelCpuModel models[] = {
     /* Core 2; Bonnell; Knights Landing and Mill */
     { { 0x0f, 0x17 }, 2, 2, 3, &vpmu_events_intel_architectural, &lbr_4 },
     { { 0x1c }, 3, 2, 3, &vpmu_events_intel_architectural, &lbr_8 },
@@ -84,11 +84,11 @@ static const VPMUIntelModel models[] = {
       &lbr_architectural },
 };
 
-static const VPMUIntelModel unknown = {
+static const VPMUIntelCpuModel unknown = {
     {}, 2, 4, 3, &vpmu_events_intel_architectural
 };
 
-const VPMUIntelModel *vpmu_intel_model(unsigned family, unsigned number)
+const VPMUIntelCpuModel *vpmu_intel_cpu_model(unsigned family, unsigned number)
 {
     for (unsigned i = 0; i < ARRAY_SIZE(models); i++) {
         if (family == 6 && number &&

@@ -32,7 +32,7 @@ typedef enum VPMULbrFormat {
 #define VPMU_LBR_FROM0 0x680
 #define VPMU_LBR_TO0 0x6c0
 
-typedef struct VPMULbrModel {
+typedef struct VPMULbrLayout {
     VPMULbrFormat format;
     uint8_t depth;
     /* The first MSR of each kind. */
@@ -40,9 +40,9 @@ typedef struct VPMULbrModel {
     uint16_t to;
     /* The width of LBR_SELECT; 0 if there is none. */
     uint8_t select_bits;
-} VPMULbrModel;
+} VPMULbrLayout;
 
-typedef struct VPMUIntelModel {
+typedef struct VPMUIntelCpuModel {
     /* Model numbers in family 6, up to the first zero. */
     uint8_t numbers[8];
     uint8_t version;
@@ -50,12 +50,12 @@ typedef struct VPMUIntelModel {
     /* A fourth fixed counter brings IA32_PERF_METRICS with it. */
     uint8_t fixed;
     const VPMUEventTable *events;
-    const VPMULbrModel *lbr;
+    const VPMULbrLayout *lbr;
     const VPMUOffcore *offcore;
-} VPMUIntelModel;
+} VPMUIntelCpuModel;
 
 /* A model that is not known gets the architectural events alone. */
-const VPMUIntelModel *vpmu_intel_model(unsigned family, unsigned number);
+const VPMUIntelCpuModel *vpmu_intel_cpu_model(unsigned family, unsigned number);
 
 VPMUEvent vpmu_offcore_event(const VPMUOffcore *offcore, uint64_t response);
 

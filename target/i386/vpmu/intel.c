@@ -6,11 +6,15 @@
  * CPUID leaf 0xA.  Not modelled, and not advertised: the debug store (PEBS,
  * BTS) and TSX filters.  AnyThread is accepted; a vCPU counts itself.
  *
+ * The registers follow Linux's driver for them, arch/x86/events/intel/core.c.
+ *
  * SPDX-License-Identifier: GPL-2.0-or-later
  */
 
 #include "qemu/osdep.h"
 #include "intel.h"
+#include "hw/vpmu/events/encoding-x86.h"
+#include "hw/vpmu/source/source.h"
 #include "migration/vmstate.h"
 
 #define MAX_GENERAL 8
@@ -26,9 +30,9 @@ enum {
     IA32_DEBUGCTL = VPMU_X86_DEBUGCTL,
     IA32_FIXED_CTR0 = 0x309,
     IA32_PERF_METRICS = 0x329,
-    IA32_PERF_CAPABILITIES = 0x345,
+    IA32_PERF_CAPABILITIES = MSR_IA32_PERF_CAPABILITIES,
     IA32_FIXED_CTR_CTRL = 0x38d,
-    IA32_PERF_GLOBAL_STATUS = 0x38e,
+    IA32_PERF_GLOBAL_STATUS = MSR_CORE_PERF_GLOBAL_STATUS,
     IA32_PERF_GLOBAL_CTRL = 0x38f,
     IA32_PERF_GLOBAL_STATUS_RESET = 0x390,
     IA32_PERF_GLOBAL_STATUS_SET = 0x391,
@@ -36,26 +40,18 @@ enum {
     IA32_A_PMC0 = 0x4c1,
 };
 
-FIELD(MISC_ENABLE, PERFMON, 7, 1)
-FIELD(MISC_ENABLE, NO_BTS, 11, 1)
-FIELD(MISC_ENABLE, NO_PEBS, 12, 1)
-
-FIELD(DEBUGCTL, LBR, 0, 1)
-FIELD(DEBUGCTL, FREEZE_LBR_ON_PMI, 11, 1)
-FIELD(DEBUGCTL, FREEZE_PERFMON_ON_PMI, 12, 1)
-
 FIELD(CAPABILITIES, FW_WRITE, 13, 1)
 FIELD(CAPABILITIES, METRICS, 15, 1)
 
 /* Four bits for each counter */
 FIELD(FIXED_CTRL, OS, 0, 1)
 FIELD(FIXED_CTRL, USR, 1, 1)
+FIELD(FIXED_CTRL, ANY, 2, 1)
 FIELD(FIXED_CTRL, PMI, 3, 1)
 
 FIELD(GLOBAL, GENERAL, 0, MAX_GENERAL)
 FIELD(GLOBAL, FIXED, 32, MAX_FIXED)
 FIELD(GLOBAL, METRICS, 48, 1)
-FIELD(GLOBAL, TOPA, 55, 1)
 FIELD(GLOBAL, LBR_FRZ, 58, 1)
 FIELD(GLOBAL, CTR_FRZ, 59, 1)
 FIELD(GLOBAL, ASCI, 60, 1)
@@ -133,17 +129,14 @@ static uint64_t status_bits(VPMUCpu *vc)
 
     return global_ctrl_bits(shape) | R_GLOBAL_OTHER_MASK |
            (shape->version >= 4 ? since_v4 : 0) |
-           (vc->vpmu->units[VPMU_FEATURE_PT] ? R_GLOBAL_TOPA_MASK : 0);
+           vpmu_x86_unit_bits(vc, IA32_PERF_GLOBAL_STATUS);
 }
 
 /* The others are not the PMU's, and TCG ignores them. */
 static uint64_t debugctl_bits(VPMUCpu *vc)
 {
-    const VPMUUnit *lbr = vc->vpmu->units[VPMU_FEATURE_LBR];
-
     return R_DEBUGCTL_FREEZE_PERFMON_ON_PMI_MASK |
-           (lbr ? R_DEBUGCTL_FREEZE_LBR_ON_PMI_MASK : 0) |
-           (lbr == &vpmu_intel_legacy_lbr.common ? R_DEBUGCTL_LBR_MASK : 0);
+           vpmu_x86_unit_bits(vc, IA32_DEBUGCTL);
 }
 
 static uint64_t evtsel_bits(const VPMUShape *shape)
@@ -153,8 +146,15 @@ static uint64_t evtsel_bits(const VPMUShape *shape)
 
 static uint64_t fixed_ctrl_bits(const VPMUShape *shape)
 {
-    return MAKE_64BIT_MASK(0, 4 * shape->fixed) &
-           (shape->version < 3 ? 0xbbbb : 0xffff);
+    uint64_t each = R_FIXED_CTRL_OS_MASK | R_FIXED_CTRL_USR_MASK |
+                    R_FIXED_CTRL_PMI_MASK |
+                    (shape->version >= 3 ? R_FIXED_CTRL_ANY_MASK : 0);
+    uint64_t bits = 0;
+
+    for (unsigned n = 0; n < shape->fixed; n++) {
+        bits |= each << 4 * n;
+    }
+    return bits;
 }
 
 static unsigned fixed_ctrl(const IntelCpu *s, unsigned n)
@@ -277,10 +277,10 @@ static void intel_overflow(VPMUCpu *vc, uint64_t counters)
     }
 }
 
-static void intel_raise_topa_pmi(VPMUCpu *vc)
+void vpmu_intel_raise_pmi(VPMUCpu *vc, uint64_t cause)
 {
-    intel_cpu(vc)->status |= R_GLOBAL_TOPA_MASK;
-    raise_pmi(vc, R_GLOBAL_TOPA_MASK);
+    intel_cpu(vc)->status |= cause;
+    raise_pmi(vc, cause);
 }
 
 bool vpmu_intel_debugctl_has_lbr(VPMUCpu *vc)
@@ -361,6 +361,7 @@ static bool intel_rdmsr(VPMUCpu *vc, uint32_t msr, uint64_t *value)
         *value = cpu_env(vc->cs)->msr_ia32_misc_enable |
                  R_MISC_ENABLE_PERFMON_MASK | R_MISC_ENABLE_NO_BTS_MASK |
                  R_MISC_ENABLE_NO_PEBS_MASK;
+        *value &= ~vpmu_x86_unit_bits(vc, msr);
         return true;
     case OFFCORE_RSP0 ... OFFCORE_RSP0 + OFFCORE_REGISTERS - 1:
         *value = s->offcore_rsp[msr - OFFCORE_RSP0];
@@ -373,10 +374,8 @@ static bool intel_rdmsr(VPMUCpu *vc, uint32_t msr, uint64_t *value)
         return has_metrics(shape);
     case IA32_PERF_CAPABILITIES:
         *value = R_CAPABILITIES_FW_WRITE_MASK |
-                 (has_metrics(shape) ? R_CAPABILITIES_METRICS_MASK : 0);
-        if (vc->vpmu->units[VPMU_FEATURE_LBR]) {
-            *value |= vpmu_intel_model_of(vc->cs)->lbr->format;
-        }
+                 (has_metrics(shape) ? R_CAPABILITIES_METRICS_MASK : 0) |
+                 vpmu_x86_unit_bits(vc, msr);
         return true;
     case IA32_FIXED_CTR_CTRL:
         *value = s->fixed_ctrl;
@@ -505,7 +504,7 @@ static void intel_cpuid(const VPMUState *s, uint32_t leaf, VPMUCpuid *regs)
 
 static const VPMUEventTable *intel_events(unsigned family, unsigned model)
 {
-    return vpmu_intel_model(family, model)->events;
+    return vpmu_intel_cpu_model(family, model)->events;
 }
 
 static uint32_t intel_counter_msr(const VPMUShape *shape, unsigned index)
@@ -534,7 +533,7 @@ static bool intel_claims(CPUState *cs)
 
 static bool intel_describe(CPUState *cs, VPMUShape *shape, Error **errp)
 {
-    const VPMUIntelModel *model = vpmu_intel_model_of(cs);
+    const VPMUIntelCpuModel *model = vpmu_intel_cpu_model_of(cs);
 
     *shape = (VPMUShape) {
         .events = model->events,
@@ -555,7 +554,7 @@ static void intel_reset(VPMUCpu *vc)
     /* Software for version 1 knows no global control. */
     *s = (IntelCpu) {
         .common = *vc,
-        .offcore = vpmu_intel_model_of(vc->cs)->offcore,
+        .offcore = vpmu_intel_cpu_model_of(vc->cs)->offcore,
         .global_ctrl = MAKE_64BIT_MASK(0, vpmu_shape(vc)->general),
     };
 }
@@ -599,13 +598,6 @@ const VPMUX86FrontEnd vpmu_intel = {
         .kind = VPMU_KIND_INTEL,
         .cpu_size = sizeof(IntelCpu),
         .vmsd = &vmstate_intel,
-        .units = (const VPMUUnit *const[]) {
-            &vpmu_intel_legacy_lbr.common,
-            &vpmu_intel_arch_lbr.common,
-            &vpmu_intel_pt.common,
-            &vpmu_intel_host_pt.common,
-            NULL
-        },
         .claims = intel_claims,
         .describe = intel_describe,
         .reset = intel_reset,
@@ -621,6 +613,5 @@ const VPMUX86FrontEnd vpmu_intel = {
     .rdmsr = intel_rdmsr,
     .wrmsr = intel_wrmsr,
     .rdpmc = intel_rdpmc,
-    .raise_topa_pmi = intel_raise_topa_pmi,
     .lvtpc_written = intel_lvtpc_written,
 };

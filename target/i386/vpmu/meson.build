@@ -4,6 +4,8 @@ i386_ss.add(when: 'CONFIG_VPMU', if_true: files(
   'amd.c',
   'intel.c',
   'intel-cpus.c',
+  'pmi.c',
+  'target.c',
   'x86.c',
 ), if_false: files('stubs.c'))
 

@@ -9,6 +9,7 @@
 
 #include "cpu.h"
 #include "hw/registerfields.h"
+#include "hw/vpmu/front-end.h"
 #include "hw/vpmu/unit.h"
 
 #define VPMU_X86_COUNTER_WIDTH 48
@@ -55,8 +56,6 @@ typedef struct VPMUX86FrontEnd {
     bool (*rdmsr)(VPMUCpu *vc, uint32_t msr, uint64_t *value);
     bool (*wrmsr)(VPMUCpu *vc, uint32_t msr, uint64_t value);
     bool (*rdpmc)(VPMUCpu *vc, uint32_t index, uint64_t *value);
-    /* A region of the trace buffer is full.  Sync before, and commit after. */
-    void (*raise_topa_pmi)(VPMUCpu *vc);
     /* Optional */
     void (*lvtpc_written)(VPMUCpu *vc);
 } VPMUX86FrontEnd;
@@ -72,13 +71,12 @@ typedef struct VPMUX86Unit {
     uint32_t last_leaf;
     void (*cpuid)(const VPMUState *s, CPUState *cs, uint32_t leaf,
                   uint32_t subleaf, VPMUCpuid *regs);
+    /* Optional: the bits of the front end's @msr that exist for this unit. */
+    uint64_t (*shared_bits)(VPMUCpu *vc, uint32_t msr);
 } VPMUX86Unit;
 
 extern const VPMUX86FrontEnd vpmu_intel;
 extern const VPMUX86FrontEnd vpmu_amd;
-
-extern const VPMUX86Unit vpmu_intel_pt;
-extern const VPMUX86Unit vpmu_intel_host_pt;
 
 static inline const VPMUX86FrontEnd *vpmu_x86_front_end(const VPMUState *s)
 {
@@ -95,6 +93,10 @@ bool vpmu_x86_has_msr(VPMUCpu *vc, uint32_t msr);
 /* Each carries out the guest's access, or returns false for #GP. */
 bool vpmu_x86_read(VPMUCpu *vc, uint32_t msr, uint64_t *value);
 bool vpmu_x86_write(VPMUCpu *vc, uint32_t msr, uint64_t value);
+bool vpmu_x86_read_counter(VPMUCpu *vc, uint32_t index, uint64_t *value);
+
+/* For a front end: the shared_bits() of all its units. */
+uint64_t vpmu_x86_unit_bits(VPMUCpu *vc, uint32_t msr);
 
 /* As Linux and the manuals give them, with the extended fields applied. */
 unsigned vpmu_x86_family(CPUState *cs);

@@ -1,5 +1,5 @@
 # SPDX-License-Identifier: GPL-2.0-or-later
-"""A fault of QEMU's that patches/10-fix-mmio-race.patch mends."""
+"""A fault of QEMU's that patches/fixes/0001-mmio-race.patch mends."""
 
 import subprocess
 

@@ -140,7 +140,7 @@ static bool locate(VPMUSpeReencoder *r, uint64_t host_pc, uint64_t *code,
 }
 
 static bool fetch(VPMUSpeReencoder *r, uint64_t physical, uint32_t *opcode,
-                  uint32_t *classes)
+                  VPMUClassSet *classes)
 {
     g_assert_true(physical - GUEST_RAM < CODE_SIZE);
     *opcode = instruction_at(physical - GUEST_RAM)->opcode;

@@ -166,7 +166,7 @@ static void test_operations(void)
 static void test_levels(void)
 {
     static const struct {
-        uint32_t more_classes;
+        VPMUClassSet more_classes;
         uint8_t source;
         uint16_t latency;
         uint16_t events;

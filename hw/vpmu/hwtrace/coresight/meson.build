@@ -5,5 +5,6 @@ system_ss.add(when: 'CONFIG_VPMU', if_true: files(
   'etm-encoder.c',
   'etm-filter.c',
   'etm-packets.c',
+  'feature.c',
   'formatter.c',
 ))

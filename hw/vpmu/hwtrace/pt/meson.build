@@ -2,6 +2,7 @@
 
 system_ss.add(when: 'CONFIG_VPMU', if_true: files(
   'encoder.c',
+  'feature.c',
   'output.c',
   'packets.c',
 ))

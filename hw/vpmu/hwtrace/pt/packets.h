@@ -13,6 +13,9 @@
 #include "hw/vpmu/hwtrace/aux-ring.h"
 #include "hw/vpmu/hwtrace/branch.h"
 
+/* Its two bytes, of which the lower comes first. */
+#define VPMU_PT_LONG_TNT 0xa302
+
 /* The low bits of the header. */
 typedef enum VPMUPtIpPacket {
     VPMU_PT_TIP_PGD = 0x01,
@@ -68,7 +71,7 @@ static inline void vpmu_pt_put_outcome(VPMUPtWriter *w, bool taken)
 static inline void vpmu_pt_put_tnt(VPMUPtWriter *w, VPMUOutcomes outcomes)
 {
     if (outcomes >> 7) {
-        vpmu_aux_put(w->ring, 0xa302 | outcomes << 16, 8);
+        vpmu_aux_put(w->ring, VPMU_PT_LONG_TNT | outcomes << 16, 8);
     } else {
         vpmu_aux_put(w->ring, outcomes << 1, 1);
     }

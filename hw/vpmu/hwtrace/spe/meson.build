@@ -2,6 +2,7 @@
 
 system_ss.add(when: 'CONFIG_VPMU', if_true: files(
   'buffer.c',
+  'feature.c',
   'interval.c',
   'journal.c',
   'operation-record.c',

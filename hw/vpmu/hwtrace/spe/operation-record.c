@@ -124,7 +124,7 @@ static void describe_access(VPMUSpeRecord *record, const VPMUOperation *op)
 }
 
 static void describe_branch(VPMUSpeRecord *record, const VPMUOperation *op,
-                            uint32_t classes)
+                            VPMUClassSet classes)
 {
     record->types = VPMU_SPE_BRANCH;
     record->subclass = (classes & VPMU_IS_COND ? VPMU_SPE_CONDITIONAL : 0) |
@@ -142,7 +142,7 @@ static void describe_branch(VPMUSpeRecord *record, const VPMUOperation *op,
     }
 }
 
-static uint8_t access_types(uint32_t opcode, uint32_t classes)
+static uint8_t access_types(uint32_t opcode, VPMUClassSet classes)
 {
     if (classes & VPMU_IS(LOAD)) {
         return VPMU_SPE_LOAD;
@@ -151,7 +151,7 @@ static uint8_t access_types(uint32_t opcode, uint32_t classes)
            ? VPMU_SPE_STORE : VPMU_SPE_LOAD | VPMU_SPE_STORE;
 }
 
-VPMUSpeRecord vpmu_spe_record_of(const VPMUOperation *op, uint32_t classes)
+VPMUSpeRecord vpmu_spe_record_of(const VPMUOperation *op, VPMUClassSet classes)
 {
     VPMUSpeRecord record = {
         .pc = op->pc,

@@ -11,6 +11,6 @@
 #include "hw/vpmu/hwtrace/spe/record.h"
 
 /* @classes are those of its opcode.  It has no context and no timestamp. */
-VPMUSpeRecord vpmu_spe_record_of(const VPMUOperation *op, uint32_t classes);
+VPMUSpeRecord vpmu_spe_record_of(const VPMUOperation *op, VPMUClassSet classes);
 
 #endif

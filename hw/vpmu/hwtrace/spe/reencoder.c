@@ -54,7 +54,7 @@ static bool trace_back(VPMUSpeReencoder *r, const VPMUSpeSample *sample,
     uint64_t address = PAYLOAD(sample, ADDRESS), code;
     VPMUGuestAddress pc, data;
     VPMUOperation op = {};
-    uint32_t classes;
+    VPMUClassSet classes;
     unsigned el;
 
     /* Most accesses are to the emulator's own state, and this is cheapest. */

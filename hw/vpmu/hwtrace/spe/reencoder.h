@@ -11,6 +11,7 @@
 #ifndef HW_VPMU_HWTRACE_SPE_REENCODER_H
 #define HW_VPMU_HWTRACE_SPE_REENCODER_H
 
+#include "hw/vpmu/events/event.h"
 #include "hw/vpmu/hwtrace/spe/journal.h"
 #include "hw/vpmu/hwtrace/spe/parser.h"
 #include "hw/vpmu/hwtrace/spe/record.h"
@@ -26,7 +27,7 @@ typedef struct VPMUSpeEmulator {
                    unsigned *el);
     /* Reads the instruction at @physical, and gives its VPMU_IS() classes. */
     bool (*fetch)(VPMUSpeReencoder *r, uint64_t physical, uint32_t *opcode,
-                  uint32_t *classes);
+                  VPMUClassSet *classes);
     /* It has no context yet, and its timestamp is the physical count. */
     void (*submit)(VPMUSpeReencoder *r, VPMUSpeRecord *record);
 } VPMUSpeEmulator;

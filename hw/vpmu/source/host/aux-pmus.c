@@ -8,9 +8,7 @@
 #include <sys/resource.h>
 #include "hw/boards.h"
 #include "hw/vpmu/source/host/host.h"
-#include "qapi/clone-visitor.h"
 #include "qapi/error.h"
-#include "qapi/qapi-builtin-visit.h"
 #include "qemu/units.h"
 
 static gint by_name(gconstpointer a, gconstpointer b)
@@ -121,21 +119,4 @@ bool vpmu_host_find_trace(VPMUHost *host, const char *pattern,
         QAPI_LIST_PREPEND(host->trace_names, g_strdup(names->pdata[i]));
     }
     return true;
-}
-
-void vpmu_host_describe_trace(const VPMUHost *host, VpmuInfo *info)
-{
-    for (VpmuFeatureInfoList *it = info->features; it; it = it->next) {
-        if (it->value->enabled) {
-            it->value->host = g_new(VpmuHostTraceInfo, 1);
-            *it->value->host = (VpmuHostTraceInfo) {
-                .pmus = QAPI_CLONE(strList, host->trace_names),
-                .ring_size = host->trace_pmus.ring_size,
-                .caveat = g_strdup(
-                    "experimental: it has run on emulated hosts only; to test "
-                    "it on this host, run "
-                    "scripts/test nested -- -k \"direct and trace\""),
-            };
-        }
-    }
 }

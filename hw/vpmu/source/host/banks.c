@@ -8,8 +8,10 @@
  */
 
 #include "qemu/osdep.h"
+#include "hw/vpmu/monitor/degraded.h"
 #include "hw/vpmu/source/host/host.h"
 #include "hw/vpmu/source/host/kvm-target.h"
+#include "hw/vpmu/target.h"
 #include "qemu/timer.h"
 
 static VPMUHostCpu *host_cpu(VPMUCpu *vc)
@@ -19,27 +21,32 @@ static VPMUHostCpu *host_cpu(VPMUCpu *vc)
 
 void vpmu_host_attach(VPMUCpu *vc, void (*locate)(VPMUCpu *vc))
 {
-    host_cpu(vc)->pool = vpmu_pool_new(&vc->vpmu->host->pool);
+    host_cpu(vc)->pool = vpmu_pool_new(&vpmu_host(vc->vpmu)->pool);
     host_cpu(vc)->locate = locate;
 }
 
 void vpmu_host_detach(VPMUCpu *vc)
 {
-    vc->cs->vpmu.watched = false;
+    vc->cs->vpmu.wants_entries = false;
     g_clear_pointer(&host_cpu(vc)->pool, vpmu_pool_free);
+}
+
+void vpmu_host_set_tracer(VPMUCpu *vc, VPMUHostTracer *tracer)
+{
+    host_cpu(vc)->tracer = tracer;
 }
 
 void vpmu_host_commit(VPMUCpu *vc, bool by_insn)
 {
     host_cpu(vc)->changed = true;
-    vc->cs->vpmu.watched = true;
+    vc->cs->vpmu.wants_entries = true;
 }
 
 /* Under KVM, the host's event does the filtering. */
 static bool counts_in(const VPMUCpu *vc, const VPMUCounter *counter,
                       unsigned context)
 {
-    return vc->vpmu->host->in_guest || (counter->contexts & BIT(context));
+    return vpmu_host(vc->vpmu)->in_guest || (counter->contexts & BIT(context));
 }
 
 static unsigned claim(VPMUCpu *vc, const VPMUCounter *counter)
@@ -47,8 +54,8 @@ static unsigned claim(VPMUCpu *vc, const VPMUCounter *counter)
     const VPMUKvmTarget *kvm = vpmu_target.kvm;
     VPMUHostSpec spec;
 
-    vpmu_host_spec(vc->vpmu->host, &counter->selector, &spec);
-    if (vc->vpmu->host->in_guest) {
+    vpmu_host_spec(vpmu_host(vc->vpmu), &counter->selector, &spec);
+    if (vpmu_host(vc->vpmu)->in_guest) {
         spec.guest_levels =
             (counter->contexts & BIT(kvm->user_context) ? VPMU_USER : 0) |
             (counter->contexts & BIT(kvm->kernel_context) ? VPMU_KERNEL : 0);
@@ -61,16 +68,16 @@ static unsigned claim(VPMUCpu *vc, const VPMUCounter *counter)
     return vpmu_pool_claim(host_cpu(vc)->pool, &spec);
 }
 
-static void report_troubles(VPMUCpu *vc)
+static void report_degradations(VPMUCpu *vc)
 {
     static const VpmuDegradedReason reasons[] = {
-        [VPMU_TROUBLE_MULTIPLEXED] = VPMU_DEGRADED_REASON_MULTIPLEXED,
-        [VPMU_TROUBLE_THROTTLED] = VPMU_DEGRADED_REASON_THROTTLED,
-        [VPMU_TROUBLE_UNAVAILABLE] = VPMU_DEGRADED_REASON_UNAVAILABLE,
+        [VPMU_DEGRADATION_MULTIPLEXED] = VPMU_DEGRADED_REASON_MULTIPLEXED,
+        [VPMU_DEGRADATION_THROTTLED] = VPMU_DEGRADED_REASON_THROTTLED,
+        [VPMU_DEGRADATION_UNAVAILABLE] = VPMU_DEGRADED_REASON_UNAVAILABLE,
     };
 
-    VPMU_FOREACH_BIT(trouble, vpmu_pool_take_troubles(host_cpu(vc)->pool)) {
-        vpmu_degraded(reasons[trouble], vc->index);
+    VPMU_FOREACH_BIT(i, vpmu_pool_take_degradations(host_cpu(vc)->pool)) {
+        vpmu_degraded(reasons[i], vc->index);
     }
 }
 
@@ -96,9 +103,10 @@ void vpmu_host_resume(VPMUCpu *vc, unsigned context)
         }
     }
     h->changed = false;
-    vc->cs->vpmu.watched = vpmu_pool_resume(h->pool, context, get_clock()) ||
-                           vc->bank.live || h->tracer;
-    report_troubles(vc);
+    vc->cs->vpmu.wants_entries =
+        vpmu_pool_resume(h->pool, context, get_clock()) ||
+        vc->bank.live || h->tracer;
+    report_degradations(vc);
 }
 
 static void advance(VPMUCpu *vc, VPMUBank *bank, unsigned context)
@@ -108,11 +116,11 @@ static void advance(VPMUCpu *vc, VPMUBank *bank, unsigned context)
 
     VPMU_FOREACH_BIT(i, vpmu_bank_active(bank)) {
         VPMUCounter *counter = &bank->counters[i];
-        const VPMUYield *yield = vpmu_pool_yield(h->pool, counter->feed);
+        const VPMUDelta *delta = vpmu_pool_delta(h->pool, counter->feed);
 
         if (counts_in(vc, counter, context)) {
-            counter->estimated |= yield->missed > 0;
-            overflowed |= (uint64_t)vpmu_counter_add(counter, yield->events)
+            counter->estimated |= delta->missed > 0;
+            overflowed |= (uint64_t)vpmu_counter_add(counter, delta->events)
                           << i;
         }
     }
@@ -129,7 +137,7 @@ static void note_usage(VPMUCpu *vc)
     int64_t now = qemu_clock_get_ns(QEMU_CLOCK_VIRTUAL);
 
     VPMU_FOREACH_BIT(i, vc->bank.live) {
-        vc->usage[i].missed = vpmu_pool_yield(host_cpu(vc)->pool,
+        vc->usage[i].missed = vpmu_pool_delta(host_cpu(vc)->pool,
                                               vc->counters[i].feed)->missed;
         vpmu_usage_advance(&vc->usage[i], now);
     }
@@ -150,5 +158,5 @@ void vpmu_host_collect(VPMUCpu *vc, unsigned context)
             advance(vc, bank, context);
         }
     }
-    report_troubles(vc);
+    report_degradations(vc);
 }

@@ -12,8 +12,6 @@
 #include <linux/perf_event.h>
 #include "hw/vpmu/source/host/host.h"
 
-QEMU_BUILD_BUG_ON(VPMU_EVENTS > 64);
-
 #define GENERIC(event, name) \
     { VPMU_EVENT_##event, { VPMU_HOST_GENERIC, PERF_COUNT_HW_##name } }
 #define CACHE(event, cache, op, result)                                     \
@@ -95,9 +93,9 @@ static bool opens_everywhere(const VPMUHost *host, const VPMUHostSpec *spec)
 
 static void offer(VPMUHost *host, VPMUEvent event, VPMUHostSpec spec)
 {
-    if (!(host->translated & BIT_ULL(event)) && opens_everywhere(host, &spec)) {
+    if (!host->translated[event] && opens_everywhere(host, &spec)) {
         host->specs[event] = spec;
-        host->translated |= BIT_ULL(event);
+        host->translated[event] = true;
     }
 }
 
@@ -135,14 +133,14 @@ bool vpmu_host_spec(const VPMUHost *host, const VPMUSelector *selector,
 {
     if (selector->event == VPMU_EVENT_NATIVE ||
         (host->table.native && selector->has_code)) {
-        /* AnyThread would show the guest what the core's other thread does. */
-        *spec = (VPMUHostSpec) {
-            VPMU_HOST_RAW, selector->code & ~VPMU_X86_ANY
-        };
+        /* This term would show the guest what the core's other thread does. */
+        uint64_t any_thread = host->table.encoding->term_bits[VPMU_TERM_ANY];
+
+        *spec = (VPMUHostSpec) { VPMU_HOST_RAW, selector->code & ~any_thread };
         return true;
     }
     *spec = host->specs[selector->event];
-    return !selector->loose && (host->translated & BIT_ULL(selector->event));
+    return !selector->loose && host->translated[selector->event];
 }
 
 VpmuQuality vpmu_host_quality(const VPMUState *s, const VPMUSelector *selector)
@@ -152,6 +150,6 @@ VpmuQuality vpmu_host_quality(const VPMUState *s, const VPMUSelector *selector)
     if (vpmu_event_is_internal(selector->event)) {
         return VPMU_QUALITY_EXACT;
     }
-    return vpmu_host_spec(s->host, selector, &spec) ? VPMU_QUALITY_MEASURED
+    return vpmu_host_spec(vpmu_host(s), selector, &spec) ? VPMU_QUALITY_MEASURED
                                                     : VPMU_QUALITY_UNSUPPORTED;
 }

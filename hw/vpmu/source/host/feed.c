@@ -122,14 +122,14 @@ static void note_times(VPMUFeed *feed, const VPMUInterval *interval)
 }
 
 bool vpmu_feed_read(VPMUFeed *feed, const VPMUGroup *group, unsigned context,
-                    VPMUYield *yield)
+                    VPMUDelta *delta)
 {
     VPMUInterval interval = {};
     bool was_timed = feed->timed;
 
-    *yield = (VPMUYield) {};
+    *delta = (VPMUDelta) {};
     if (!group && feed->wary_ns <= 0 && peek(feed, &interval)) {
-        yield->events = context < VPMU_CONTEXTS ? interval.count : 0;
+        delta->events = context < VPMU_CONTEXTS ? interval.count : 0;
         return true;
     }
     if (!read_parts(feed, group, &interval)) {
@@ -142,30 +142,30 @@ bool vpmu_feed_read(VPMUFeed *feed, const VPMUGroup *group, unsigned context,
 
     note_times(feed, &interval);
     if (interval.missed_ns) {
-        yield->missed = (double)interval.missed_ns /
+        delta->missed = (double)interval.missed_ns /
                         (interval.missed_ns + interval.running_ns);
     }
     if (!was_timed) {
         /* Its count began later than its times, so they make no rate. */
         interval.running_ns = 0;
     }
-    yield->events = vpmu_estimate_add(&feed->estimates[context], &interval);
+    delta->events = vpmu_estimate_add(&feed->estimates[context], &interval);
     return true;
 }
 
-VPMUNews vpmu_feed_news(VPMUFeed *feed)
+VPMUInterrupts vpmu_feed_take_interrupts(VPMUFeed *feed)
 {
-    VPMUNews all = {};
+    VPMUInterrupts all = {};
 
     for (unsigned i = 0; i < feed->parts; i++) {
-        VPMUNews news = vpmu_host_event_news(feed->events[i]);
+        VPMUInterrupts taken = vpmu_host_event_take_interrupts(feed->events[i]);
 
-        all.interrupts += news.interrupts;
-        all.throttled |= news.throttled;
+        all.count += taken.count;
+        all.throttled |= taken.throttled;
     }
-    feed->stale += all.interrupts;
-    if (all.interrupts && feed->next_interrupt != VPMU_NEVER) {
-        feed->next_interrupt += all.interrupts * feed->period;
+    feed->stale += all.count;
+    if (all.count && feed->next_interrupt != VPMU_NEVER) {
+        feed->next_interrupt += all.count * feed->period;
     }
     if (all.throttled) {
         vpmu_feed_forget_period(feed);

@@ -52,11 +52,11 @@ typedef struct VPMUFeed {
 } VPMUFeed;
 
 /* What a feed has counted between two readings. */
-typedef struct VPMUYield {
+typedef struct VPMUDelta {
     uint64_t events;
     /* The part of the time that it had no counter, from 0 to 1. */
     double missed;
-} VPMUYield;
+} VPMUDelta;
 
 /* Opens @feed->spec, disabled, in @group unless that is NULL. */
 bool vpmu_feed_open(VPMUFeed *feed, const VPMUHostPmus *pmus,
@@ -70,9 +70,9 @@ void vpmu_feed_enable(VPMUFeed *feed, bool enable);
  * none.  Returns false if the host has taken the event away.
  */
 bool vpmu_feed_read(VPMUFeed *feed, const VPMUGroup *group, unsigned context,
-                    VPMUYield *yield);
+                    VPMUDelta *delta);
 
-VPMUNews vpmu_feed_news(VPMUFeed *feed);
+VPMUInterrupts vpmu_feed_take_interrupts(VPMUFeed *feed);
 
 /*
  * Sees to it that it interrupts within @events, which may be VPMU_NEVER.

@@ -10,9 +10,7 @@
 #include "exec/replay-core.h"
 #include "hw/boards.h"
 #include "hw/vpmu/source/host/host.h"
-#include "qapi/clone-visitor.h"
 #include "qapi/error.h"
-#include "qapi/qapi-builtin-visit.h"
 
 /*
  * Under TCG the signal's own handler is counted, and must not cause the next.
@@ -159,7 +157,7 @@ bool vpmu_host_init(VPMUState *s, bool in_guest, bool native, Error **errp)
     vpmu_host_translate_events(host);
 
     s->shape.events = &host->table;
-    s->host = host;
+    s->source_state = host;
     return true;
 }
 
@@ -178,22 +176,4 @@ bool vpmu_host_fit_machine(VPMUState *s, Error **errp)
     /* A fourth brings top-down metrics, which only the ideal machine has. */
     s->shape.fixed = MIN(s->shape.fixed, 3);
     return true;
-}
-
-void vpmu_host_describe(const VPMUState *s, VpmuInfo *info)
-{
-    const VPMUHost *host = s->host;
-
-    info->host = g_new(VpmuHostInfo, 1);
-    *info->host = (VpmuHostInfo) {
-        .pmus = QAPI_CLONE(strList, host->pmu_names),
-        .cycles_are_time = !host->pmu_names,
-        .raw_events = host->table.native,
-        .vendor_names = host->has_vendor_names,
-        .rdpmc = host->pmu_names && !host->pool.grouped,
-        .max_descriptors = vpmu_pool_max_descriptors(&host->pool) +
-                           host->trace_pmus.count,
-        .max_interrupt_rate = VPMU_MAX_INTERRUPT_RATE,
-    };
-    vpmu_host_describe_trace(host, info);
 }

@@ -9,7 +9,7 @@
 
 #include "hw/vpmu/source/host/pool.h"
 #include "hw/vpmu/source/host/aux-session.h"
-#include "hw/vpmu/vpmu.h"
+#include "hw/vpmu/cpu.h"
 
 #define VPMU_HOST_PMU_FOLDER "/sys/bus/event_source/devices"
 
@@ -28,8 +28,8 @@ typedef struct VPMUHost {
     bool has_vendor_names;
     /* The guest's events, knowing of the host's. */
     VPMUEventTable table;
-    /* How the host counts each event, if it is in @translated. */
-    uint64_t translated;
+    /* How the host counts each event, where that is known. */
+    bool translated[VPMU_EVENTS];
     VPMUHostSpec specs[VPMU_EVENTS];
     /* Those that back the guest's trace unit, if it has one. */
     strList *trace_names;
@@ -52,9 +52,15 @@ typedef struct VPMUHostCpu {
     bool changed;
     /* Sets the vCPU's origin, for a sample. */
     void (*locate)(VPMUCpu *vc);
-    /* NULL unless the guest is tracing.  Commit after a change. */
+    /* NULL unless the guest is tracing. */
     VPMUHostTracer *tracer;
 } VPMUHostCpu;
+
+/* NULL if the source has no use of the host's events. */
+static inline VPMUHost *vpmu_host(const VPMUState *s)
+{
+    return s->source_state;
+}
 
 /* host.c */
 
@@ -70,11 +76,16 @@ void vpmu_host_explain_refusal(const char *pmu, bool with_kernel, Error **errp);
 /* Fails, with the remedy, unless this process may open @spec. */
 bool vpmu_host_check_access(const VPMUHostSpec *spec, Error **errp);
 
-/* Sets @s->host and the shape's events.  @native: the host takes their codes */
+/*
+ * Sets up vpmu_host() and the shape's events.  With @native, the host's PMU
+ * takes the guest's codes as they are.
+ */
 bool vpmu_host_init(VPMUState *s, bool in_guest, bool native, Error **errp);
 
 /* What source=host refuses and gives up under any accelerator. */
 bool vpmu_host_fit_machine(VPMUState *s, Error **errp);
+
+/* describe.c */
 
 void vpmu_host_describe(const VPMUState *s, VpmuInfo *info);
 
@@ -87,9 +98,7 @@ uint64_t vpmu_host_pmu_number(const char *pmu, const char *file, unsigned base);
 bool vpmu_host_find_trace(VPMUHost *host, const char *pattern,
                           const VPMUAuxSpec *spec, Error **errp);
 
-void vpmu_host_describe_trace(const VPMUHost *host, VpmuInfo *info);
-
-/* events.c */
+/* event-map.c */
 
 void vpmu_host_translate_events(VPMUHost *host);
 
@@ -129,6 +138,9 @@ void vpmu_host_silence(int fd);
 void vpmu_host_attach(VPMUCpu *vc, void (*locate)(VPMUCpu *vc));
 void vpmu_host_detach(VPMUCpu *vc);
 void vpmu_host_commit(VPMUCpu *vc, bool by_insn);
+
+/* For a unit's program().  @tracer is NULL while the guest is not tracing. */
+void vpmu_host_set_tracer(VPMUCpu *vc, VPMUHostTracer *tracer);
 
 /* The vCPU's own thread calls these two, around guest code. */
 

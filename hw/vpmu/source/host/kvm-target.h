@@ -7,7 +7,7 @@
 #ifndef HW_VPMU_SOURCE_HOST_KVM_TARGET_H
 #define HW_VPMU_SOURCE_HOST_KVM_TARGET_H
 
-#include "hw/vpmu/vpmu.h"
+#include "hw/vpmu/cpu.h"
 
 #define VPMU_KVM_REGISTERS 40
 
@@ -15,8 +15,11 @@ struct VPMUKvmTarget {
     unsigned user_context;
     unsigned kernel_context;
 
-    /* Fails if KVM has no PMU for the guest.  Cuts the shape down to KVM's. */
-    bool (*init)(VPMUState *s, Error **errp);
+    /*
+     * Fails if KVM has no PMU for the guest.  Cuts the shape down to KVM's.
+     * Unless @kvm_counts, KVM's PMU will only answer reads of the counters.
+     */
+    bool (*init)(VPMUState *s, bool kvm_counts, Error **errp);
     /* Optional: whether guests get the host's counters for themselves. */
     bool (*is_mediated)(void);
     /* Gives @vc's vCPU the shape, before it first runs. */
@@ -43,7 +46,7 @@ struct VPMUKvmTarget {
 };
 
 /* What both sources refuse.  Then calls the target's init(). */
-bool vpmu_kvm_init(VPMUState *s, Error **errp);
+bool vpmu_kvm_init(VPMUState *s, bool kvm_counts, Error **errp);
 
 /* Whether a module of the host's kernel shows a parameter as @value. */
 bool vpmu_kvm_parameter_is(const char *module, const char *name,

@@ -48,9 +48,9 @@ bool vpmu_libpfm_find_code(const char *name, uint64_t *code)
     }
     /* It is a whole control register, with bits to enable and to filter. */
 #ifdef HOST_AARCH64
-    *code = registers[0] & vpmu_encoding_bits(VPMU_ENCODING_ARM);
+    *code = registers[0] & vpmu_encoding_bits(&vpmu_encoding_arm);
 #else
-    *code = registers[0] & vpmu_encoding_bits(VPMU_ENCODING_AMD);
+    *code = registers[0] & vpmu_encoding_bits(&vpmu_encoding_amd);
 #endif
     return true;
 }

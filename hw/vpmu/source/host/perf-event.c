@@ -299,22 +299,22 @@ bool vpmu_host_event_peek(VPMUHostEvent *event, uint64_t *count,
     return true;
 }
 
-VPMUNews vpmu_host_event_news(VPMUHostEvent *event)
+VPMUInterrupts vpmu_host_event_take_interrupts(VPMUHostEvent *event)
 {
     struct perf_event_mmap_page *page = event->page;
     size_t size = qemu_real_host_page_size();
     const char *ring = (const char *)page + size;
     uint64_t head = qatomic_read__nocheck(&page->data_head);
-    VPMUNews news = {};
+    VPMUInterrupts taken = {};
 
     smp_rmb(); /* The head, then the records before it. */
     for (uint64_t tail = page->data_tail; tail < head;) {
         const struct perf_event_header *record =
             (const void *)(ring + tail % size);
 
-        news.interrupts += record->type == PERF_RECORD_SAMPLE;
+        taken.count += record->type == PERF_RECORD_SAMPLE;
         /* What was lost may have been such a record. */
-        news.throttled |= record->type == PERF_RECORD_THROTTLE ||
+        taken.throttled |= record->type == PERF_RECORD_THROTTLE ||
                           record->type == PERF_RECORD_LOST;
         tail += record->size;
     }
@@ -322,7 +322,7 @@ VPMUNews vpmu_host_event_news(VPMUHostEvent *event)
         smp_mb(); /* The records, then their release. */
         page->data_tail = head;
     }
-    return news;
+    return taken;
 }
 
 bool vpmu_host_event_may_peek(const VPMUHostEvent *event)

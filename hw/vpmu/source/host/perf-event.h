@@ -39,11 +39,11 @@ typedef struct VPMUReading {
 } VPMUReading;
 
 /* What has happened since the last look. */
-typedef struct VPMUNews {
-    unsigned interrupts;
+typedef struct VPMUInterrupts {
+    unsigned count;
     /* The kernel has stopped the event; a new period starts it again. */
     bool throttled;
-} VPMUNews;
+} VPMUInterrupts;
 
 typedef struct VPMUHostEvent VPMUHostEvent;
 
@@ -75,6 +75,6 @@ bool vpmu_host_event_peek(VPMUHostEvent *event, uint64_t *count,
                           uint64_t *missed_ns);
 
 /* No system call. */
-VPMUNews vpmu_host_event_news(VPMUHostEvent *event);
+VPMUInterrupts vpmu_host_event_take_interrupts(VPMUHostEvent *event);
 
 #endif

@@ -28,7 +28,7 @@
 
 typedef struct Slot {
     VPMUFeed feed;
-    VPMUYield yield;
+    VPMUDelta delta;
     uint64_t alarm;
     int64_t claimed_at;
     int64_t retry_at;
@@ -54,7 +54,7 @@ struct VPMUPool {
 
     int64_t window_end;
     unsigned interrupts;
-    unsigned troubles;
+    unsigned degradations;
 };
 
 VPMUPool *vpmu_pool_new(const VPMUPoolConfig *config)
@@ -63,7 +63,7 @@ VPMUPool *vpmu_pool_new(const VPMUPoolConfig *config)
 
     pool->config = *config;
     pool->grouped = config->grouped;
-    pool->slots[VPMU_NO_FEED].yield.missed = 1;
+    pool->slots[VPMU_NO_FEED].delta.missed = 1;
     return pool;
 }
 
@@ -135,7 +135,7 @@ unsigned vpmu_pool_claim(VPMUPool *pool, const VPMUHostSpec *spec)
 
     spare = spare_slot(pool);
     if (spare == VPMU_NO_FEED) {
-        pool->troubles |= 1 << VPMU_TROUBLE_UNAVAILABLE;
+        pool->degradations |= 1 << VPMU_DEGRADATION_UNAVAILABLE;
         return spare;
     }
     close_slot(pool, spare);
@@ -181,12 +181,12 @@ static bool read_group(VPMUPool *pool)
     return true;
 }
 
-static void note_news(VPMUPool *pool, VPMUNews news)
+static void note_interrupts(VPMUPool *pool, VPMUInterrupts taken)
 {
-    pool->interrupts += news.interrupts;
-    if (news.throttled) {
+    pool->interrupts += taken.count;
+    if (taken.throttled) {
         pool->interrupts = INTERRUPTS_IN_WINDOW;
-        pool->troubles |= 1 << VPMU_TROUBLE_THROTTLED;
+        pool->degradations |= 1 << VPMU_DEGRADATION_THROTTLED;
     }
 }
 
@@ -195,13 +195,13 @@ static bool collect_slot(VPMUPool *pool, unsigned i, unsigned context)
 {
     Slot *slot = &pool->slots[i];
 
-    note_news(pool, vpmu_feed_news(&slot->feed));
+    note_interrupts(pool, vpmu_feed_take_interrupts(&slot->feed));
     if (!vpmu_feed_read(&slot->feed, pool->grouped ? &pool->group : NULL,
-                        context, &slot->yield)) {
+                        context, &slot->delta)) {
         close_slot(pool, i);
         slot->retry_at = slot->claimed_at + RETRY_NS;
     }
-    return slot->yield.missed;
+    return slot->delta.missed;
 }
 
 void vpmu_pool_collect(VPMUPool *pool, unsigned context)
@@ -209,7 +209,7 @@ void vpmu_pool_collect(VPMUPool *pool, unsigned context)
     bool missed = false;
 
     if (pool->tick_ns) {
-        unsigned ticks = vpmu_host_event_news(pool->ticker).interrupts;
+        unsigned ticks = vpmu_host_event_take_interrupts(pool->ticker).count;
 
         pool->interrupts += ticks;
         pool->ticked |= ticks;
@@ -225,12 +225,12 @@ void vpmu_pool_collect(VPMUPool *pool, unsigned context)
         Slot *slot = &pool->slots[i];
 
         if (!slot->feed.enabled) {
-            slot->yield = (VPMUYield) { .missed = 1 };
+            slot->delta = (VPMUDelta) { .missed = 1 };
         }
         if (!slot->feed.enabled || slot->feed.gap_ns > VPMU_MAX_GAP_NS) {
-            pool->troubles |= 1 << VPMU_TROUBLE_UNAVAILABLE;
-        } else if (slot->yield.missed) {
-            pool->troubles |= 1 << VPMU_TROUBLE_MULTIPLEXED;
+            pool->degradations |= 1 << VPMU_DEGRADATION_UNAVAILABLE;
+        } else if (slot->delta.missed) {
+            pool->degradations |= 1 << VPMU_DEGRADATION_MULTIPLEXED;
         }
     }
     if (pool->grouped && missed) {
@@ -238,9 +238,9 @@ void vpmu_pool_collect(VPMUPool *pool, unsigned context)
     }
 }
 
-const VPMUYield *vpmu_pool_yield(const VPMUPool *pool, unsigned feed)
+const VPMUDelta *vpmu_pool_delta(const VPMUPool *pool, unsigned feed)
 {
-    return &pool->slots[feed].yield;
+    return &pool->slots[feed].delta;
 }
 
 static bool form_group(VPMUPool *pool)
@@ -291,7 +291,7 @@ static uint64_t startable(const VPMUPool *pool, int64_t now)
 
 static void start_claimed(VPMUPool *pool, int64_t now)
 {
-    VPMUYield ignored;
+    VPMUDelta ignored;
     uint64_t started = 0;
 
     /* Opening one can disband the group, which closes the others. */
@@ -361,7 +361,7 @@ static void set_tick(VPMUPool *pool, uint64_t ns)
     if (ns && !pool->ticker) {
         pool->ticker = vpmu_host_event_open(&spec, 0, NULL);
         if (!pool->ticker) {
-            pool->troubles |= 1 << VPMU_TROUBLE_UNAVAILABLE;
+            pool->degradations |= 1 << VPMU_DEGRADATION_UNAVAILABLE;
             return;
         }
     }
@@ -395,7 +395,7 @@ bool vpmu_pool_resume(VPMUPool *pool, unsigned context, int64_t now_ns)
         Slot *slot = &pool->slots[i];
 
         if (hushed && slot->alarm != VPMU_NEVER) {
-            pool->troubles |= 1 << VPMU_TROUBLE_THROTTLED;
+            pool->degradations |= 1 << VPMU_DEGRADATION_THROTTLED;
             slot->alarm = VPMU_NEVER;
         }
         if (hushed && slot->feed.next_interrupt != VPMU_NEVER) {
@@ -420,10 +420,10 @@ bool vpmu_pool_resume(VPMUPool *pool, unsigned context, int64_t now_ns)
     return true;
 }
 
-unsigned vpmu_pool_take_troubles(VPMUPool *pool)
+unsigned vpmu_pool_take_degradations(VPMUPool *pool)
 {
-    unsigned troubles = pool->troubles;
+    unsigned degradations = pool->degradations;
 
-    pool->troubles = 0;
-    return troubles;
+    pool->degradations = 0;
+    return degradations;
 }

@@ -14,7 +14,7 @@
 #include "hw/vpmu/source/host/feed.h"
 
 #define VPMU_POOL_FEEDS VPMU_MAX_GROUP
-/* For a claim that finds all feeds claimed.  It never yields. */
+/* For a claim that finds all feeds claimed.  It never counts. */
 #define VPMU_NO_FEED VPMU_POOL_FEEDS
 
 /* Of the thread's CPU time. */
@@ -22,11 +22,11 @@
 /* In a second. */
 #define VPMU_MAX_INTERRUPT_RATE 20000
 
-typedef enum VPMUTrouble {
-    VPMU_TROUBLE_MULTIPLEXED,
-    VPMU_TROUBLE_THROTTLED,
-    VPMU_TROUBLE_UNAVAILABLE,
-} VPMUTrouble;
+typedef enum VPMUDegradation {
+    VPMU_DEGRADATION_MULTIPLEXED,
+    VPMU_DEGRADATION_THROTTLED,
+    VPMU_DEGRADATION_UNAVAILABLE,
+} VPMUDegradation;
 
 typedef struct VPMUPoolConfig {
     VPMUHostPmus pmus;
@@ -50,7 +50,7 @@ void vpmu_pool_release(VPMUPool *pool);
 /* Returns the number of a feed for @spec, which starts at the next resume. */
 unsigned vpmu_pool_claim(VPMUPool *pool, const VPMUHostSpec *spec);
 
-/* Asks for a signal by the time @feed has yielded @events more. */
+/* Asks for a signal by the time @feed has counted @events more. */
 void vpmu_pool_set_alarm(VPMUPool *pool, unsigned feed, uint64_t events);
 
 /* Someone else has changed an event's period. */
@@ -69,9 +69,9 @@ bool vpmu_pool_resume(VPMUPool *pool, unsigned context, int64_t now_ns);
 void vpmu_pool_collect(VPMUPool *pool, unsigned context);
 
 /* From the last collect. */
-const VPMUYield *vpmu_pool_yield(const VPMUPool *pool, unsigned feed);
+const VPMUDelta *vpmu_pool_delta(const VPMUPool *pool, unsigned feed);
 
-/* The VPMUTrouble since the last call, as a bit mask. */
-unsigned vpmu_pool_take_troubles(VPMUPool *pool);
+/* The VPMUDegradation since the last call, as a bit mask. */
+unsigned vpmu_pool_take_degradations(VPMUPool *pool);
 
 #endif

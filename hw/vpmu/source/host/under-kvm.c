@@ -13,6 +13,8 @@
 #include "hw/vpmu/source/host/host.h"
 #include "hw/vpmu/source/host/kvm-target.h"
 #include "hw/vpmu/session/session.h"
+#include "hw/vpmu/source/source.h"
+#include "hw/vpmu/target.h"
 #include "qapi/error.h"
 
 /* The host's events filter by privilege, so one stands for all. */
@@ -107,7 +109,7 @@ static bool host_kvm_init(VPMUState *s, Error **errp)
                    "QEMU, as source=host needs; use source=kvm");
         return false;
     }
-    if (!vpmu_kvm_init(s, errp)) {
+    if (!vpmu_kvm_init(s, false, errp)) {
         return false;
     }
     if (kvm->is_mediated && kvm->is_mediated()) {
@@ -116,7 +118,7 @@ static bool host_kvm_init(VPMUState *s, Error **errp)
                    "enable_mediated_pmu=0");
         return false;
     }
-    return vpmu_host_init(s, true, vpmu_target.is_host_model(first_cpu),
+    return vpmu_host_init(s, true, vpmu_target.is_host_cpu_model(first_cpu),
                           errp) &&
            kvm->trap_registers(s, errp);
 }
@@ -125,6 +127,7 @@ const VPMUSource vpmu_source_host_kvm = {
     .id = VPMU_SOURCE_HOST,
     .accel = "kvm",
     .cpu_size = sizeof(HostKvmCpu),
+    .backs_units = true,
     .quality = vpmu_host_quality,
     .attach = host_kvm_attach,
     .sync = host_kvm_sync,

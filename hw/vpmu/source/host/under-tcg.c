@@ -11,6 +11,8 @@
 #include "qemu/osdep.h"
 #include "hw/boards.h"
 #include "hw/vpmu/source/host/under-tcg.h"
+#include "hw/vpmu/source/source.h"
+#include "hw/vpmu/target.h"
 #include "hw/vpmu/tlb-hooks.h"
 #include "qapi/error.h"
 #include "qemu/main-loop.h"
@@ -125,7 +127,7 @@ static void enter_counters(VPMUCpu *vc, HostTcgCpu *t)
         vpmu_pool_forget_periods(t->common.pool);
     }
     vpmu_host_resume(vc, context);
-    if (!cs->vpmu.watched) {
+    if (!cs->vpmu.wants_entries) {
         t->context = VPMU_NOWHERE;
     }
 }
@@ -216,13 +218,15 @@ static bool host_tcg_init(VPMUState *s, Error **errp)
                    "one vCPU, or source=tcg");
         return false;
     }
-    return vpmu_host_init(s, false, vpmu_target.is_host_model(first_cpu), errp);
+    return vpmu_host_init(s, false, vpmu_target.is_host_cpu_model(first_cpu),
+                          errp);
 }
 
 const VPMUSource vpmu_source_host_tcg = {
     .id = VPMU_SOURCE_HOST,
     .accel = "tcg",
     .cpu_size = sizeof(HostTcgCpu),
+    .backs_units = true,
     .quality = vpmu_host_quality,
     .attach = host_tcg_attach,
     .sync = host_tcg_sync,

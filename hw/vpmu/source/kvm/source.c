@@ -12,6 +12,8 @@
 #include "hw/vpmu/source/host/kvm-target.h"
 #include "hw/vpmu/source/kvm/watch.h"
 #include "hw/vpmu/session/session.h"
+#include "hw/vpmu/source/source.h"
+#include "hw/vpmu/target.h"
 #include "migration/vmstate.h"
 #include "qapi/error.h"
 #include "qemu/error-report.h"
@@ -26,27 +28,13 @@ typedef struct KvmCpu {
 static Error *no_sessions;
 static VPMUEventTable native_table;
 
-bool vpmu_kvm_parameter_is(const char *module, const char *name,
-                           const char *value)
-{
-    g_autofree char *path = g_strdup_printf("/sys/module/%s/parameters/%s",
-                                            module, name);
-    g_autofree char *text = NULL;
-
-    return g_file_get_contents(path, &text, NULL, NULL) &&
-           g_str_equal(g_strchomp(text), value);
-}
-
-bool vpmu_kvm_init(VPMUState *s, Error **errp)
-{
-    return vpmu_host_fit_machine(s, errp) && vpmu_target.kvm->init(s, errp);
-}
+static VPMUWatch *watch;
 
 static bool kvm_source_init(VPMUState *s, Error **errp)
 {
     const VPMUKvmTarget *kvm = vpmu_target.kvm;
 
-    if (!vpmu_kvm_init(s, errp)) {
+    if (!vpmu_kvm_init(s, true, errp)) {
         return false;
     }
     if (kvm->is_mediated && kvm->is_mediated()) {
@@ -68,7 +56,7 @@ static bool kvm_source_init(VPMUState *s, Error **errp)
 
 static void kvm_source_start(VPMUState *s)
 {
-    s->watch = vpmu_watch_start(&s->shape);
+    watch = vpmu_watch_start(&s->shape);
 }
 
 static VpmuQuality kvm_source_quality(const VPMUState *s,
@@ -80,7 +68,8 @@ static VpmuQuality kvm_source_quality(const VPMUState *s,
     if (selector->has_code) {
         return VPMU_QUALITY_MEASURED;
     }
-    return s->host ? vpmu_host_quality(s, selector) : VPMU_QUALITY_UNSUPPORTED;
+    return vpmu_host(s) ? vpmu_host_quality(s, selector)
+                        : VPMU_QUALITY_UNSUPPORTED;
 }
 
 static void kvm_source_attach(VPMUCpu *vc)
@@ -89,7 +78,7 @@ static void kvm_source_attach(VPMUCpu *vc)
 
     k->vc = vc;
     vpmu_target.kvm->attach(vc);
-    if (vc->vpmu->host) {
+    if (vpmu_host(vc->vpmu)) {
         vpmu_host_attach(vc, vpmu_host_kvm_locate);
     }
 }
@@ -98,7 +87,7 @@ static void kvm_source_attach(VPMUCpu *vc)
 static void kvm_source_commit(VPMUCpu *vc, bool by_insn)
 {
     vc->bank.live = 0;
-    if (vc->vpmu->host) {
+    if (vpmu_host(vc->vpmu)) {
         vpmu_host_commit(vc, by_insn);
     }
 }
@@ -154,7 +143,7 @@ static bool kvm_source_check_session(VPMUSession *session, Error **errp)
 
 static void kvm_source_describe(const VPMUState *s, VpmuInfo *info)
 {
-    info->watch = vpmu_watch_info(s->watch);
+    info->watch = vpmu_watch_info(watch);
 }
 
 static int kvm_cpu_post_load(void *opaque, int version_id)

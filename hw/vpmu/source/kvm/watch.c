@@ -13,9 +13,11 @@
 #include <linux/perf_event.h>
 #include <sys/ioctl.h>
 #include "hw/boards.h"
+#include "hw/vpmu/monitor/degraded.h"
 #include "hw/vpmu/source/host/host.h"
 #include "hw/vpmu/source/host/kvm-target.h"
 #include "hw/vpmu/source/kvm/watch.h"
+#include "hw/vpmu/target.h"
 #include "hw/vpmu/trace.h"
 #include "qapi/error.h"
 #include "qemu/lockable.h"

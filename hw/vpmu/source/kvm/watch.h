@@ -7,7 +7,7 @@
 #ifndef HW_VPMU_SOURCE_KVM_WATCH_H
 #define HW_VPMU_SOURCE_KVM_WATCH_H
 
-#include "hw/vpmu/vpmu.h"
+#include "hw/vpmu/cpu.h"
 
 typedef struct VPMUWatch VPMUWatch;
 

@@ -10,19 +10,19 @@
 /* Keeps the tallies far from wrapping. */
 #define MAX_SLACK (1 << 20)
 
-static void recall_loans(VPMUBacklog *backlog)
+static void collect_allowances(VPMUBacklog *backlog)
 {
     VPMU_FOREACH_BIT(context, backlog->contexts) {
         backlog->tallies[context].count[VPMU_CLASS_COND_MISS] +=
-            backlog->loan[context] - backlog->loan_left[context];
-        backlog->slack += backlog->loan_left[context];
-        backlog->loan[context] = backlog->loan_left[context] = 0;
+            backlog->allowed[context] - backlog->allowance[context];
+        backlog->slack += backlog->allowance[context];
+        backlog->allowed[context] = backlog->allowance[context] = 0;
     }
 }
 
 void vpmu_backlog_revoke(VPMUBacklog *backlog)
 {
-    recall_loans(backlog);
+    collect_allowances(backlog);
     backlog->slack = 0;
 }
 
@@ -59,7 +59,7 @@ bool vpmu_backlog_check(VPMUBacklog *backlog, VPMUBank *banks)
             events = bank->away ? 0 : waiting_for(backlog, counter);
             backlog->overflows |= events > headroom;
             slack = MIN(slack, (headroom - events) /
-                        __builtin_popcount(counter->selector.classes));
+                        __builtin_popcountll(counter->selector.classes));
         }
     }
     if (!backlog->overflows) {
@@ -73,7 +73,7 @@ bool vpmu_backlog_settle(VPMUBacklog *backlog, VPMUBank *banks)
 {
     bool overflow = false;
 
-    recall_loans(backlog);
+    collect_allowances(backlog);
     VPMU_FOREACH_BIT(context, backlog->contexts) {
         VPMUTally *tally = &backlog->tallies[context];
 

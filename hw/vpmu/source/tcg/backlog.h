@@ -16,11 +16,12 @@ typedef struct VPMUBacklog {
     /* So many more observations cannot overflow any counter. */
     int32_t slack;
     /*
-     * Slack that is lent for the mispredicted conditional branches of each
-     * context.  The borrower counts one by taking it from what is left.
+     * Translated code counts each context's mispredicted conditional branches
+     * down from an allowance, which is taken out of @slack.  The difference
+     * from what was @allowed is their number.
      */
-    int32_t loan_left[VPMU_CONTEXTS];
-    int32_t loan[VPMU_CONTEXTS];
+    int32_t allowance[VPMU_CONTEXTS];
+    int32_t allowed[VPMU_CONTEXTS];
     /* The contexts that have any, as a bit mask. */
     uint8_t contexts;
     /* They overflow a counter, so the owner must settle soon. */
@@ -32,7 +33,7 @@ bool vpmu_backlog_check(VPMUBacklog *backlog, VPMUBank *banks);
 
 /* Adds one of each of @classes.  Returns true if they cause an overflow. */
 static inline bool vpmu_backlog_add(VPMUBacklog *backlog, VPMUBank *banks,
-                                    unsigned context, uint32_t classes)
+                                    unsigned context, VPMUClassSet classes)
 {
     backlog->contexts |= 1 << context;
     VPMU_FOREACH_BIT(cls, classes) {
@@ -41,14 +42,14 @@ static inline bool vpmu_backlog_add(VPMUBacklog *backlog, VPMUBank *banks,
     return --backlog->slack < 0 && vpmu_backlog_check(backlog, banks);
 }
 
-static inline void vpmu_backlog_lend(VPMUBacklog *backlog, unsigned context)
+static inline void vpmu_backlog_allow(VPMUBacklog *backlog, unsigned context)
 {
     int32_t half = backlog->slack / 2;
 
     backlog->contexts |= 1 << context;
     backlog->slack -= half;
-    backlog->loan[context] += half;
-    backlog->loan_left[context] += half;
+    backlog->allowed[context] += half;
+    backlog->allowance[context] += half;
 }
 
 /* Advances @banks.  Returns whether a counter overflowed. */

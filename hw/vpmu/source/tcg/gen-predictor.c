@@ -1,17 +1,16 @@
 /*
  * Virtual PMU, tcg source: the branch predictor in translated code
  *
- * A branch that the model mispredicts is one that the host would too.  So a
- * conditional branch counts its miss by arithmetic, and takes no other way.
+ * A guest branch that is hard for the model to predict is hard for the host's
+ * CPU too.  A host branch on "did the model miss?" would be mispredicted just
+ * as often.  So translated code counts a miss with a subtraction instead.
  *
  * SPDX-License-Identifier: GPL-2.0-or-later
  */
 
 #include "qemu/osdep.h"
 #include "cpu.h"
-#include "hw/vpmu/tcg-hooks.h"
-#include "hw/vpmu/source/tcg/source.h"
-#include "tcg/tcg-op-common.h"
+#include "hw/vpmu/source/tcg/block.h"
 
 #define HELPER_H "hw/vpmu/source/tcg/helper.h"
 #include "exec/helper-proto.h.inc"
@@ -51,22 +50,23 @@ static TCGv_ptr gen_element(TCGv_ptr owner, intptr_t array, TCGv_i32 offset)
     return element;
 }
 
-static void gen_conditional(const DisasContextBase *db, const VPMUInsn *insn,
-                            bool taken)
+static void gen_conditional(const VPMUBlock *block, bool taken)
 {
-    intptr_t loan = VPMU_TCG_OFFSET(m.backlog.loan_left) +
+    const VPMUInsn *insn = vpmu_last_insn(block);
+    intptr_t allowance = VPMU_TCG_OFFSET(m.backlog.allowance) +
                     insn->context * sizeof(int32_t);
     TCGv_i32 history = tcg_temp_new_i32();
     TCGv_i32 index = tcg_temp_new_i32();
     TCGv_i32 left = tcg_temp_new_i32();
-    TCGLabel *spent = gen_new_label();
+    TCGLabel *spent;
     TCGv_i32 missed;
     TCGv_ptr owner;
 
-    tcg_ctx->emit_before_op = vpmu_tcg_path(taken);
-    owner = vpmu_tcg_gen_owner();
+    vpmu_ops_emit_after(block->anchors.paths[taken]);
+    spent = vpmu_ops_new_label();
+    owner = vpmu_gen_owner();
     tcg_gen_ld_i32(history, owner, PREDICTOR_OFFSET(history));
-    tcg_gen_xori_i32(index, history, vpmu_predictor_hash(db->pc_next));
+    tcg_gen_xori_i32(index, history, vpmu_predictor_hash(block->db->pc_next));
     tcg_gen_andi_i32(index, index,
                      vpmu_tcg_any_models()->predictor.counter_mask);
     tcg_gen_add_i32(history, history, history);
@@ -75,11 +75,11 @@ static void gen_conditional(const DisasContextBase *db, const VPMUInsn *insn,
     missed = gen_counter_update(
         gen_element(owner, PREDICTOR_OFFSET(counters), index), taken);
 
-    tcg_gen_ld_i32(left, owner, loan);
+    tcg_gen_ld_i32(left, owner, allowance);
     tcg_gen_sub_i32(left, left, missed);
-    tcg_gen_st_i32(left, owner, loan);
+    tcg_gen_st_i32(left, owner, allowance);
     tcg_gen_brcondi_i32(TCG_COND_LT, left, 0, spent);
-    VPMU_TCG_DETOUR(spent) {
+    VPMU_COLD_PATH(spent) {
         gen_helper_vpmu_mispredicted(tcg_env, tcg_constant_ptr(insn));
     }
 }
@@ -95,7 +95,7 @@ static TCGv_ptr gen_stack_slot(TCGv_ptr owner, TCGv_i32 top)
 
 static void gen_call(const DisasContextBase *db)
 {
-    TCGv_ptr owner = vpmu_tcg_gen_owner();
+    TCGv_ptr owner = vpmu_gen_owner();
     TCGv_i32 top = tcg_temp_new_i32();
 
     tcg_gen_ld_i32(top, owner, PREDICTOR_OFFSET(top));
@@ -115,47 +115,47 @@ static void gen_branch_call(const DisasContextBase *db, const VPMUInsn *insn,
     gen_helper_vpmu_branch(tcg_env, tcg_constant_i32(info));
 }
 
-static void gen_return(const DisasContextBase *db, const VPMUInsn *insn)
+static void gen_return(const VPMUBlock *block)
 {
-    TCGv_ptr owner = vpmu_tcg_gen_owner();
+    TCGv_ptr owner = vpmu_gen_owner();
     TCGv_i64 difference = tcg_temp_new_i64();
     TCGv_i32 top = tcg_temp_new_i32();
-    TCGLabel *wrong = gen_new_label();
+    TCGLabel *wrong = vpmu_ops_new_label();
 
     tcg_gen_ld_i32(top, owner, PREDICTOR_OFFSET(top));
     tcg_gen_subi_i32(top, top, 1);
     tcg_gen_ld_i64(difference, gen_stack_slot(owner, top), 0);
-    tcg_gen_xor_i64(difference, difference, vpmu_tcg_gen_pc(db));
+    tcg_gen_xor_i64(difference, difference, vpmu_gen_pc(block));
     tcg_gen_brcondi_i64(TCG_COND_TSTNE, difference, VPMU_BRANCH_ADDRESS_MASK,
                         wrong);
     tcg_gen_st_i32(top, owner, PREDICTOR_OFFSET(top));
-    VPMU_TCG_DETOUR(wrong) {
-        gen_branch_call(db, insn, VPMU_CLASS_RETURN);
+    VPMU_COLD_PATH(wrong) {
+        gen_branch_call(block->db, vpmu_last_insn(block), VPMU_CLASS_RETURN);
     }
 }
 
-void vpmu_tcg_gen_prediction(const DisasContextBase *db, const VPMUInsn *last)
+void vpmu_gen_prediction(const VPMUBlock *block)
 {
+    const VPMUInsn *last = vpmu_last_insn(block);
     /* A direct jump is always right, and teaches the predictor nothing. */
-    uint32_t kinds = last->classes & (VPMU_IS(INDIRECT_JUMP) | VPMU_IS(CALL) |
-                                      VPMU_IS(INDIRECT_CALL) | VPMU_IS(RETURN));
+    VPMUClassSet kinds = last->classes &
+                         (VPMU_IS(INDIRECT_JUMP) | VPMU_IS(CALL) |
+                          VPMU_IS(INDIRECT_CALL) | VPMU_IS(RETURN));
+    TCGOp *exit = kinds ? vpmu_block_exit(block) : NULL;
 
-    if (last->classes & VPMU_IS_COND) {
-        if (vpmu_tcg_path(false) && vpmu_tcg_path(true)) {
-            gen_conditional(db, last, false);
-            gen_conditional(db, last, true);
-        }
+    if (block->anchors.paths[true]) {
+        gen_conditional(block, false);
+        gen_conditional(block, true);
+    }
+    if (!exit) {
         return;
     }
-    tcg_ctx->emit_before_op = kinds ? vpmu_tcg_find_exit(db->insn_start) : NULL;
-    if (!tcg_ctx->emit_before_op) {
-        return;
-    }
+    vpmu_ops_emit_before(exit);
     if (kinds == VPMU_IS(CALL)) {
-        gen_call(db);
+        gen_call(block->db);
     } else if (kinds == VPMU_IS(RETURN)) {
-        gen_return(db, last);
+        gen_return(block);
     } else {
-        gen_branch_call(db, last, ctz32(kinds));
+        gen_branch_call(block->db, last, ctz64(kinds));
     }
 }

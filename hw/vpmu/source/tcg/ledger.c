@@ -7,8 +7,10 @@
 #include "qemu/osdep.h"
 #include "hw/vpmu/source/tcg/ledger.h"
 
-G_STATIC_ASSERT(VPMU_CONTEXTS == VPMU_METER_CONTEXTS);
+G_STATIC_ASSERT(VPMU_CONTEXTS <= VPMU_METER_CONTEXTS);
 G_STATIC_ASSERT(VPMU_INSN_CLASSES <= VPMU_METER_CLASSES);
+/* A reported class has four bits. */
+G_STATIC_ASSERT(VPMU_IS_BRANCH < 1 << 16);
 
 /* A context that is not running gets this fraction of a counter's headroom. */
 #define IDLE_CONTEXT_SHARE 16
@@ -75,19 +77,27 @@ uint64_t vpmu_ledger_retired(const VPMULedger *ledger)
     return retired;
 }
 
+static void hand_out(VPMULedger *ledger)
+{
+    for (unsigned context = 0; context < VPMU_CONTEXTS; context++) {
+        memcpy(ledger->meter->budget[context], ledger->granted[context],
+               sizeof(ledger->granted[context]));
+    }
+}
+
 void vpmu_ledger_revoke(VPMULedger *ledger)
 {
     VPMUMeter *meter = ledger->meter;
 
     memset(ledger->granted, 0, sizeof(ledger->granted));
-    memset(meter->budget, 0, sizeof(meter->budget));
+    hand_out(ledger);
     /* What is still running will count under the new configuration. */
     adjust_rest_of_block(meter, meter->insn, -1);
     meter->due = true;
 }
 
 /* The classes whose budgets bound what @counter can see. */
-static uint32_t bounding_classes(const VPMUCounter *counter)
+static VPMUClassSet bounding_classes(const VPMUCounter *counter)
 {
     return counter->selector.invert
            ? VPMU_IS(INSN) : counter->selector.classes & VPMU_INSN_CLASS_MASK;
@@ -97,7 +107,7 @@ static uint32_t bounding_classes(const VPMUCounter *counter)
 static unsigned safe_length(const VPMUCounter *counter, const VPMUInsn *block,
                             unsigned length)
 {
-    uint32_t classes = bounding_classes(counter);
+    VPMUClassSet classes = bounding_classes(counter);
     uint64_t headroom = vpmu_counter_headroom(counter);
     uint64_t events = 0;
 
@@ -110,7 +120,7 @@ static unsigned safe_length(const VPMUCounter *counter, const VPMUInsn *block,
                ? length : 0;
     }
     for (unsigned i = 0; i < length; i++) {
-        events += __builtin_popcount(block[i].classes & classes);
+        events += __builtin_popcountll(block[i].classes & classes);
         if (events > headroom) {
             return i;
         }
@@ -118,7 +128,7 @@ static unsigned safe_length(const VPMUCounter *counter, const VPMUInsn *block,
     return length;
 }
 
-static void limit(int32_t *budget, uint32_t classes, uint64_t most)
+static void limit(int32_t *budget, VPMUClassSet classes, uint64_t most)
 {
     VPMU_FOREACH_BIT(cls, classes) {
         budget[cls] = MIN((uint64_t)budget[cls], most);
@@ -140,8 +150,8 @@ static void stop_at_switches(VPMULedger *ledger, unsigned running)
 static void share_headroom(VPMULedger *ledger, const VPMUCounter *counter,
                            unsigned running, const int32_t *needs)
 {
-    uint32_t classes = bounding_classes(counter);
-    unsigned ways = __builtin_popcount(classes);
+    VPMUClassSet classes = bounding_classes(counter);
+    unsigned ways = __builtin_popcountll(classes);
     bool counts_here = counter->contexts & (1u << running);
     uint64_t headroom = vpmu_counter_headroom(counter);
     uint64_t idle_share;
@@ -222,10 +232,7 @@ unsigned vpmu_ledger_grant(VPMULedger *ledger, const VPMUBank *banks,
     } else {
         grant_batch(ledger, banks, block);
     }
-    for (unsigned context = 0; context < VPMU_CONTEXTS; context++) {
-        memcpy(ledger->meter->budget[context], ledger->granted[context],
-               sizeof(ledger->granted[context]));
-    }
+    hand_out(ledger);
     /* A change of address space ends a chain of blocks; be there to see it. */
     ledger->meter->due = lead || bound;
     return lead;

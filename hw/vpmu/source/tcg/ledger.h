@@ -23,11 +23,11 @@
 /* A block is an array of these. */
 typedef struct VPMUInsn {
     /* What it may turn out to be: both outcomes, for a conditional branch. */
-    uint16_t classes;
+    uint32_t classes;
     /* Instructions from this one to the end of the block, inclusive. */
     uint16_t left;
     uint16_t page_offset;
-    uint8_t context:2;
+    uint8_t context:VPMU_CONTEXT_BITS;
     /* It loads or stores inline.  This and @opcode need the memory models. */
     bool accesses:1;
     /* It is reported, and each of its targets is in its own page. */

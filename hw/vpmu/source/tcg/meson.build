@@ -1,14 +1,21 @@
 # SPDX-License-Identifier: GPL-2.0-or-later
 
+if 'CONFIG_TCG' not in config_all_accel
+  subdir_done()
+endif
+
 system_ss.add(when: 'CONFIG_VPMU', if_true: files(
   'backlog.c',
   'ledger.c',
+  'modes.c',
 ))
 specific_ss.add(when: 'CONFIG_VPMU', if_true: files(
+  'flow-helpers.c',
   'gen-flow.c',
   'gen-memory.c',
   'gen-predictor.c',
   'model-helpers.c',
+  'ops.c',
   'sampler.c',
   'source.c',
   'translate.c',

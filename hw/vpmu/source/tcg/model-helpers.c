@@ -11,8 +11,9 @@
 #include "cpu.h"
 #include "accel/tcg/getpc.h"
 #include "exec/exec-all.h"
+#include "hw/vpmu/target.h"
 #include "hw/vpmu/tcg-hooks.h"
-#include "hw/vpmu/source/tcg/source.h"
+#include "hw/vpmu/source/tcg/state.h"
 #include "vpmu/tcg/pc.h"
 
 #define HELPER_H "hw/vpmu/source/tcg/helper.h"
@@ -101,7 +102,7 @@ static void note_overflow(CPUState *cs, unsigned context)
 
 /* Returns whether a counter overflows, which the main loop will see to. */
 static inline QEMU_ALWAYS_INLINE
-bool observe(CPUState *cs, unsigned context, uint32_t classes)
+bool observe(CPUState *cs, unsigned context, VPMUClassSet classes)
 {
     if (classes && unlikely(vpmu_backlog_add(&models_cpu(cs)->backlog,
                                              &vpmu_cpu(cs)->bank, context,
@@ -137,8 +138,8 @@ static bool is_repeat(vaddr *repeated, vaddr address)
     return true;
 }
 
-static inline uint32_t access_line(VPMUModels *models, vaddr address,
-                                   unsigned mmu_idx, bool is_store)
+static inline VPMUClassSet access_line(VPMUModels *models, vaddr address,
+                                       unsigned mmu_idx, bool is_store)
 {
     return vpmu_models_access(models, address, mmu_idx,
                               is_store ? VPMU_ACCESS_STORE : VPMU_ACCESS_LOAD,
@@ -146,7 +147,7 @@ static inline uint32_t access_line(VPMUModels *models, vaddr address,
 }
 
 static void count_access(CPUState *cs, vaddr address, uint32_t info,
-                         uint32_t classes, uintptr_t retaddr)
+                         VPMUClassSet classes, uintptr_t retaddr)
 {
     TCGModelsCpu *m = models_cpu(cs);
     unsigned context = FIELD_EX32(info, ACCESS, CONTEXT);
@@ -160,7 +161,7 @@ static void count_access(CPUState *cs, vaddr address, uint32_t info,
 }
 
 static void note_sampled_access(CPUState *cs, vaddr address, unsigned mmu_idx,
-                                uint32_t classes)
+                                VPMUClassSet classes)
 {
     VPMUOperation *op = &sampler_cpu(cs)->op;
     VPMUMapping mapping;
@@ -176,8 +177,8 @@ static void note_sampled_access(CPUState *cs, vaddr address, unsigned mmu_idx,
 }
 
 /* In the block that has a sample. */
-static void watch_access(CPUState *cs, vaddr address, vaddr last, uint32_t info,
-                         uint32_t classes)
+static void sample_access(CPUState *cs, vaddr address, vaddr last,
+                          uint32_t info, VPMUClassSet classes)
 {
     VPMUSide *side = &models_cpu(cs)->models.data;
     const VPMUInsn *sample = sampler_cpu(cs)->insn;
@@ -200,14 +201,14 @@ void access_fully(CPUState *cs, vaddr address, uint32_t info, uintptr_t retaddr)
     unsigned mmu_idx = FIELD_EX32(info, ACCESS, MMU_IDX);
     bool is_store = FIELD_EX32(info, ACCESS, IS_STORE);
     vaddr last = address + FIELD_EX32(info, ACCESS, SIZE_LESS_1);
-    uint32_t classes = access_line(models, address, mmu_idx, is_store);
+    VPMUClassSet classes = access_line(models, address, mmu_idx, is_store);
 
     /* It misses once, even if both of its lines do. */
     if ((address ^ last) > models->data.line_mask) {
         classes |= access_line(models, last, mmu_idx, is_store);
     }
     if (sampler_cpu(cs)->insn) {
-        watch_access(cs, address, last, info, classes);
+        sample_access(cs, address, last, info, classes);
     }
     count_access(cs, address, info, classes, retaddr);
 }
@@ -246,7 +247,7 @@ void HELPER(vpmu_access)(CPUArchState *env, uint64_t address, uint32_t info)
 
 /* The PC is in the instruction's page, but perhaps not at it. */
 static inline void observe_in(CPUState *cs, const VPMUInsn *insn,
-                              uint32_t classes)
+                              VPMUClassSet classes)
 {
     if (observe(cs, insn->context, classes)) {
         VPMUOrigin *origin = &models_cpu(cs)->origin;
@@ -269,8 +270,8 @@ void vpmu_tcg_accessed(CPUState *cs, vaddr address, vaddr size,
     }
     for (vaddr line = address >> bits; line <= (address + size - 1) >> bits;
          line++) {
-        uint32_t classes = access_line(&m->models, line << bits, mmu_idx,
-                                       is_store);
+        VPMUClassSet classes = access_line(&m->models, line << bits, mmu_idx,
+                                           is_store);
 
         if (sample && sample == insn) {
             note_sampled_access(cs, address, mmu_idx, classes);
@@ -284,8 +285,8 @@ void vpmu_tcg_accessed(CPUState *cs, vaddr address, vaddr size,
     }
 }
 
-static inline uint32_t fetch_line(VPMUModels *models, vaddr address,
-                                  unsigned context, uint64_t token)
+static inline VPMUClassSet fetch_line(VPMUModels *models, vaddr address,
+                                      unsigned context, uint64_t token)
 {
     if (!vpmu_side_knows(&models->code, address, context)) {
         return vpmu_models_access(models, address, context, VPMU_ACCESS_FETCH,
@@ -309,7 +310,7 @@ void HELPER(vpmu_fetch)(CPUArchState *env, const void *tb, uint32_t info,
     bool overflow = false;
 
     for (vaddr line = pc >> bits; line <= last >> bits; line++) {
-        uint32_t classes;
+        VPMUClassSet classes;
 
         if ((pc ^ line << bits) & TARGET_PAGE_MASK) {
             token = vpmu_code_token(tb, pc, line << bits, bits);
@@ -327,7 +328,7 @@ void HELPER(vpmu_fetch)(CPUArchState *env, const void *tb, uint32_t info,
     }
 }
 
-/* Translated code has overdrawn its loan for this miss. */
+/* Translated code has no allowance left for this miss. */
 void HELPER(vpmu_mispredicted)(CPUArchState *env, const void *branch)
 {
     const VPMUInsn *insn = branch;
@@ -335,20 +336,20 @@ void HELPER(vpmu_mispredicted)(CPUArchState *env, const void *branch)
     VPMUCpu *vc = vpmu_cpu(cs);
     TCGModelsCpu *m = models_cpu(cs);
 
-    m->backlog.loan_left[insn->context] = 0;
+    m->backlog.allowance[insn->context] = 0;
     observe_in(cs, insn, VPMU_IS(COND_MISS));
-    if (vc->sampler || vpmu_flow_is_watched(&vc->flow)) {
+    if (vc->sampler || vpmu_flow_has_listener(&vc->flow)) {
         vc->flow.mispredicted = true;
         m->mispredicted = VPMU_IS(COND_MISS);
     } else {
-        vpmu_backlog_lend(&m->backlog, insn->context);
+        vpmu_backlog_allow(&m->backlog, insn->context);
     }
 }
 
 void HELPER(vpmu_branch)(CPUArchState *env, uint32_t info)
 {
     CPUState *cs = env_cpu(env);
-    uint32_t classes = vpmu_predict_unconditional(
+    VPMUClassSet classes = vpmu_predict_unconditional(
         &models_cpu(cs)->models.predictor, FIELD_EX32(info, BRANCH, CLASS),
         FIELD_EX32(info, BRANCH, NEXT), vpmu_target_pc(env));
 

@@ -1,5 +1,5 @@
 /*
- * Virtual PMU, tcg source: watching one instruction in many
+ * Virtual PMU, tcg source: sampling one instruction in many
  *
  * A sample cuts no block short, and needs no translation of its own.  The
  * budgets stop before the block that holds it and again after.  In between,
@@ -11,7 +11,8 @@
 
 #include "qemu/osdep.h"
 #include "cpu.h"
-#include "hw/vpmu/source/tcg/source.h"
+#include "hw/vpmu/source/tcg/state.h"
+#include "hw/vpmu/target.h"
 #include "vpmu/tcg/pc.h"
 
 static void hide_code(VPMUSide *code, vaddr pc, unsigned size)
@@ -122,7 +123,10 @@ void vpmu_tcg_sampler_sync(VPMUCpu *vc)
         deliver(vc, t, count);
         return;
     }
-    /* A write that selects itself was not watched, so the next one is. */
+    /*
+     * The sample may fall on the very register write that set the distance,
+     * which has run unobserved.  It then moves to the next instruction.
+     */
     count = MIN(count, s->distance - 1);
     s->distance -= count;
     vc->sampler->advance(vc->sampler, count, NULL);

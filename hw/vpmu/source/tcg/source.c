@@ -1,7 +1,7 @@
 /*
  * Virtual PMU, tcg source: what happens between translated blocks
  *
- * See docs/architecture.rst for the idea, and core/ledger.h for the invariant.
+ * See docs/architecture.rst for the idea, and ledger.h for the invariant.
  *
  * SPDX-License-Identifier: GPL-2.0-or-later
  */
@@ -9,8 +9,9 @@
 #include "qemu/osdep.h"
 #include "cpu.h"
 #include "exec/cpu-common.h"
+#include "hw/vpmu/target.h"
 #include "hw/vpmu/tcg-hooks.h"
-#include "hw/vpmu/source/tcg/source.h"
+#include "hw/vpmu/source/tcg/state.h"
 #include "hw/vpmu/trace.h"
 #include "qapi/error.h"
 #include "qemu/host-utils.h"
@@ -18,91 +19,89 @@
 
 /*
  * Guests stop and start their counters at every context switch.  Each change
- * of mode empties the jump cache in effect, and a model starts cold.  So a
- * feature outlives its use by this many instructions.
+ * of mode empties the jump cache in effect, and a model starts cold.  So an
+ * instrument outlives its use by this many instructions.
  */
 #define LINGER (VPMU_MAX_BUDGET / 2)
 
-static unsigned features_for(uint32_t classes)
+QEMU_BUILD_BUG_ON(CF_VPMU_MASK != (VPMU_MODES - 1) << CF_VPMU_SHIFT);
+
+static uint32_t instruments_for(VPMUClassSet classes)
 {
-    unsigned features = vpmu_models_for(classes);
+    uint32_t instruments = vpmu_models_for(classes);
 
     /* The predictor learns the kind of a branch from its class. */
     if ((classes & VPMU_INSN_CLASS_MASK & ~VPMU_IS(INSN)) ||
-        (features & VPMU_RUNS(PREDICTOR))) {
-        features |= BIT(VPMU_FEATURE_BRANCHES);
+        (instruments & VPMU_RUNS(PREDICTOR))) {
+        instruments |= VPMU_WITH(BRANCHES);
     }
     if (classes & VPMU_IS_ACCESS) {
-        features |= BIT(VPMU_FEATURE_CLASSES);
+        instruments |= VPMU_WITH(ACCESSES);
     }
-    if (features || (classes & VPMU_IS(INSN))) {
-        features |= BIT(VPMU_FEATURE_INSNS);
+    if (instruments || (classes & VPMU_IS(INSN))) {
+        instruments |= VPMU_WITH(INSNS);
     }
-    return features;
+    return instruments;
 }
 
-/* A watcher is told which branches were mispredicted. */
-static unsigned flow_features(const VPMUFlow *flow)
+/* A listener is told which branches were mispredicted. */
+static uint32_t flow_instruments(const VPMUFlow *flow)
 {
     if (!vpmu_flow_is_followed(flow)) {
         return 0;
     }
-    return BIT(VPMU_FEATURE_FLOW) |
-           features_for(vpmu_flow_is_watched(flow) ? VPMU_IS(COND_MISS)
-                                                   : VPMU_IS(INSN));
+    return VPMU_WITH(FLOW) |
+           instruments_for(vpmu_flow_has_listener(flow) ? VPMU_IS(COND_MISS)
+                                                       : VPMU_IS(INSN));
 }
 
 /* A sample tells of its data's way, and of its prediction. */
-static unsigned sampler_features(const VPMUCpu *vc)
+static uint32_t sampler_instruments(const VPMUCpu *vc)
 {
-    return vc->sampler ? features_for(VPMU_MODEL_CLASS_MASK &
-                                      ~VPMU_IS(ITLB_MISS)) : 0;
+    return vc->sampler ? instruments_for(VPMU_MODEL_CLASS_MASK &
+                                         ~VPMU_IS(ITLB_MISS)) : 0;
 }
 
-static uint32_t mode_for(unsigned features)
+/* Translated code is the same for any of the caches and TLBs. */
+static unsigned mode_for(uint32_t instruments)
 {
-    uint32_t mode = features & BIT(VPMU_FEATURE_CLASSES) ? CF_VPMU_CLASSES :
-                    features & BIT(VPMU_FEATURE_BRANCHES) ? CF_VPMU_BRANCHES :
-                    features ? CF_VPMU_INSNS : 0;
-
-    if (features & VPMU_RUNS(PREDICTOR)) {
-        mode |= CF_VPMU_PREDICTOR;
+    if (instruments & VPMU_WITH_MEMORY) {
+        instruments |= VPMU_WITH_MEMORY;
     }
-    if (features & (VPMU_RUNS_FETCH | VPMU_RUNS_DATA)) {
-        mode |= CF_VPMU_MEMORY;
+    if (instruments) {
+        instruments |= VPMU_WITH(INSNS);
     }
-    if (features & BIT(VPMU_FEATURE_FLOW)) {
-        mode |= CF_VPMU_FLOW;
-    }
-    return mode;
+    return vpmu_mode_for(&vpmu_tcg_modes, instruments);
 }
 
 /*
  * Chained blocks are never compared by mode.  So call this only where the
- * next block cannot be chained to the last: outside translated code, or in an
- * instruction that leaves by exit_tb(NULL, 0).
+ * next block cannot be chained to the last: outside translated code, or in a
+ * register write, which ends its block by exit_tb(NULL, 0).
  */
-static void set_features(VPMUCpu *vc, unsigned features)
+static void set_instruments(VPMUCpu *vc, uint32_t instruments)
 {
     TCGSourceCpu *t = vc->source_state;
-    uint32_t mode = mode_for(features);
+    unsigned mode = mode_for(instruments);
+    uint32_t cflags = mode << CF_VPMU_SHIFT;
     CPUState *cs = vc->cs;
 
-    trace_vpmu_tcg_mode(cs->cpu_index, mode);
-    t->features = features;
-    vc->models = features & (BIT(VPMU_MODELS) - 1);
+    trace_vpmu_tcg_mode(cs->cpu_index, mode, instruments);
+    t->instruments = instruments;
+    vc->models = instruments & (BIT(VPMU_MODELS) - 1);
     vpmu_models_run(&t->m.models, vc->models);
-    cs->tcg_cflags = (cs->tcg_cflags & ~CF_VPMU_MASK) | mode;
+    cs->vpmu.wants_accesses = vpmu_tcg_modes.sets[mode] & VPMU_WITH_MEMORY;
+    cs->tcg_cflags = (cs->tcg_cflags & ~CF_VPMU_MASK) | cflags;
     if (cs->cflags_next_tb != -1) {
-        cs->cflags_next_tb = (cs->cflags_next_tb & ~CF_VPMU_MASK) | mode;
+        cs->cflags_next_tb = (cs->cflags_next_tb & ~CF_VPMU_MASK) | cflags;
     }
 }
 
-static unsigned expired_features(const TCGSourceCpu *t)
+static uint32_t expired_instruments(const TCGSourceCpu *t)
 {
-    unsigned expired = 0;
+    uint32_t expired = 0;
 
-    VPMU_FOREACH_BIT(i, t->features & ~t->needed) {
+    VPMU_FOREACH_BIT(i, t->instruments & ~t->needed) {
         expired |= (t->ledger.retired - t->needed_until[i] > LINGER) << i;
     }
     return expired;
@@ -112,12 +111,11 @@ static VpmuQuality tcg_source_quality(const VPMUState *s,
                                       const VPMUSelector *selector)
 {
     /* A miss belongs to no cycle, so only a mask of 1 has a meaning. */
-    uint64_t by_cycle = VPMU_X86_EDGE | (VPMU_X86_CMASK & VPMU_X86_CMASK << 1) |
-                        (selector->code & VPMU_X86_CMASK ? VPMU_X86_INV : 0);
+    bool by_cycle = selector->qualifiers.edge || selector->qualifiers.invert ||
+                    selector->qualifiers.threshold > 1;
 
     if (selector->event == VPMU_EVENT_UNSUPPORTED ||
-        ((selector->classes & VPMU_MODEL_CLASS_MASK) &&
-         (selector->code & by_cycle))) {
+        ((selector->classes & VPMU_MODEL_CLASS_MASK) && by_cycle)) {
         return VPMU_QUALITY_UNSUPPORTED;
     }
     return selector->event < VPMU_FIRST_HARDWARE_EVENT ? VPMU_QUALITY_EXACT
@@ -176,33 +174,36 @@ static void tcg_source_commit(VPMUCpu *vc, bool by_insn)
 {
     TCGSourceCpu *t = vc->source_state;
     CPUState *cs = vc->cs;
-    unsigned features = t->features;
+    uint32_t instruments = t->instruments;
     /* A model starts when its event is selected, to be warm when it counts. */
-    unsigned wanted = features_for(vc->selected_classes &
-                                   VPMU_MODEL_CLASS_MASK);
+    uint32_t wanted = instruments_for(vc->selected_classes &
+                                      VPMU_MODEL_CLASS_MASK);
+
+    /* A register write must be the last instruction of its block. */
+    assert(!by_insn || !cs->vpmu.insn || cs->vpmu.insn->left == 1);
 
     VPMU_FOREACH_BIT(i, t->needed | wanted) {
         t->needed_until[i] = t->ledger.retired;
     }
     vc->classes = vpmu_banks_classes(&vc->bank);
-    t->needed = features_for(vc->classes) | flow_features(&vc->flow) |
-                sampler_features(vc);
+    t->needed = instruments_for(vc->classes) | flow_instruments(&vc->flow) |
+                sampler_instruments(vc);
     if (vc->sampler) {
         /* A handler must not run on the budget for the block with a sample. */
         vc->classes |= VPMU_IS(EXCEPTION);
     }
     vpmu_tcg_sampler_commit(vc);
     wanted |= t->needed;
-    if (wanted & ~features) {
-        set_features(vc, features | wanted);
+    if (wanted & ~instruments) {
+        set_instruments(vc, instruments | wanted);
     }
-    if (!t->features) {
+    if (!t->instruments) {
         return;
     }
 
     vpmu_backlog_revoke(&t->m.backlog);
     vpmu_ledger_revoke(&t->ledger);
-    if (by_insn && !features) {
+    if (by_insn && !instruments) {
         /* The write that starts the counting was not translated to pay. */
         cs->vpmu.budget[vpmu_target.context(cs)][VPMU_CLASS_INSN]--;
     }
@@ -321,8 +322,8 @@ bool vpmu_tcg_refused(CPUState *cs, const TranslationBlock *tb)
         return true;
     }
 
-    if (expired_features(t)) {
-        set_features(vc, t->features & ~expired_features(t));
+    if (expired_instruments(t)) {
+        set_instruments(vc, t->instruments & ~expired_instruments(t));
         vpmu_ledger_revoke(&t->ledger);
         cs->vpmu.due = false;
         return true;
@@ -349,6 +350,7 @@ const VPMUSource vpmu_source_tcg = {
     .id = VPMU_SOURCE_TCG,
     .accel = "tcg",
     .cpu_size = sizeof(TCGSourceCpu),
+    .has_models = true,
     .quality = tcg_source_quality,
     .attach = tcg_source_attach,
     .sync = tcg_source_sync,

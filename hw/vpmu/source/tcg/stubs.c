@@ -9,11 +9,26 @@
 #include "qemu/osdep.h"
 #include "hw/vpmu/tcg-hooks.h"
 
+void vpmu_tcg_gen_tb_start(DisasContextBase *db, struct TCGOp *exit_test)
+{
+}
+
+bool vpmu_tcg_gen_wants_classes(const DisasContextBase *db)
+{
+    return false;
+}
+
+bool vpmu_tcg_gen_wants_flushes(const DisasContextBase *db)
+{
+    return false;
+}
+
 void vpmu_tcg_gen_insn_start(CPUState *cs, DisasContextBase *db)
 {
 }
 
-void vpmu_gen_classes(DisasContextBase *db, uint32_t classes)
+void vpmu_gen_classes(DisasContextBase *db, struct TCGTemp *pc,
+                      uint64_t classes)
 {
 }
 

@@ -9,6 +9,8 @@
 #include "qemu/osdep.h"
 #include "trace-unit.h"
 #include "tmc.h"
+#include "hw/vpmu/hwtrace/coresight/feature.h"
+#include "hw/vpmu/hwtrace/guest-ram.h"
 #include "migration/vmstate.h"
 #include "system/device_tree.h"
 #include "vpmu/hwtrace/board.h"
@@ -56,7 +58,7 @@ static bool write_to_funnel(void *opaque, uint64_t address, const void *data,
 
 static unsigned etr_flush(TraceUnit *t)
 {
-    vpmu_trace_flush(t->vc, &t->ring);
+    vpmu_aux_flush_to_guest(t->vc, &t->ring);
     return VPMU_AUX_BATCH;
 }
 
@@ -132,7 +134,7 @@ static void add_source(int cpu_index)
 
 static bool etr_claims(const VPMUState *s)
 {
-    return s->coresight == VPMU_CORESIGHT_ETR;
+    return vpmu_coresight_sink(s) == VPMU_CORESIGHT_ETR;
 }
 
 static void etr_attach(VPMUCpu *vc)
@@ -173,8 +175,9 @@ static const VMStateDescription vmstate_etm = {
     },
 };
 
-const VPMUUnit vpmu_arm_etr = {
+static const VPMUUnit etr_unit = {
     .feature = VPMU_FEATURE_CORESIGHT,
+    .front_end = &vpmu_pmuv3,
     .cpu_size = sizeof(EtmCpu),
     .vmsd = &vmstate_etm,
     .reset = etr_reset,
@@ -187,3 +190,5 @@ const VPMUUnit vpmu_arm_etr = {
     .describe = trace_unit_describe,
     .inject = trace_unit_inject,
 };
+
+VPMU_REGISTER_UNIT(etr_unit)

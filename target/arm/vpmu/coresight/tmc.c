@@ -1,6 +1,9 @@
 /*
  * Virtual PMU: a CoreSight trace memory controller that writes to RAM (TMC-ETR)
  *
+ * The registers follow Linux's driver for them,
+ * drivers/hwtracing/coresight/coresight-tmc-etr.c.
+ *
  * SPDX-License-Identifier: GPL-2.0-or-later
  */
 
@@ -9,6 +12,7 @@
 #include "hw/registerfields.h"
 #include "hw/sysbus.h"
 #include "hw/vpmu/hwtrace/coresight/formatter.h"
+#include "hw/vpmu/trace.h"
 #include "migration/vmstate.h"
 #include "qapi/error.h"
 #include "qemu/lockable.h"
@@ -148,9 +152,8 @@ static uint32_t status(const VPMUTmc *s)
     return FIELD_DP32(bits, STS, MEMORY_ERROR, s->failed);
 }
 
-static uint64_t tmc_read(void *opaque, hwaddr offset, unsigned size)
+static uint64_t read_register(VPMUTmc *s, hwaddr offset)
 {
-    VPMUTmc *s = opaque;
     uint64_t next, oldest;
 
     QEMU_LOCK_GUARD(&s->lock);
@@ -216,11 +219,20 @@ static void describe_buffer(VPMUTmc *s, hwaddr offset, uint32_t value)
     }
 }
 
+static uint64_t tmc_read(void *opaque, hwaddr offset, unsigned size)
+{
+    uint64_t value = read_register(opaque, offset);
+
+    trace_vpmu_tmc_read(offset, value);
+    return value;
+}
+
 static void tmc_write(void *opaque, hwaddr offset, uint64_t value,
                       unsigned size)
 {
     VPMUTmc *s = opaque;
 
+    trace_vpmu_tmc_write(offset, value);
     QEMU_LOCK_GUARD(&s->lock);
     switch (offset) {
     case A_RSZ:

@@ -11,6 +11,7 @@
 #ifndef TARGET_ARM_VPMU_CORESIGHT_TMC_H
 #define TARGET_ARM_VPMU_CORESIGHT_TMC_H
 
+#include "hw/vpmu/hwtrace/aux-ring.h"
 #include "hw/vpmu/unit.h"
 
 #define TYPE_VPMU_TMC "vpmu-tmc-etr"

@@ -8,19 +8,6 @@
 #include "trace-unit.h"
 #include "qemu/log.h"
 
-FIELD(CONFIGR, CID, 6, 1)
-FIELD(CONFIGR, VMID, 7, 1)
-FIELD(CONFIGR, TS, 11, 1)
-
-/* Each of these says at which levels not to. */
-FIELD(VICTLR, EXLEVEL_NS, 20, 3)
-FIELD(ACATR, EXLEVEL_NS, 12, 3)
-
-FIELD(VIIECTLR, INCLUDE, 0, VPMU_ETM_RANGES)
-FIELD(VIIECTLR, EXCLUDE, 16, VPMU_ETM_RANGES)
-FIELD(VISSCTLR, START, 0, VPMU_ETM_COMPARATORS)
-FIELD(VISSCTLR, STOP, 16, VPMU_ETM_COMPARATORS)
-
 /* The lowest byte of a register that names an event is one of these. */
 enum { NEVER, ALWAYS, SELECTOR2, SELECTOR3 };
 
@@ -66,7 +53,7 @@ static uint8_t levels(const TraceUnit *t)
     uint8_t event = t->regs[TRC_VICTLR];
 
     if (event == ALWAYS) {
-        return ~FIELD_EX64(t->regs[TRC_VICTLR], VICTLR, EXLEVEL_NS);
+        return ~FIELD_EX64(t->regs[TRC_VICTLR], TRCVICTLR, EXLEVEL_NS);
     }
     if (event != NEVER) {
         log_unmodelled("TRCVICTLR", event);
@@ -77,16 +64,17 @@ static uint8_t levels(const TraceUnit *t)
 static VPMUEtmFilter filter(const TraceUnit *t)
 {
     VPMUEtmFilter filter = {
-        .includes = FIELD_EX64(t->regs[TRC_VIIECTLR], VIIECTLR, INCLUDE),
-        .excludes = FIELD_EX64(t->regs[TRC_VIIECTLR], VIIECTLR, EXCLUDE),
-        .starts = FIELD_EX64(t->regs[TRC_VISSCTLR], VISSCTLR, START),
-        .stops = FIELD_EX64(t->regs[TRC_VISSCTLR], VISSCTLR, STOP),
+        .includes = FIELD_EX64(t->regs[TRC_VIIECTLR], TRCVIIECTLR, INCLUDE),
+        .excludes = FIELD_EX64(t->regs[TRC_VIIECTLR], TRCVIIECTLR, EXCLUDE),
+        .starts = FIELD_EX64(t->regs[TRC_VISSCTLR], TRCVISSCTLR, START),
+        .stops = FIELD_EX64(t->regs[TRC_VISSCTLR], TRCVISSCTLR, STOP),
     };
 
     for (unsigned n = 0; n < VPMU_ETM_COMPARATORS; n++) {
         filter.comparators[n] = (VPMUEtmComparator) {
             .address = t->regs[TRC_ACVR0 + n],
-            .levels = ~FIELD_EX64(t->regs[TRC_ACATR0 + n], ACATR, EXLEVEL_NS),
+            .levels = ~FIELD_EX64(t->regs[TRC_ACATR0 + n], TRCACATR,
+                                  EXLEVEL_NS),
         };
     }
     return filter;
@@ -98,10 +86,10 @@ VPMUEtmConfig trace_unit_config(const TraceUnit *t)
 
     return (VPMUEtmConfig) {
         .marks_returns = !t->sink->is_trbe,
-        .context_ids = configr & R_CONFIGR_CID_MASK,
-        .vmids = (configr & R_CONFIGR_VMID_MASK) &&
+        .context_ids = configr & R_TRCCONFIGR_CID_MASK,
+        .vmids = (configr & R_TRCCONFIGR_VMID_MASK) &&
                  arm_feature(cpu_env(t->vc->cs), ARM_FEATURE_EL2),
-        .timestamps = configr & R_CONFIGR_TS_MASK,
+        .timestamps = configr & R_TRCCONFIGR_TS_MASK,
         .timestamp_period = timestamp_period(t),
         .sync_period = sync_period(t),
         .levels = levels(t),

@@ -8,6 +8,7 @@
 #include "trace-unit.h"
 #include "internals.h"
 #include "syndrome.h"
+#include "hw/vpmu/source/source.h"
 
 #define OSLSR_LOCKED BIT(1)
 

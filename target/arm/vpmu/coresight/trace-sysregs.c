@@ -1,6 +1,12 @@
 /*
  * Virtual PMU: a trace unit's system registers
  *
+ * This file and trace-unit.c call each other.  A write here acts on the unit,
+ * and a unit that is loaded is checked against the table of registers here.
+ *
+ * The registers follow Linux's driver for them,
+ * drivers/hwtracing/coresight/coresight-etm4x-core.c.
+ *
  * SPDX-License-Identifier: GPL-2.0-or-later
  */
 
@@ -10,6 +16,7 @@
 #include "cpu-features.h"
 #include "internals.h"
 #include "qemu/log.h"
+#include "vpmu/sysreg-trace.h"
 #include "vpmu/hwtrace/board.h"
 #include "vpmu/hwtrace/host-extensions.h"
 
@@ -65,22 +72,51 @@ typedef struct Register {
 } Register;
 
 #define ACVR(n) { "TRCACVR" #n, 0x400 + 8 * (n), TRC_ACVR0 + (n), UINT64_MAX }
-#define ACATR(n) { "TRCACATR" #n, 0x480 + 8 * (n), TRC_ACATR0 + (n), 0x7000 }
+#define ACATR(n) { "TRCACATR" #n, 0x480 + 8 * (n), TRC_ACATR0 + (n), \
+                   R_TRCACATR_EXLEVEL_NS_MASK }
+
+/* A byte that names an event: a resource selector, or a pair of them. */
+FIELD(EVENT, SELECTOR, 0, 5)
+FIELD(EVENT, IS_PAIR, 7, 1)
+#define EVENT_BITS (R_EVENT_SELECTOR_MASK | R_EVENT_IS_PAIR_MASK)
+
+FIELD(TRCSYNCPR, PERIOD, 0, 5)
+FIELD(TRCTRACEIDR, TRACEID, 0, 7)
+FIELD(TRCCNTCTLR, RLDEVENT, 8, 8)
+FIELD(TRCCNTCTLR, RLDSELF, 16, 1)
+
+FIELD(TRCRSCTLR, SELECT, 0, 16)
+FIELD(TRCRSCTLR, GROUP, 16, 4)
+FIELD(TRCRSCTLR, INV, 20, 1)
+/* Only the first of a pair has this. */
+FIELD(TRCRSCTLR, PAIRINV, 21, 1)
+#define SELECTOR_BITS \
+    (R_TRCRSCTLR_SELECT_MASK | R_TRCRSCTLR_GROUP_MASK | R_TRCRSCTLR_INV_MASK)
 
 static const Register registers[] = {
-    { "TRCPRGCTLR", 0x004, TRC_PRGCTLR, 0x1, TRAP(TRCPRGCTLR) },
-    { "TRCCONFIGR", 0x010, TRC_CONFIGR, 0x88c0 },
-    { "TRCTSCTLR", 0x030, TRC_TSCTLR, 0x9f },
-    { "TRCSYNCPR", 0x034, TRC_SYNCPR, 0x1f },
-    { "TRCTRACEIDR", 0x040, TRC_TRACEIDR, 0x7f },
-    { "TRCVICTLR", 0x080, TRC_VICTLR, 0x70029f, TRAP(TRCVICTLR) },
-    { "TRCVIIECTLR", 0x084, TRC_VIIECTLR, 0x0f000f },
-    { "TRCVISSCTLR", 0x088, TRC_VISSCTLR, 0xff00ff },
-    { "TRCCNTRLDVR0", 0x140, TRC_CNTRLDVR, 0xffff },
-    { "TRCCNTCTLR0", 0x150, TRC_CNTCTLR, 0x19f9f },
-    { "TRCCNTVR0", 0x160, TRC_CNTVR, 0xffff, TRAP(TRCCNTVRn) },
-    { "TRCRSCTLR2", 0x208, TRC_RSCTLR2, 0x3fffff },
-    { "TRCRSCTLR3", 0x20c, TRC_RSCTLR3, 0x1fffff },
+    { "TRCPRGCTLR", 0x004, TRC_PRGCTLR, R_TRCPRGCTLR_EN_MASK,
+      TRAP(TRCPRGCTLR) },
+    { "TRCCONFIGR", 0x010, TRC_CONFIGR,
+      R_TRCCONFIGR_CID_MASK | R_TRCCONFIGR_VMID_MASK | R_TRCCONFIGR_TS_MASK |
+      R_TRCCONFIGR_VMIDOPT_MASK },
+    { "TRCTSCTLR", 0x030, TRC_TSCTLR, EVENT_BITS },
+    { "TRCSYNCPR", 0x034, TRC_SYNCPR, R_TRCSYNCPR_PERIOD_MASK },
+    { "TRCTRACEIDR", 0x040, TRC_TRACEIDR, R_TRCTRACEIDR_TRACEID_MASK },
+    { "TRCVICTLR", 0x080, TRC_VICTLR,
+      EVENT_BITS | R_TRCVICTLR_SSSTATUS_MASK | R_TRCVICTLR_EXLEVEL_NS_MASK,
+      TRAP(TRCVICTLR) },
+    { "TRCVIIECTLR", 0x084, TRC_VIIECTLR,
+      R_TRCVIIECTLR_INCLUDE_MASK | R_TRCVIIECTLR_EXCLUDE_MASK },
+    { "TRCVISSCTLR", 0x088, TRC_VISSCTLR,
+      R_TRCVISSCTLR_START_MASK | R_TRCVISSCTLR_STOP_MASK },
+    { "TRCCNTRLDVR0", 0x140, TRC_CNTRLDVR, UINT16_MAX },
+    { "TRCCNTCTLR0", 0x150, TRC_CNTCTLR,
+      EVENT_BITS | EVENT_BITS << R_TRCCNTCTLR_RLDEVENT_SHIFT |
+      R_TRCCNTCTLR_RLDSELF_MASK },
+    { "TRCCNTVR0", 0x160, TRC_CNTVR, UINT16_MAX, TRAP(TRCCNTVRn) },
+    { "TRCRSCTLR2", 0x208, TRC_RSCTLR2,
+      SELECTOR_BITS | R_TRCRSCTLR_PAIRINV_MASK },
+    { "TRCRSCTLR3", 0x20c, TRC_RSCTLR3, SELECTOR_BITS },
     ACVR(0), ACVR(1), ACVR(2), ACVR(3), ACVR(4), ACVR(5), ACVR(6), ACVR(7),
     ACATR(0), ACATR(1), ACATR(2), ACATR(3),
     ACATR(4), ACATR(5), ACATR(6), ACATR(7),
@@ -133,7 +169,7 @@ static uint64_t register_read(CPUARMState *env, const ARMCPRegInfo *ri)
 {
     const Register *reg = ri->opaque;
 
-    return unit_of(env)->regs[reg->index];
+    return vpmu_arm_traced_read(env, ri, unit_of(env)->regs[reg->index]);
 }
 
 static void register_write(CPUARMState *env, const ARMCPRegInfo *ri,
@@ -142,6 +178,7 @@ static void register_write(CPUARMState *env, const ARMCPRegInfo *ri,
     const Register *reg = ri->opaque;
     TraceUnit *t = unit_of(env);
 
+    vpmu_arm_trace_write(env, ri, value);
     if (reg->index == TRC_PRGCTLR) {
         write_and_act(t, reg->index, value & reg->bits);
     } else if (trace_unit_is_enabled(t)) {
@@ -154,33 +191,38 @@ static void register_write(CPUARMState *env, const ARMCPRegInfo *ri,
 
 static uint64_t statr_read(CPUARMState *env, const ARMCPRegInfo *ri)
 {
-    return trace_unit_is_enabled(unit_of(env)) ? 0 : STATR_IDLE_AND_STABLE;
+    return vpmu_arm_traced_read(
+        env, ri,
+        trace_unit_is_enabled(unit_of(env)) ? 0 : STATR_IDLE_AND_STABLE);
 }
 
 static uint64_t oslsr_read(CPUARMState *env, const ARMCPRegInfo *ri)
 {
-    return OSLSR_USES_THE_CPUS | (env->cp15.oslsr_el1 & OSLSR_LOCKED);
+    return vpmu_arm_traced_read(
+        env, ri, OSLSR_USES_THE_CPUS | (env->cp15.oslsr_el1 & OSLSR_LOCKED));
 }
 
 static uint64_t claimset_read(CPUARMState *env, const ARMCPRegInfo *ri)
 {
-    return CLAIM_TAGS;
+    return vpmu_arm_traced_read(env, ri, CLAIM_TAGS);
 }
 
 static void claimset_write(CPUARMState *env, const ARMCPRegInfo *ri,
                            uint64_t value)
 {
+    vpmu_arm_trace_write(env, ri, value);
     unit_of(env)->regs[TRC_CLAIM] |= value & CLAIM_TAGS;
 }
 
 static uint64_t claimclr_read(CPUARMState *env, const ARMCPRegInfo *ri)
 {
-    return unit_of(env)->regs[TRC_CLAIM];
+    return vpmu_arm_traced_read(env, ri, unit_of(env)->regs[TRC_CLAIM]);
 }
 
 static void claimclr_write(CPUARMState *env, const ARMCPRegInfo *ri,
                            uint64_t value)
 {
+    vpmu_arm_trace_write(env, ri, value);
     unit_of(env)->regs[TRC_CLAIM] &= ~value;
 }
 
@@ -203,7 +245,8 @@ static CPAccessResult trfcr_el1_access(CPUARMState *env, const ARMCPRegInfo *ri,
 /* From EL1 it is reached only to be trapped, for a nested hypervisor. */
 static uint64_t trfcr_read(CPUARMState *env, const ARMCPRegInfo *ri)
 {
-    return unit_of(env)->regs[trfcr_index(env, ri)];
+    return vpmu_arm_traced_read(
+        env, ri, unit_of(env)->regs[trfcr_index(env, ri)]);
 }
 
 static void trfcr_write(CPUARMState *env, const ARMCPRegInfo *ri,
@@ -211,6 +254,7 @@ static void trfcr_write(CPUARMState *env, const ARMCPRegInfo *ri,
 {
     unsigned index = trfcr_index(env, ri);
 
+    vpmu_arm_trace_write(env, ri, value);
     write_and_act(unit_of(env), index, value &
                   (index == TRC_TRFCR_EL2 ? TRFCR_EL2_BITS : TRFCR_EL1_BITS));
 }

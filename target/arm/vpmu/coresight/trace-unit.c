@@ -6,6 +6,8 @@
 
 #include "qemu/osdep.h"
 #include "trace-unit.h"
+#include "hw/vpmu/hwtrace/guest-ram.h"
+#include "hw/vpmu/monitor/degraded.h"
 #include "migration/vmstate.h"
 #include "vpmu/hwtrace/board.h"
 #include "vpmu/tcg/pc.h"
@@ -114,7 +116,7 @@ void trace_unit_program(VPMUCpu *vc)
 {
     TraceUnit *t = trace_unit_of(vc);
 
-    t->tracer.exacting = vpmu_etm_needs_each_branch(&t->encoder);
+    t->tracer.needs_every_branch = vpmu_etm_needs_each_branch(&t->encoder);
     vc->flow.tracer = t->running || t->written ? &t->tracer : NULL;
 }
 

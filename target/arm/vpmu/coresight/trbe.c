@@ -4,14 +4,20 @@
  * Modelled: the fill, wrap and circular modes, faults, and ownership by EL1 or
  * EL2.  No trigger ever comes, since the ETE has no events.
  *
+ * The registers follow Linux's driver for them,
+ * drivers/hwtracing/coresight/coresight-trbe.c.
+ *
  * SPDX-License-Identifier: GPL-2.0-or-later
  */
 
 #include "qemu/osdep.h"
 #include "trace-unit.h"
 #include "internals.h"
+#include "hw/vpmu/hwtrace/coresight/feature.h"
+#include "hw/vpmu/hwtrace/guest-ram.h"
 #include "migration/vmstate.h"
 #include "qemu/log.h"
+#include "vpmu/sysreg-trace.h"
 #include "vpmu/hwtrace/board.h"
 #include "vpmu/pmuv3.h"
 #include "vpmu/hwtrace/virtual-buffer.h"
@@ -26,26 +32,34 @@ enum { TRBLIMITR, TRBPTR, TRBBASER, TRBSR, TRBMAR, TRBTRG = 6, TRBIDR };
 
 FIELD(LIMITR, E, 0, 1)
 FIELD(LIMITR, FM, 1, 2)
+FIELD(LIMITR, TM, 3, 2)
 FIELD(LIMITR, NVM, 5, 1)
 enum { MODE_FILL, MODE_WRAP, MODE_CIRCULAR = 3 };
 
 FIELD(SR, S, 17, 1)
 FIELD(SR, WRAP, 20, 1)
+FIELD(SR, TRG, 21, 1)
 FIELD(SR, IRQ, 22, 1)
 /* What BUFFER_STATUS says of a stop that is no abort. */
 #define STOP_FILLED 1
 #define STOP_MISPROGRAMMED (0x1f << R_BUFFER_STATUS_EC_SHIFT)
+
+FIELD(MAR, ATTR, 0, 8)
+FIELD(MAR, SH, 8, 2)
 
 /* Alignment is to a byte, which is zero. */
 FIELD(IDR, P, 4, 1)
 FIELD(IDR, F, 5, 1)
 
 static const uint64_t register_bits[REGISTERS] = {
-    [TRBLIMITR] = PAGE_ADDRESS | 0x3f,
+    [TRBLIMITR] = PAGE_ADDRESS | R_LIMITR_E_MASK | R_LIMITR_FM_MASK |
+                  R_LIMITR_TM_MASK | R_LIMITR_NVM_MASK,
     [TRBPTR] = UINT64_MAX,
     [TRBBASER] = PAGE_ADDRESS,
-    [TRBSR] = 0xfc76ffff,
-    [TRBMAR] = 0x3ff,
+    [TRBSR] = R_BUFFER_STATUS_MSS_MASK | R_SR_S_MASK | R_BUFFER_STATUS_EA_MASK |
+              R_SR_WRAP_MASK | R_SR_TRG_MASK | R_SR_IRQ_MASK |
+              R_BUFFER_STATUS_EC_MASK,
+    [TRBMAR] = R_MAR_ATTR_MASK | R_MAR_SH_MASK,
     [TRBTRG] = UINT32_MAX,
 };
 
@@ -153,12 +167,12 @@ static unsigned trbe_flush(TraceUnit *t)
     TrbeCpu *s = trbe_of(t);
 
     s->buffer.skips_stage1 = s->regs[TRBLIMITR] & R_LIMITR_NVM_MASK;
-    vpmu_trace_flush(t->vc, &t->ring);
+    vpmu_aux_flush_to_guest(t->vc, &t->ring);
     if (will_fill(s) && bytes_left(s) <= VPMU_ETM_LONGEST_STEP) {
         while (t->ring.staged < bytes_left(s)) {
             vpmu_etm_put_mark(&t->encoder.writer, VPMU_ETM_IGNORE);
         }
-        vpmu_trace_flush(t->vc, &t->ring);
+        vpmu_aux_flush_to_guest(t->vc, &t->ring);
     }
     update_interrupt(s);
     return will_fill(s)
@@ -213,7 +227,7 @@ static uint64_t trbe_read(CPUARMState *env, const ARMCPRegInfo *ri)
     TrbeCpu *s = trbe_of_env(env);
 
     trace_unit_drain(&s->unit);
-    return s->regs[ri->opc2];
+    return vpmu_arm_traced_read(env, ri, s->regs[ri->opc2]);
 }
 
 static void trbe_write(CPUARMState *env, const ARMCPRegInfo *ri, uint64_t value)
@@ -221,6 +235,7 @@ static void trbe_write(CPUARMState *env, const ARMCPRegInfo *ri, uint64_t value)
     TrbeCpu *s = trbe_of_env(env);
     bool was_collecting;
 
+    vpmu_arm_trace_write(env, ri, value);
     trace_unit_begin_write(&s->unit);
     was_collecting = is_collecting(s);
     s->regs[ri->opc2] = value & register_bits[ri->opc2];
@@ -255,7 +270,7 @@ static const ARMCPRegInfo trbe_registers[] = {
 
 static bool trbe_claims(const VPMUState *s)
 {
-    return s->coresight == VPMU_CORESIGHT_TRBE;
+    return vpmu_coresight_sink(s) == VPMU_CORESIGHT_TRBE;
 }
 
 static void trbe_attach(VPMUCpu *vc)
@@ -324,8 +339,9 @@ static const VMStateDescription vmstate_trbe = {
     },
 };
 
-const VPMUUnit vpmu_arm_trbe = {
+static const VPMUUnit trbe_unit = {
     .feature = VPMU_FEATURE_CORESIGHT,
+    .front_end = &vpmu_pmuv3,
     .cpu_size = sizeof(TrbeCpu),
     .vmsd = &vmstate_trbe,
     .reset = trbe_reset,
@@ -338,3 +354,5 @@ const VPMUUnit vpmu_arm_trbe = {
     .describe = trace_unit_describe,
     .inject = trace_unit_inject,
 };
+
+VPMU_REGISTER_UNIT(trbe_unit)

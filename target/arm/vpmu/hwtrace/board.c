@@ -12,6 +12,7 @@
 #include "hw/arm/fdt.h"
 #include "hw/arm/virt.h"
 #include "hw/irq.h"
+#include "hw/vpmu/trace.h"
 #include "qapi/error.h"
 #include "qemu/main-loop.h"
 #include "system/device_tree.h"
@@ -74,12 +75,15 @@ void vpmu_ppi_connect(VPMUPpi *ppi, VPMUCpu *vc, unsigned intid)
 
     ppi->line = qdev_get_gpio_in(gic,
                                  shared + vc->index * GIC_INTERNAL + intid);
+    ppi->cpu_index = vc->index;
+    ppi->intid = intid;
 }
 
 void vpmu_ppi_set(VPMUPpi *ppi, bool level)
 {
     if (level != ppi->level) {
         BQL_LOCK_GUARD();
+        trace_vpmu_arm_unit_irq(ppi->cpu_index, ppi->intid, level);
         ppi->level = level;
         qemu_set_irq(ppi->line, level);
     }

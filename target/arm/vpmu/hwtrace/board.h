@@ -10,11 +10,13 @@
 #ifndef TARGET_ARM_VPMU_HWTRACE_BOARD_H
 #define TARGET_ARM_VPMU_HWTRACE_BOARD_H
 
-#include "hw/vpmu/vpmu.h"
+#include "hw/vpmu/cpu.h"
 
 /* A level-sensitive interrupt of one vCPU.  A reset must keep it. */
 typedef struct VPMUPpi {
     qemu_irq line;
+    int cpu_index;
+    unsigned intid;
     bool level;
 } VPMUPpi;
 

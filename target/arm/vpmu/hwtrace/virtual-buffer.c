@@ -9,6 +9,7 @@
 #include "exec/exec-all.h"
 #include "internals.h"
 #include "syndrome.h"
+#include "hw/vpmu/hwtrace/guest-ram.h"
 
 /* The bits of MDCR_EL2.E2PB and E2TB */
 #define EL1_MAY_ACCESS 1

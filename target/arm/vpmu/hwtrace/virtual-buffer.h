@@ -13,6 +13,7 @@
 
 #include "cpu.h"
 #include "cpregs.h"
+#include "hw/vpmu/hwtrace/aux-ring.h"
 #include "hw/vpmu/unit.h"
 
 /* What PMBSR_EL1 and TRBSR_EL1 have in common. */

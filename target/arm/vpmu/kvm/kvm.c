@@ -95,7 +95,7 @@ static unsigned kvm_counters(CPUState *cs)
     return (read_reg(cs, PMCR_EL0) & PMCRN_MASK) >> PMCRN_SHIFT;
 }
 
-static bool arm_kvm_init(VPMUState *s, Error **errp)
+static bool arm_kvm_init(VPMUState *s, bool kvm_counts, Error **errp)
 {
     VPMUShape *shape = &s->shape;
     uint64_t pmcr = read_reg(first_cpu, PMCR_EL0) & ~PMCRN_MASK;

@@ -16,6 +16,7 @@
 #include "tcg/insn-start-words.h"
 #include "tcg/tcg.h"
 #include "vpmu/tcg/a64-classes.h"
+#include "hw/vpmu/hwtrace/guest-ram.h"
 
 #define INSN_SIZE 4
 
@@ -69,7 +70,7 @@ bool spe_locate(CPUState *cs, uint64_t host_pc, uint64_t *code, unsigned *el)
 }
 
 bool spe_fetch(VPMUCpu *vc, uint64_t physical, uint32_t *opcode,
-               uint32_t *classes)
+               VPMUClassSet *classes)
 {
     VPMUGuestRam ram = vpmu_guest_ram(vc);
     uint8_t bytes[INSN_SIZE];

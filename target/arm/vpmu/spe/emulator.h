@@ -17,6 +17,6 @@ void spe_note_mapping(VPMUJournal *journal, int mmu_idx, vaddr page,
 /* As in VPMUSpeEmulator.  No flush may lie between @host_pc and new code. */
 bool spe_locate(CPUState *cs, uint64_t host_pc, uint64_t *code, unsigned *el);
 bool spe_fetch(VPMUCpu *vc, uint64_t physical, uint32_t *opcode,
-               uint32_t *classes);
+               VPMUClassSet *classes);
 
 #endif

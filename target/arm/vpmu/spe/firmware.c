@@ -12,6 +12,7 @@
 #include "spe.h"
 #include "hw/arm/virt.h"
 #include "hw/vpmu/acpi-hooks.h"
+#include "hw/vpmu/hwtrace/spe/feature.h"
 #include "qapi/error.h"
 #include "system/device_tree.h"
 
@@ -26,22 +27,28 @@ static VirtMachineState *board(void)
     return VIRT_MACHINE(qdev_get_machine());
 }
 
+static unsigned pmu_count(const VPMUState *s)
+{
+    return vpmu_spe_options(s)->pmus;
+}
+
 bool spe_check_units(const VPMUState *s, Error **errp)
 {
     unsigned cpus = MACHINE(board())->smp.cpus;
+    unsigned pmus = pmu_count(s);
 
-    if (s->spe_units == 1) {
+    if (pmus == 1) {
         return true;
     }
-    if (!s->spe_units || cpus % s->spe_units) {
+    if (!pmus || cpus % pmus) {
         error_setg(errp, "spe-units=%u does not split the vCPUs evenly; use a "
-                   "divisor of %u", s->spe_units, cpus);
+                   "divisor of %u", pmus, cpus);
     } else if (vpmu_arm_gic_version() < 3) {
         error_setg(errp, "spe-units=%u needs PPI partitions; use -machine "
-                   "gic-version=3", s->spe_units);
+                   "gic-version=3", pmus);
     } else if (vpmu_arm_boots_with_acpi()) {
         error_setg(errp, "ACPI cannot describe spe-units=%u; use -machine "
-                   "acpi=off", s->spe_units);
+                   "acpi=off", pmus);
     } else {
         return true;
     }
@@ -101,7 +108,7 @@ static void add_unit(void *fdt, const char *gic, unsigned unit, unsigned cpus)
 static void add_units(const struct arm_boot_info *info, void *fdt)
 {
     g_autofree char *gic = vpmu_arm_fdt_gic_path();
-    unsigned units = vpmu_find(&error_abort)->spe_units;
+    unsigned units = pmu_count(vpmu_find(&error_abort));
 
     /* A tree that comes from -dtb is the user's business. */
     if (fdt != vpmu_arm_fdt()) {
@@ -116,7 +123,7 @@ static void add_units(const struct arm_boot_info *info, void *fdt)
 
 void spe_describe_in_fdt(VPMUState *s)
 {
-    if (s->spe_units == 1) {
+    if (pmu_count(s) == 1) {
         vpmu_arm_fdt_add_ppi_node("/spe-pmu", COMPATIBLE, SPE_INTID, 0);
     } else {
         /* Only when the tree is loaded has it all the other interrupts. */
@@ -128,5 +135,5 @@ unsigned vpmu_acpi_spe_interrupt(CPUState *cs)
 {
     VPMUCpu *vc = vpmu_cpu(cs);
 
-    return vc && spe_of(vc) && vc->vpmu->spe_units == 1 ? SPE_INTID : 0;
+    return vc && spe_of(vc) && pmu_count(vc->vpmu) == 1 ? SPE_INTID : 0;
 }

@@ -16,6 +16,7 @@
 #include "exec/ramlist.h"
 #include "hw/vpmu/source/host/under-tcg.h"
 #include "internals.h"
+#include "hw/vpmu/target.h"
 #include "migration/vmstate.h"
 #include "vpmu/pmuv3.h"
 
@@ -80,7 +81,7 @@ static bool locate(VPMUSpeReencoder *r, uint64_t host_pc, uint64_t *code,
 }
 
 static bool fetch(VPMUSpeReencoder *r, uint64_t physical, uint32_t *opcode,
-                  uint32_t *classes)
+                  VPMUClassSet *classes)
 {
     return spe_fetch(container_of(r, HostSpeCpu, reencoder)->spe.vc, physical,
                      opcode, classes);
@@ -219,7 +220,7 @@ static bool host_spe_check(const VPMUState *s, Error **errp)
     VPMUAuxSpec spec = spec_for(0);
 
     return spe_check(s, errp) &&
-           vpmu_host_find_trace(s->host, "arm_spe_*", &spec, errp);
+           vpmu_host_find_trace(vpmu_host(s), "arm_spe_*", &spec, errp);
 }
 
 static void host_spe_attach(VPMUCpu *vc)
@@ -245,7 +246,7 @@ static void host_spe_reset(VPMUCpu *vc)
     HostSpeCpu *h = host_spe_of(vc);
 
     vpmu_aux_session_close(&h->tracer.session);
-    vpmu_aux_session_init(&h->tracer.session, &vc->vpmu->host->trace_pmus,
+    vpmu_aux_session_init(&h->tracer.session, &vpmu_host(vc->vpmu)->trace_pmus,
                           &h->reader);
     vpmu_journal_clear(&h->reencoder.journal);
     h->journal_is_whole = false;
@@ -294,8 +295,9 @@ static const VMStateDescription vmstate_host_spe = {
     },
 };
 
-const VPMUUnit vpmu_arm_host_spe = {
+static const VPMUUnit host_spe_unit = {
     .feature = VPMU_FEATURE_SPE,
+    .front_end = &vpmu_pmuv3,
     .is_host_backed = true,
     .cpu_size = sizeof(HostSpeCpu),
     .vmsd = &vmstate_host_spe,
@@ -308,3 +310,5 @@ const VPMUUnit vpmu_arm_host_spe = {
     .describe = host_spe_describe,
     .inject = spe_inject,
 };
+
+VPMU_REGISTER_UNIT(host_spe_unit)

@@ -12,6 +12,7 @@
 #include "qemu/osdep.h"
 #include "spe.h"
 #include "internals.h"
+#include "hw/vpmu/monitor/degraded.h"
 #include "migration/vmstate.h"
 #include "vpmu/pmuv3.h"
 
@@ -313,8 +314,9 @@ const VMStateDescription vmstate_vpmu_spe = {
     },
 };
 
-const VPMUUnit vpmu_arm_spe = {
+static const VPMUUnit spe_unit = {
     .feature = VPMU_FEATURE_SPE,
+    .front_end = &vpmu_pmuv3,
     .cpu_size = sizeof(SpeCpu),
     .vmsd = &vmstate_vpmu_spe,
     .reset = spe_reset,
@@ -325,3 +327,5 @@ const VPMUUnit vpmu_arm_spe = {
     .describe = spe_describe,
     .inject = spe_inject,
 };
+
+VPMU_REGISTER_UNIT(spe_unit)

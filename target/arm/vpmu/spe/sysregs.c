@@ -1,6 +1,8 @@
 /*
  * Virtual PMU: SPE's system registers, and who may access them
  *
+ * The registers follow Linux's driver for them, drivers/perf/arm_spe_pmu.c.
+ *
  * SPDX-License-Identifier: GPL-2.0-or-later
  */
 
@@ -9,6 +11,7 @@
 #include "cpu-features.h"
 #include "internals.h"
 #include "vpmu/hwtrace/host-extensions.h"
+#include "vpmu/sysreg-trace.h"
 
 #define MDCR_TPMS BIT(14)
 
@@ -32,6 +35,15 @@ FIELD(PMBIDR, P, 4, 1)
 /* A write to the buffer updates access flags and dirty bits as a store does. */
 FIELD(PMBIDR, F, 5, 1)
 
+FIELD(PMSEVFR, RETIRED, 1, 1)
+FIELD(PMSEVFR, L1D_REFILL, 3, 1)
+FIELD(PMSEVFR, TLB_WALK, 5, 1)
+FIELD(PMSEVFR, MISPREDICTED, 7, 1)
+/* These are the implementation's own events, which never happen here. */
+FIELD(PMSEVFR, IMPDEF_LOW, 12, 4)
+FIELD(PMSEVFR, IMPDEF_MIDDLE, 24, 8)
+FIELD(PMSEVFR, IMPDEF_HIGH, 48, 16)
+
 #define PMSCR_BITS                                                      \
     (R_PMSCR_EL0_MASK | R_PMSCR_OWN_EL_MASK | R_PMSCR_CX_MASK |         \
      R_PMSCR_PA_MASK | R_PMSCR_TS_MASK | R_PMSCR_PCT_MASK)
@@ -43,8 +55,10 @@ static const uint64_t writable[SPE_REGS] = {
     [SPE_PMSIRR] = R_PMSIRR_INTERVAL_MASK | R_PMSIRR_RND_MASK,
     [SPE_PMSFCR] = R_PMSFCR_FE_MASK | R_PMSFCR_FT_MASK | R_PMSFCR_FL_MASK |
                    R_PMSFCR_TYPES_MASK,
-    /* Four common events, and the implementation's, which never happen. */
-    [SPE_PMSEVFR] = 0xffff0000ff00f0aaULL,
+    [SPE_PMSEVFR] = R_PMSEVFR_RETIRED_MASK | R_PMSEVFR_L1D_REFILL_MASK |
+                    R_PMSEVFR_TLB_WALK_MASK | R_PMSEVFR_MISPREDICTED_MASK |
+                    R_PMSEVFR_IMPDEF_LOW_MASK | R_PMSEVFR_IMPDEF_MIDDLE_MASK |
+                    R_PMSEVFR_IMPDEF_HIGH_MASK,
     [SPE_PMSLATFR] = VPMU_SPE_MAX_LATENCY,
     [SPE_PMBLIMITR] = R_PMBLIMITR_LIMIT_MASK | R_PMBLIMITR_E_MASK,
     [SPE_PMBPTR] = UINT64_MAX,
@@ -100,7 +114,7 @@ static uint64_t spe_read(CPUARMState *env, const ARMCPRegInfo *ri)
     VPMUCpu *vc = vpmu_cpu(env_cpu(env));
 
     sync_samples(vc);
-    return spe_of(vc)->regs[reg_of(env, ri)];
+    return vpmu_arm_traced_read(env, ri, spe_of(vc)->regs[reg_of(env, ri)]);
 }
 
 static void spe_write(CPUARMState *env, const ARMCPRegInfo *ri, uint64_t value)
@@ -108,6 +122,7 @@ static void spe_write(CPUARMState *env, const ARMCPRegInfo *ri, uint64_t value)
     VPMUCpu *vc = vpmu_cpu(env_cpu(env));
     SpeReg reg = reg_of(env, ri);
 
+    vpmu_arm_trace_write(env, ri, value);
     sync_samples(vc);
     spe_of(vc)->regs[reg] = value & writable[reg];
     vpmu_cpu_written(vc);

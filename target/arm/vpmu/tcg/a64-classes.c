@@ -17,7 +17,7 @@
 static const struct {
     uint32_t mask;
     uint32_t bits;
-    uint32_t classes;
+    VPMUClassSet classes;
 } patterns[] = {
     { 0xfc000000, 0x14000000, VPMU_IS(JUMP) },          /* B */
     { 0xfc000000, 0x94000000, VPMU_IS(CALL) },          /* BL */
@@ -74,7 +74,7 @@ static const struct {
     { 0xfe200000, 0xe0000000, LOAD },
 };
 
-uint32_t vpmu_a64_classes(uint32_t insn)
+VPMUClassSet vpmu_a64_classes(uint32_t insn)
 {
     for (unsigned i = 0; i < G_N_ELEMENTS(patterns); i++) {
         if ((insn & patterns[i].mask) == patterns[i].bits) {

@@ -7,10 +7,12 @@
 #ifndef TARGET_ARM_VPMU_TCG_A64_CLASSES_H
 #define TARGET_ARM_VPMU_TCG_A64_CLASSES_H
 
+#include "hw/vpmu/events/event.h"
+
 /*
  * Returns VPMU_IS() bits.  The answer for an unallocated encoding does not
  * matter, since it never retires.
  */
-uint32_t vpmu_a64_classes(uint32_t insn);
+VPMUClassSet vpmu_a64_classes(uint32_t insn);
 
 #endif

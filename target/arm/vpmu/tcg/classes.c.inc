@@ -33,7 +33,8 @@ static void vpmu_a64_describe(DisasContext *s, uint32_t insn)
     unsigned rt = extract32(insn, 0, 5);
 
     if (vpmu_gen_wants_classes(&s->base)) {
-        vpmu_gen_classes(&s->base, vpmu_a64_classes(insn));
+        vpmu_gen_classes(&s->base, tcgv_i64_temp(cpu_pc),
+                         vpmu_a64_classes(insn));
         if (VPMU_IS_ISB(insn)) {
             vpmu_gen_waypoint(&s->base);
         }

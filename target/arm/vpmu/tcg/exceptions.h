@@ -7,7 +7,7 @@
 #ifndef TARGET_ARM_VPMU_TCG_EXCEPTIONS_H
 #define TARGET_ARM_VPMU_TCG_EXCEPTIONS_H
 
-#include "hw/vpmu/vpmu.h"
+#include "hw/vpmu/cpu.h"
 
 /* While one is reported as a branch, the CPU's exception_index names it. */
 void vpmu_arm_attach_exceptions(VPMUCpu *vc);

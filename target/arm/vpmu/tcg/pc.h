@@ -12,9 +12,7 @@ static inline vaddr vpmu_target_pc(const CPUARMState *env)
     return env->aarch64 ? env->pc : env->regs[15];
 }
 
-/* The register that holds it, counted from the code's base. */
-#define VPMU_TARGET_PC_OFFSET offsetof(CPUARMState, pc)
-
+/* What the translator's global for the PC is counted from. */
 static inline vaddr vpmu_target_code_base(uint64_t cs_base)
 {
     return 0;

@@ -22,7 +22,7 @@ static uint32_t allowed_fixed_counters(VPMUState *s, const VPMUPolicy *policy)
     uint32_t allowed = 0;
 
     for (unsigned i = 0; i < MIN(s->shape.fixed, ARRAY_SIZE(events)); i++) {
-        VPMUSelector selector = vpmu_event_select(events[i], 0);
+        VPMUSelector selector = vpmu_event_plain(events[i]);
 
         allowed |= vpmu_policy_levels(policy, &selector) ? BIT(i) : 0;
     }

@@ -11,11 +11,11 @@
 
 extern const VPMUKvmTarget vpmu_x86_kvm;
 
-/* kvm-filter.c */
+/* filter.c */
 bool vpmu_x86_kvm_set_filter(VPMUState *s, const VPMUPolicy *policy,
                              const GArray *rules, Error **errp);
 
-/* kvm-registers.c */
+/* registers.c */
 bool vpmu_x86_kvm_set_msr(CPUState *cs, uint32_t msr, uint64_t value);
 uint64_t vpmu_x86_kvm_tsc(CPUState *cs);
 void vpmu_x86_kvm_fetch(VPMUCpu *vc, uint64_t registers[VPMU_KVM_REGISTERS]);
@@ -25,7 +25,7 @@ void vpmu_x86_kvm_reset(VPMUCpu *vc);
 void vpmu_x86_kvm_publish(VPMUCpu *vc, uint64_t counters);
 void vpmu_x86_kvm_locate(CPUState *cs, VPMUOrigin *origin);
 
-/* kvm-traps.c */
+/* traps.c */
 /* Call again once the vCPUs have a unit. */
 bool vpmu_x86_kvm_trap_registers(VPMUState *s, Error **errp);
 /* Returns false if LVTPC is masked. */

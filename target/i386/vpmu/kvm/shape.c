@@ -37,6 +37,9 @@ FIELD(PERFMON_EDX, WIDTH, 5, 8)
 #define AMD_LEGACY_COUNTERS 4
 #define AMD_CORE_COUNTERS 6
 
+/* KVM's own PMU counts for the guest, and so sets the limits. */
+static bool uses_kvms_counters;
+
 static uint32_t supported(uint32_t leaf, int reg)
 {
     return kvm_arch_get_supported_cpuid(kvm_state, leaf, 0, reg);
@@ -83,7 +86,7 @@ static bool fit_amd(VPMUState *s, Error **errp)
     limit_general(shape,
                   supported(CPUID_AMD_FEATURES, R_ECX) & CPUID_EXT3_PERFCORE
                   ? AMD_CORE_COUNTERS : AMD_LEGACY_COUNTERS);
-    if (!s->source->copies) {
+    if (!uses_kvms_counters) {
         return true;
     }
 
@@ -109,7 +112,7 @@ static bool kvm_has_pmu(void)
            !vpmu_kvm_parameter_is("kvm", "enable_pmu", "N");
 }
 
-static bool x86_kvm_init(VPMUState *s, Error **errp)
+static bool x86_kvm_init(VPMUState *s, bool kvm_counts, Error **errp)
 {
     char vendor[CPUID_VENDOR_SZ + 1];
     int family, model;
@@ -127,7 +130,8 @@ static bool x86_kvm_init(VPMUState *s, Error **errp)
         return false;
     }
 
-    if (s->source->copies) {
+    uses_kvms_counters = kvm_counts;
+    if (kvm_counts) {
         if (!kvm_irqchip_in_kernel()) {
             error_setg(errp, "KVM's PMU interrupts only through KVM's APIC; "
                        "use kernel-irqchip=on or split, or source=host");
@@ -180,7 +184,7 @@ static void amend_leaf(const VPMUState *s, CPUState *cs,
     }
     hide_rest_of_pmu(leaf, &regs);
     vpmu_x86_amend_cpuid(s, cs, leaf, subleaf, &regs);
-    if (leaf == CPUID_INTEL_PERFMON && is_intel(s) && s->source->copies) {
+    if (leaf == CPUID_INTEL_PERFMON && is_intel(s) && uses_kvms_counters) {
         /* The events that the host lacks. */
         regs.ebx |= supported(leaf, R_EBX);
     }

@@ -5,11 +5,14 @@
  * ring and by kind, call stacks, and each entry's kind, cycles and prediction.
  * Not modelled: XSAVES, the last event record, and #DB turning recording off.
  *
+ * The registers follow Linux's driver for them, arch/x86/events/intel/lbr.c.
+ *
  * SPDX-License-Identifier: GPL-2.0-or-later
  */
 
 #include "qemu/osdep.h"
 #include "lbr.h"
+#include "hw/vpmu/source/source.h"
 
 FIELD(CTL, ENABLE, 0, 1)
 FIELD(CTL, KERNEL, 1, 1)
@@ -55,9 +58,9 @@ static bool records_in(const VPMULbr *s, unsigned context)
                                                  : R_CTL_KERNEL_MASK);
 }
 
-static void record(VPMUBranchWatcher *watcher, const VPMUBranch *branch)
+static void record(VPMUBranchListener *listener, const VPMUBranch *branch)
 {
-    VPMULbr *s = container_of(watcher, VPMULbr, watcher);
+    VPMULbr *s = container_of(listener, VPMULbr, listener);
     uint64_t info;
 
     if (!records_in(s, branch->to_context) ||
@@ -149,9 +152,9 @@ static void arch_cpuid(const VPMUState *s, CPUState *cs, uint32_t leaf,
 
 static bool arch_claims(const VPMUState *s)
 {
-    const VPMULbrModel *model = vpmu_intel_model_of(first_cpu)->lbr;
+    const VPMULbrLayout *layout = vpmu_intel_cpu_model_of(first_cpu)->lbr;
 
-    return model && model->format == VPMU_LBR_ARCHITECTURAL;
+    return layout && layout->format == VPMU_LBR_ARCHITECTURAL;
 }
 
 static bool arch_state_is_valid(const VPMULbr *s)
@@ -161,7 +164,7 @@ static bool arch_state_is_valid(const VPMULbr *s)
 
 static void arch_attach(VPMUCpu *vc)
 {
-    vpmu_lbr(vc)->watcher.taken = record;
+    vpmu_lbr(vc)->listener.taken = record;
     vpmu_lbr(vc)->is_valid = arch_state_is_valid;
 }
 
@@ -181,9 +184,10 @@ static const VMStateDescription vmstate_arch_lbr = {
     .fields = vpmu_lbr_fields,
 };
 
-const VPMUX86Unit vpmu_intel_arch_lbr = {
+static const VPMUX86Unit arch_lbr = {
     .common = {
         .feature = VPMU_FEATURE_LBR,
+        .front_end = &vpmu_intel.common,
         .cpu_size = sizeof(VPMULbr),
         .vmsd = &vmstate_arch_lbr,
         .reset = vpmu_lbr_reset,
@@ -196,4 +200,7 @@ const VPMUX86Unit vpmu_intel_arch_lbr = {
     .wrmsr = arch_wrmsr,
     .last_leaf = CPUID_LBR,
     .cpuid = arch_cpuid,
+    .shared_bits = vpmu_lbr_shared_bits,
 };
+
+VPMU_REGISTER_UNIT(arch_lbr.common)

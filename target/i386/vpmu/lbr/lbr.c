@@ -6,6 +6,7 @@
 
 #include "qemu/osdep.h"
 #include "lbr.h"
+#include "hw/vpmu/source/source.h"
 
 /*
  * Those of every model.  Guests find out which they have by looking for a #GP,
@@ -34,23 +35,39 @@ bool vpmu_lbr_has_msr(VPMUCpu *vc, uint32_t msr)
     return false;
 }
 
+uint64_t vpmu_lbr_shared_bits(VPMUCpu *vc, uint32_t msr)
+{
+    VPMULbrFormat format = vpmu_lbr(vc)->layout->format;
+
+    switch (msr) {
+    case VPMU_X86_DEBUGCTL:
+        /* The architectural kind has its switch in IA32_LBR_CTL. */
+        return R_DEBUGCTL_FREEZE_LBR_ON_PMI_MASK |
+               (format == VPMU_LBR_ARCHITECTURAL ? 0 : R_DEBUGCTL_LBR_MASK);
+    case MSR_IA32_PERF_CAPABILITIES:
+        return format;
+    default:
+        return 0;
+    }
+}
+
 void vpmu_lbr_reset(VPMUCpu *vc)
 {
     VPMULbr *s = vpmu_lbr(vc);
 
     s->vc = vc;
-    s->model = vpmu_intel_model_of(vc->cs)->lbr;
+    s->layout = vpmu_intel_cpu_model_of(vc->cs)->lbr;
     s->control = 0;
-    s->stack = (VPMUBranchStack) { .depth = s->model->depth };
+    s->stack = (VPMUBranchStack) { .depth = s->layout->depth };
 }
 
 /* The source may count nothing while it is off, so cycles start from here. */
 void vpmu_lbr_enable(VPMULbr *s, bool on)
 {
-    if (on && !QLIST_IS_INSERTED(&s->watcher, link)) {
+    if (on && !QLIST_IS_INSERTED(&s->listener, link)) {
         s->stack.cycle = vpmu_cycles(s->vc);
     }
-    vpmu_flow_watch(&s->vc->flow, &s->watcher, on);
+    vpmu_flow_listen(&s->vc->flow, &s->listener, on);
 }
 
 int vpmu_lbr_pre_save(void *opaque)

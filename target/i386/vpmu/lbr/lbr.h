@@ -17,8 +17,8 @@
 
 typedef struct VPMULbr {
     VPMUCpu *vc;
-    const VPMULbrModel *model;
-    VPMUBranchWatcher watcher;
+    const VPMULbrLayout *layout;
+    VPMUBranchListener listener;
     bool (*is_valid)(const struct VPMULbr *s);
     /* LBR_SELECT, or IA32_LBR_CTL */
     uint64_t control;
@@ -33,6 +33,7 @@ static inline VPMULbr *vpmu_lbr(VPMUCpu *vc)
 }
 
 bool vpmu_lbr_has_msr(VPMUCpu *vc, uint32_t msr);
+uint64_t vpmu_lbr_shared_bits(VPMUCpu *vc, uint32_t msr);
 void vpmu_lbr_reset(VPMUCpu *vc);
 void vpmu_lbr_enable(VPMULbr *s, bool on);
 

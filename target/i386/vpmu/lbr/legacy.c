@@ -4,11 +4,14 @@
  * A ring of MSRs, with one that names the newest entry.  Addresses are linear.
  * Not modelled: the last exception record, and #DB turning recording off.
  *
+ * The registers follow Linux's driver for them, arch/x86/events/intel/lbr.c.
+ *
  * SPDX-License-Identifier: GPL-2.0-or-later
  */
 
 #include "qemu/osdep.h"
 #include "lbr.h"
+#include "hw/vpmu/source/source.h"
 
 /* But for the last, each keeps branches out. */
 FIELD(SELECT, TO_KERNEL, 0, 1)
@@ -37,9 +40,9 @@ static const uint16_t suppressed_by[] = {
     [VPMU_CLASS_EXCEPTION] = R_SELECT_FAR_MASK,
 };
 
-static void record(VPMUBranchWatcher *watcher, const VPMUBranch *branch)
+static void record(VPMUBranchListener *listener, const VPMUBranch *branch)
 {
-    VPMULbr *s = container_of(watcher, VPMULbr, watcher);
+    VPMULbr *s = container_of(listener, VPMULbr, listener);
     VPMUBranchEntry entry = { branch->from, branch->to };
     unsigned ring = branch->to_context & VPMU_X86_USER
                     ? R_SELECT_TO_USER_MASK : R_SELECT_TO_KERNEL_MASK;
@@ -51,10 +54,10 @@ static void record(VPMUBranchWatcher *watcher, const VPMUBranch *branch)
          !vpmu_branch_stack_unwind(&s->stack, branch))) {
         return;
     }
-    if (s->model->format == VPMU_LBR_FLAGS_IN_FROM) {
+    if (s->layout->format == VPMU_LBR_FLAGS_IN_FROM) {
         entry.from = FIELD_DP64(entry.from, RECORD, MISPREDICTED,
                                 branch->mispredicted);
-    } else if (s->model->format == VPMU_LBR_INFO) {
+    } else if (s->layout->format == VPMU_LBR_INFO) {
         entry.info = vpmu_branch_stack_lap(&s->stack, vpmu_cycles(s->vc));
         entry.info = FIELD_DP64(entry.info, RECORD, MISPREDICTED,
                                 branch->mispredicted);
@@ -64,16 +67,16 @@ static void record(VPMUBranchWatcher *watcher, const VPMUBranch *branch)
 
 static uint64_t *entry_register(VPMULbr *s, uint32_t msr)
 {
-    const VPMULbrModel *model = s->model;
+    const VPMULbrLayout *layout = s->layout;
 
-    if (vpmu_x86_msr_in(msr, model->from, model->depth)) {
-        return &s->stack.slots[msr - model->from].from;
+    if (vpmu_x86_msr_in(msr, layout->from, layout->depth)) {
+        return &s->stack.slots[msr - layout->from].from;
     }
-    if (vpmu_x86_msr_in(msr, model->to, model->depth)) {
-        return &s->stack.slots[msr - model->to].to;
+    if (vpmu_x86_msr_in(msr, layout->to, layout->depth)) {
+        return &s->stack.slots[msr - layout->to].to;
     }
-    if (vpmu_x86_msr_in(msr, VPMU_LBR_INFO0, model->depth) &&
-        model->format == VPMU_LBR_INFO) {
+    if (vpmu_x86_msr_in(msr, VPMU_LBR_INFO0, layout->depth) &&
+        layout->format == VPMU_LBR_INFO) {
         return &s->stack.slots[msr - VPMU_LBR_INFO0].info;
     }
     return NULL;
@@ -88,7 +91,7 @@ static bool legacy_rdmsr(VPMUCpu *vc, uint32_t msr, uint64_t *value)
         *value = *reg;
     } else if (msr == VPMU_LBR_TOS) {
         *value = s->stack.top;
-    } else if (msr == VPMU_LBR_SELECT && s->model->select_bits) {
+    } else if (msr == VPMU_LBR_SELECT && s->layout->select_bits) {
         *value = s->control;
     } else {
         return false;
@@ -103,10 +106,10 @@ static bool legacy_wrmsr(VPMUCpu *vc, uint32_t msr, uint64_t value)
 
     if (reg) {
         *reg = value;
-    } else if (msr == VPMU_LBR_TOS && value < s->model->depth) {
+    } else if (msr == VPMU_LBR_TOS && value < s->layout->depth) {
         s->stack.top = value;
-    } else if (msr == VPMU_LBR_SELECT && s->model->select_bits &&
-               !(value >> s->model->select_bits)) {
+    } else if (msr == VPMU_LBR_SELECT && s->layout->select_bits &&
+               !(value >> s->layout->select_bits)) {
         s->control = value;
     } else {
         return false;
@@ -116,20 +119,20 @@ static bool legacy_wrmsr(VPMUCpu *vc, uint32_t msr, uint64_t value)
 
 static bool legacy_claims(const VPMUState *s)
 {
-    const VPMULbrModel *model = vpmu_intel_model_of(first_cpu)->lbr;
+    const VPMULbrLayout *layout = vpmu_intel_cpu_model_of(first_cpu)->lbr;
 
-    return model && model->format != VPMU_LBR_ARCHITECTURAL;
+    return layout && layout->format != VPMU_LBR_ARCHITECTURAL;
 }
 
 static bool legacy_state_is_valid(const VPMULbr *s)
 {
-    return s->stack.depth == s->model->depth &&
-           !(s->control >> s->model->select_bits);
+    return s->stack.depth == s->layout->depth &&
+           !(s->control >> s->layout->select_bits);
 }
 
 static void legacy_attach(VPMUCpu *vc)
 {
-    vpmu_lbr(vc)->watcher.taken = record;
+    vpmu_lbr(vc)->listener.taken = record;
     vpmu_lbr(vc)->is_valid = legacy_state_is_valid;
 }
 
@@ -147,9 +150,10 @@ static const VMStateDescription vmstate_legacy_lbr = {
     .fields = vpmu_lbr_fields,
 };
 
-const VPMUX86Unit vpmu_intel_legacy_lbr = {
+static const VPMUX86Unit legacy_lbr = {
     .common = {
         .feature = VPMU_FEATURE_LBR,
+        .front_end = &vpmu_intel.common,
         .cpu_size = sizeof(VPMULbr),
         .vmsd = &vmstate_legacy_lbr,
         .reset = vpmu_lbr_reset,
@@ -160,4 +164,7 @@ const VPMUX86Unit vpmu_intel_legacy_lbr = {
     .has_msr = vpmu_lbr_has_msr,
     .rdmsr = legacy_rdmsr,
     .wrmsr = legacy_wrmsr,
+    .shared_bits = vpmu_lbr_shared_bits,
 };
+
+VPMU_REGISTER_UNIT(legacy_lbr.common)

@@ -15,11 +15,13 @@ static bool refuse(const VPMUState *s, Error **errp)
     return false;
 }
 
-const VPMUX86Unit vpmu_intel_host_pt = {
-    .common = {
+const VPMUPtUnit vpmu_intel_host_pt = {
+    .x86.common = {
         .feature = VPMU_FEATURE_PT,
+        .front_end = &vpmu_intel.common,
         .is_host_backed = true,
-        .claims = vpmu_pt_claims,
         .check = refuse,
     },
 };
+
+VPMU_REGISTER_UNIT(vpmu_intel_host_pt.x86.common)

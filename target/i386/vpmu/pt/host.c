@@ -11,6 +11,8 @@
 #include "qemu/osdep.h"
 #include "registers.h"
 #include "vpmu/kvm/glue.h"
+#include "hw/vpmu/hwtrace/pt/feature.h"
+#include "hw/vpmu/monitor/degraded.h"
 #include "hw/vpmu/source/host/host.h"
 #include "hw/vpmu/hwtrace/pt/reader.h"
 #include "qapi/error.h"
@@ -175,7 +177,7 @@ static bool check_machine(const VPMUState *s, Error **errp)
                ((*features)[FEAT_8000_0001_ECX] & CPUID_EXT3_SVM)) {
         error_setg(errp, "the host's trace does not tell the guest from its "
                    "own guests; add %s=off to -cpu",
-                   s->pt_on_amd ? "svm" : "vmx");
+                   (*features)[FEAT_1_ECX] & CPUID_EXT_VMX ? "vmx" : "svm");
     } else if ((*features)[FEAT_7_0_EBX] & CPUID_7_0_EBX_SGX) {
         /* An enclave clears ContextEn, on which the PIP packets depend. */
         error_setg(errp, "the host's trace may not mark a VM exit from an "
@@ -199,12 +201,12 @@ static bool check_machine(const VPMUState *s, Error **errp)
 static bool host_pt_check(const VPMUState *s, Error **errp)
 {
     if (!check_machine(s, errp) ||
-        !vpmu_host_find_trace(s->host, HOST_PMU, &host_spec, errp)) {
+        !vpmu_host_find_trace(vpmu_host(s), HOST_PMU, &host_spec, errp)) {
         return false;
     }
     abilities = (VPMUPtAbilities) { .linear = host_has("payloads_lip") };
     /* They filter the host's code too, which shows in the trace's rhythm. */
-    if (s->pt_host_ranges && host_has("ip_filtering")) {
+    if (vpmu_pt_options(s)->host_ranges && host_has("ip_filtering")) {
         abilities.ranges = MIN(vpmu_host_pmu_number(HOST_PMU, "nr_addr_filters",
                                                     10), VPMU_PT_RANGES);
     }
@@ -233,17 +235,17 @@ static void host_pt_reset(VPMUCpu *vc)
     vpmu_pt_reset(&s->pt, vc, abilities);
     s->tracer = (VPMUHostTracer) { .enter = enter, .leave = leave };
     s->input = (VPMUAuxReader) { .read = read_input, .gap = skip_input };
-    vpmu_aux_session_init(&s->session, &vc->vpmu->host->trace_pmus, &s->input);
+    vpmu_aux_session_init(&s->session, &vpmu_host(vc->vpmu)->trace_pmus,
+                          &s->input);
     vpmu_splicer_init(&s->splicer, &s->pt.output.ring);
     s->reader = vpmu_pt_reader_new(&s->splicer);
 }
 
 static void host_pt_program(VPMUCpu *vc)
 {
-    VPMUHostCpu *host = vc->source_state;
     HostPtCpu *s = pt_of(vc);
 
-    host->tracer = s->pt.running ? &s->tracer : NULL;
+    vpmu_host_set_tracer(vc, s->pt.running ? &s->tracer : NULL);
 }
 
 static void host_pt_describe(VPMUCpu *vc, VpmuTraceInfo *info)
@@ -321,24 +323,28 @@ static const VMStateDescription vmstate_host_pt = {
     },
 };
 
-const VPMUX86Unit vpmu_intel_host_pt = {
-    .common = {
+const VPMUPtUnit vpmu_intel_host_pt = {
+    .x86.common = {
         .feature = VPMU_FEATURE_PT,
+        .front_end = &vpmu_intel.common,
         .is_host_backed = true,
         .cpu_size = sizeof(HostPtCpu),
         .vmsd = &vmstate_host_pt,
         .reset = host_pt_reset,
         .program = host_pt_program,
-        .claims = vpmu_pt_claims,
         .check = host_pt_check,
         .detach = host_pt_detach,
         .start = host_pt_start,
         .describe = host_pt_describe,
         .inject = host_pt_inject,
     },
-    .has_msr = vpmu_pt_has_msr,
-    .rdmsr = host_pt_rdmsr,
-    .wrmsr = host_pt_wrmsr,
-    .last_leaf = VPMU_PT_CPUID,
-    .cpuid = host_pt_cpuid,
+    .x86.has_msr = vpmu_pt_has_msr,
+    .x86.rdmsr = host_pt_rdmsr,
+    .x86.wrmsr = host_pt_wrmsr,
+    .x86.last_leaf = VPMU_PT_CPUID,
+    .x86.cpuid = host_pt_cpuid,
+    .x86.shared_bits = vpmu_pt_shared_bits,
+    .interrupt = vpmu_pt_interrupt,
 };
+
+VPMU_REGISTER_UNIT(vpmu_intel_host_pt.x86.common)

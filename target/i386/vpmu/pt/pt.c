@@ -7,6 +7,8 @@
 #include "qemu/osdep.h"
 #include "registers.h"
 #include "hw/vpmu/hwtrace/pt/encoder.h"
+#include "hw/vpmu/monitor/degraded.h"
+#include "hw/vpmu/source/source.h"
 #include "qapi/error.h"
 
 #define CPUID_CLOCKS 0x15
@@ -143,8 +145,7 @@ static void pt_cpuid(const VPMUState *s, CPUState *cs, uint32_t leaf,
 
 static bool pt_check(const VPMUState *s, Error **errp)
 {
-    if (!s->pt_on_amd &&
-        (cpu_env(first_cpu)->features[FEAT_8000_0001_ECX] & CPUID_EXT3_SVM)) {
+    if (cpu_env(first_cpu)->features[FEAT_8000_0001_ECX] & CPUID_EXT3_SVM) {
         error_setg(errp, "a trace cannot show VMRUN; add svm=off to -cpu");
         return false;
     }
@@ -165,7 +166,8 @@ static void pt_program(VPMUCpu *vc)
 {
     PtCpu *s = pt_of(vc);
 
-    s->tracer.exacting = vpmu_pt_needs_each_branch(&s->encoder.config);
+    s->tracer.needs_every_branch =
+        vpmu_pt_needs_each_branch(&s->encoder.config);
     s->tracer.stacks_calls = s->encoder.config.compresses_returns;
     vc->flow.tracer = s->pt.running || vpmu_pt_is_enabled(&s->pt) ? &s->tracer
                                                                   : NULL;
@@ -245,21 +247,25 @@ static const VMStateDescription vmstate_pt = {
     },
 };
 
-const VPMUX86Unit vpmu_intel_pt = {
-    .common = {
+const VPMUPtUnit vpmu_intel_pt = {
+    .x86.common = {
         .feature = VPMU_FEATURE_PT,
+        .front_end = &vpmu_intel.common,
         .cpu_size = sizeof(PtCpu),
         .vmsd = &vmstate_pt,
         .reset = pt_reset,
         .program = pt_program,
-        .claims = vpmu_pt_claims,
         .check = pt_check,
         .describe = vpmu_pt_describe,
         .inject = pt_inject,
     },
-    .has_msr = vpmu_pt_has_msr,
-    .rdmsr = pt_rdmsr,
-    .wrmsr = vpmu_pt_wrmsr,
-    .last_leaf = CPUID_CLOCKS,
-    .cpuid = pt_cpuid,
+    .x86.has_msr = vpmu_pt_has_msr,
+    .x86.rdmsr = pt_rdmsr,
+    .x86.wrmsr = vpmu_pt_wrmsr,
+    .x86.last_leaf = CPUID_CLOCKS,
+    .x86.cpuid = pt_cpuid,
+    .x86.shared_bits = vpmu_pt_shared_bits,
+    .interrupt = vpmu_pt_interrupt,
 };
+
+VPMU_REGISTER_UNIT(vpmu_intel_pt.x86.common)

@@ -5,11 +5,15 @@
  * address ranges; TraceStop; TSC, MTC and CYC packets.  Not modelled, and not
  * advertised: PTWRITE, power events, event trace, and output to a trace hub.
  *
+ * The registers follow Linux's driver for them, arch/x86/events/intel/pt.c.
+ *
  * SPDX-License-Identifier: GPL-2.0-or-later
  */
 
 #include "qemu/osdep.h"
 #include "registers.h"
+#include "vpmu/intel.h"
+#include "hw/vpmu/hwtrace/guest-ram.h"
 #include "qemu/units.h"
 
 FIELD(CTL, TRACE, 0, 1)
@@ -27,7 +31,15 @@ FIELD(CTL, CYC_THRESHOLD, 19, 4)
 FIELD(CTL, PSB_PERIOD, 24, 4)
 /* A VPMUPtRangeUse in four bits for each */
 FIELD(CTL, RANGES, 32, 4 * VPMU_PT_RANGES)
-#define CTL_RESERVED 0xffff0000f0841070ULL
+/* The manual has room for four ranges. */
+FIELD(CTL, POSSIBLE_RANGES, 32, 16)
+#define CTL_RESERVED                                                        \
+    (~(R_CTL_TRACE_MASK | R_CTL_CYC_MASK | R_CTL_KERNEL_MASK |              \
+       R_CTL_USER_MASK | R_CTL_CR3_FILTER_MASK | R_CTL_TOPA_MASK |          \
+       R_CTL_MTC_MASK | R_CTL_TSC_MASK | R_CTL_NO_RETURN_COMPRESSION_MASK | \
+       R_CTL_BRANCHES_MASK | R_CTL_MTC_PERIOD_MASK |                        \
+       R_CTL_CYC_THRESHOLD_MASK | R_CTL_PSB_PERIOD_MASK |                   \
+       R_CTL_POSSIBLE_RANGES_MASK))
 
 FIELD(STATUS, IN_RANGE, 0, 1)
 FIELD(STATUS, IN_CONTEXT, 1, 1)
@@ -35,7 +47,12 @@ FIELD(STATUS, TRIGGERED, 2, 1)
 FIELD(STATUS, ERROR, 4, 1)
 FIELD(STATUS, STOPPED, 5, 1)
 FIELD(STATUS, BYTES, 32, 17)
-#define STATUS_BITS (0x37 | R_STATUS_BYTES_MASK)
+#define STATUS_BITS                                                          \
+    (R_STATUS_IN_RANGE_MASK | R_STATUS_IN_CONTEXT_MASK |                     \
+     R_STATUS_TRIGGERED_MASK | R_STATUS_ERROR_MASK | R_STATUS_STOPPED_MASK | \
+     R_STATUS_BYTES_MASK)
+
+FIELD(GLOBAL_STATUS, TOPA, 55, 1)
 
 #define SHORTEST_PSB_PERIOD (2 * KiB)
 
@@ -58,6 +75,12 @@ FIELD(TRACE_ECX, LINEAR_ADDRESSES, 31, 1)
 static VPMUPt *pt_of(VPMUCpu *vc)
 {
     return vc->units[VPMU_FEATURE_PT];
+}
+
+static const VPMUPtUnit *unit_of(VPMUCpu *vc)
+{
+    return container_of(vc->vpmu->features[VPMU_FEATURE_PT].unit, VPMUPtUnit,
+                        x86.common);
 }
 
 bool vpmu_pt_is_enabled(const VPMUPt *pt)
@@ -108,11 +131,11 @@ void vpmu_pt_open_output(VPMUPt *pt)
 
 void vpmu_pt_flush(VPMUPt *pt)
 {
-    vpmu_trace_flush(pt->vc, &pt->output.ring);
+    vpmu_aux_flush_to_guest(pt->vc, &pt->output.ring);
     if (pt->output.interrupt) {
         pt->output.interrupt = false;
         vpmu_cpu_sync(pt->vc);
-        vpmu_x86_front_end(pt->vc->vpmu)->raise_topa_pmi(pt->vc);
+        unit_of(pt->vc)->interrupt(pt->vc);
         vpmu_cpu_commit(pt->vc);
     }
 }
@@ -131,9 +154,14 @@ static uint64_t status(const VPMUPt *pt, bool in_context, bool in_range)
     return FIELD_DP64(bits, STATUS, BYTES, pt->bytes_since_psb);
 }
 
-bool vpmu_pt_claims(const VPMUState *s)
+uint64_t vpmu_pt_shared_bits(VPMUCpu *vc, uint32_t msr)
 {
-    return s->front_end == &vpmu_intel.common || s->pt_on_amd;
+    return msr == MSR_CORE_PERF_GLOBAL_STATUS ? R_GLOBAL_STATUS_TOPA_MASK : 0;
+}
+
+void vpmu_pt_interrupt(VPMUCpu *vc)
+{
+    vpmu_intel_raise_pmi(vc, R_GLOBAL_STATUS_TOPA_MASK);
 }
 
 bool vpmu_pt_has_msr(VPMUCpu *vc, uint32_t msr)

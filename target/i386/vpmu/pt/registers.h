@@ -41,6 +41,15 @@ typedef struct VPMUPt {
     VPMUPtOutput output;
 } VPMUPt;
 
+typedef struct VPMUPtUnit {
+    VPMUX86Unit x86;
+    /* A region of the buffer is full.  The caller syncs and commits. */
+    void (*interrupt)(VPMUCpu *vc);
+} VPMUPtUnit;
+
+extern const VPMUPtUnit vpmu_intel_pt;
+extern const VPMUPtUnit vpmu_intel_host_pt;
+
 #define VMSTATE_VPMU_PT(field, type) \
     VMSTATE_STRUCT(field, type, 0, vmstate_vpmu_pt, VPMUPt)
 
@@ -51,9 +60,10 @@ void vpmu_pt_cpuid(VPMUPtAbilities has, uint32_t leaf, uint32_t subleaf,
                    VPMUCpuid *regs);
 
 /* A unit's operations */
-bool vpmu_pt_claims(const VPMUState *s);
 bool vpmu_pt_has_msr(VPMUCpu *vc, uint32_t msr);
 bool vpmu_pt_wrmsr(VPMUCpu *vc, uint32_t msr, uint64_t value);
+uint64_t vpmu_pt_shared_bits(VPMUCpu *vc, uint32_t msr);
+void vpmu_pt_interrupt(VPMUCpu *vc);
 void vpmu_pt_describe(VPMUCpu *vc, VpmuTraceInfo *info);
 
 /* The last two are the manual's ContextEn and FilterEn. */

@@ -18,7 +18,7 @@
  */
 static const struct {
     X86GenFunc gen;
-    uint32_t classes;
+    VPMUClassSet classes;
 } vpmu_implicit_classes[] = {
     { gen_Jcc, VPMU_IS_COND },
     { gen_JCXZ, VPMU_IS_COND },
@@ -64,7 +64,7 @@ static const struct {
 };
 
 /* The decoder leaves these groups to pick their own way by ModRM.reg. */
-static uint32_t vpmu_group_access(DisasContext *s, X86DecodedInsn *decode)
+static VPMUClassSet vpmu_group_access(DisasContext *s, X86DecodedInsn *decode)
 {
     unsigned reg = BIT(extract32(s->modrm, 3, 3));
 
@@ -89,7 +89,7 @@ static bool vpmu_is_hint(const X86OpEntry *e)
            (e->op1 == X86_TYPE_None || e->op1 == X86_TYPE_2op);
 }
 
-static uint32_t vpmu_operand_access(DisasContext *s, X86DecodedInsn *decode)
+static VPMUClassSet vpmu_operand_access(DisasContext *s, X86DecodedInsn *decode)
 {
     bool writes = decode->op[0].has_ea;
     bool reads = decode->op[1].has_ea || decode->op[2].has_ea;
@@ -134,7 +134,7 @@ static bool vpmu_is_waypoint(const X86DecodedInsn *decode)
 
 static void vpmu_x86_classify(DisasContext *s, X86DecodedInsn *decode)
 {
-    uint32_t classes;
+    VPMUClassSet classes;
 
     if (vpmu_gen_wants_flushes(&s->base)) {
         vpmu_gen_cache_flush(s, decode);
@@ -152,7 +152,7 @@ static void vpmu_x86_classify(DisasContext *s, X86DecodedInsn *decode)
     if ((classes & VPMU_READS) && (classes & VPMU_WRITES)) {
         classes ^= VPMU_READS | VPMU_WRITES | VPMU_IS(LOAD_STORE);
     }
-    vpmu_gen_classes(&s->base, classes);
+    vpmu_gen_classes(&s->base, tcgv_tl_temp(cpu_eip), classes);
     if (vpmu_is_waypoint(decode)) {
         vpmu_gen_waypoint(&s->base);
     }

@@ -7,6 +7,7 @@
 #include "qemu/osdep.h"
 #include "vpmu/x86.h"
 #include "pc.h"
+#include "hw/vpmu/target.h"
 #include "hw/vpmu/x86-hooks.h"
 
 void vpmu_x86_delivered(CPUState *cs, vaddr old_pc, uint32_t old_hflags,
@@ -60,24 +61,5 @@ void vpmu_x86_entering_smm(CPUState *cs, vaddr entry)
             .next = pc,
             .to = entry,
         });
-    }
-}
-
-/* Only x-pt-on-amd traces a CPU that has SVM.  It is shown as VMX would be. */
-void vpmu_x86_switched_worlds(CPUState *cs, vaddr old_pc)
-{
-    CPUX86State *env = cpu_env(cs);
-    VPMUCpu *vc = vpmu_cpu(cs);
-    VPMUTracer *tracer = vc ? vc->flow.tracer : NULL;
-
-    if (tracer) {
-        VPMUBranch branch = {
-            .kind = env->hflags & HF_GUEST_MASK ? VPMU_CLASS_FAR
-                                                : VPMU_CLASS_EXCEPTION,
-            .next = old_pc,
-            .to = vpmu_target_pc(env),
-        };
-
-        tracer->branch(tracer, vpmu_flow_take_outcomes(&vc->flow), &branch);
     }
 }

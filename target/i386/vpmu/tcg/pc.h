@@ -13,9 +13,7 @@ static inline vaddr vpmu_target_pc(const CPUX86State *env)
            ? env->eip : (uint32_t)(env->segs[R_CS].base + env->eip);
 }
 
-/* The register that holds it, counted from the code's base. */
-#define VPMU_TARGET_PC_OFFSET offsetof(CPUX86State, eip)
-
+/* What the translator's global for the PC is counted from. */
 static inline vaddr vpmu_target_code_base(uint64_t cs_base)
 {
     return cs_base;

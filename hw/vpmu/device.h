@@ -1,0 +1,91 @@
+/*
+ * Virtual PMU: the state that all vCPUs share
+ *
+ * SPDX-License-Identifier: GPL-2.0-or-later
+ */
+
+#ifndef HW_VPMU_DEVICE_H
+#define HW_VPMU_DEVICE_H
+
+#include "hw/qdev-core.h"
+#include "hw/vpmu/events/policy.h"
+#include "hw/vpmu/models/geometry.h"
+#include "hw/vpmu/typedefs.h"
+#include "qapi/qapi-types-vpmu.h"
+#include "qemu/notify.h"
+
+#define TYPE_VPMU "vpmu"
+OBJECT_DECLARE_SIMPLE_TYPE(VPMUState, VPMU)
+
+/* What revision=latest stands for. */
+#define VPMU_NEWEST_REVISION 2
+
+/* The default of the property "counters". */
+#define VPMU_COUNTERS_OF_CPU (-1)
+
+/* What the guest's PMU looks like; the same on all vCPUs. */
+typedef struct VPMUShape {
+    const VPMUEventTable *events;
+    unsigned version;
+    unsigned general;
+    unsigned general_width;
+    unsigned max_general;
+    unsigned fixed;
+    unsigned fixed_width;
+} VPMUShape;
+
+/* Names joined by '+', or NULL. */
+typedef struct VPMUPolicyLists {
+    char *allow;
+    char *deny;
+} VPMUPolicyLists;
+
+/* Whether the guest has a feature, and by which unit. */
+typedef struct VPMUFeatureState {
+    OnOffAuto wanted;
+    /* Room for the structure that holds the feature's own properties. */
+    uint64_t options[8];
+    /* NULL if it is off. */
+    const VPMUUnit *unit;
+    /* Set if there is no unit, or if the guest cannot find it. */
+    Error *why_off;
+} VPMUFeatureState;
+
+struct VPMUState {
+    DeviceState parent_obj;
+
+    /* Properties */
+    VpmuRevision wanted_revision;
+    VpmuSource wanted_source;
+    int64_t counters;
+    VPMUPolicyLists start_lists;
+    /* All 0 unless the source has models. */
+    VPMUGeometry geometry;
+    VPMUFeatureState features[VPMU_FEATURE__MAX];
+
+    /* What a guest can probe may depend on this, and on no other version. */
+    unsigned revision;
+    const VPMUFrontEnd *front_end;
+    const VPMUSource *source;
+    /* What the source keeps for all vCPUs, if anything. */
+    void *source_state;
+    VPMUShape shape;
+    /* The features that have a unit, as a bit mask. */
+    unsigned features_on;
+    VPMUPolicyLists policy_lists;
+    VPMUPolicy policy;
+    QTAILQ_HEAD(, VPMUSession) sessions;
+    DeviceListener cpu_listener;
+    Notifier exit_notifier;
+};
+
+/* state.c */
+
+/* The machine's device, or an error. */
+VPMUState *vpmu_find(Error **errp);
+
+/* Changes nothing if a list is bad.  The vCPUs must then apply it. */
+bool vpmu_set_policy(VPMUState *s, const char *allow, const char *deny,
+                     Error **errp);
+
+#endif

@@ -1,0 +1,107 @@
+/*
+ * Virtual PMU: the device's properties
+ *
+ * SPDX-License-Identifier: GPL-2.0-or-later
+ */
+
+#include "qemu/osdep.h"
+#include "hw/vpmu/enum-property.h"
+#include "hw/vpmu/feature.h"
+#include "hw/vpmu/properties.h"
+
+static const PropertyInfo revision_info = VPMU_ENUM_PROPERTY_INFO(VpmuRevision);
+static const PropertyInfo source_info = VPMU_ENUM_PROPERTY_INFO(VpmuSource);
+
+static const VPMUOption own_options[] = {
+    { DEFINE_PROP_SIGNED("revision", VPMUState, wanted_revision,
+                         VPMU_REVISION_1, revision_info, VpmuRevision),
+      "Fixes all that a guest can probe: 1, 2 or latest" },
+    { DEFINE_PROP_SIGNED("source", VPMUState, wanted_source, VPMU_SOURCE_AUTO,
+                         source_info, VpmuSource),
+      "Where counts come from: auto, tcg, host or kvm" },
+    { DEFINE_PROP_INT64("counters", VPMUState, counters, VPMU_COUNTERS_OF_CPU),
+      "General counters per vCPU; -1 means as many as the real CPU has" },
+    { DEFINE_PROP_STRING("allow-events", VPMUState, start_lists.allow),
+      "The only events that the guest may count, joined by '+'" },
+    { DEFINE_PROP_STRING("deny-events", VPMUState, start_lists.deny),
+      "Events that the guest may not count, joined by '+'" },
+    {}
+};
+
+#define SIZES_A_MODEL "For the models of source=tcg; 0 means as the CPU has it"
+#define DEFINE_CACHE_SIZE(name, level)                                      \
+    { DEFINE_PROP_SIZE(name, VPMUGeometry, of[VPMU_SIZE_OF(level)], 0),     \
+      SIZES_A_MODEL }
+#define DEFINE_DIMENSION(name, dimension) \
+    { DEFINE_PROP_UINT64(name, VPMUGeometry, of[dimension], 0), SIZES_A_MODEL }
+
+static const VPMUOption geometry_options[] = {
+    DEFINE_CACHE_SIZE("l1i-size", VPMU_L1I),
+    DEFINE_DIMENSION("l1i-ways", VPMU_WAYS_OF(VPMU_L1I)),
+    DEFINE_CACHE_SIZE("l1d-size", VPMU_L1D),
+    DEFINE_DIMENSION("l1d-ways", VPMU_WAYS_OF(VPMU_L1D)),
+    DEFINE_CACHE_SIZE("l2-size", VPMU_L2),
+    DEFINE_DIMENSION("l2-ways", VPMU_WAYS_OF(VPMU_L2)),
+    DEFINE_CACHE_SIZE("llc-size", VPMU_LLC),
+    DEFINE_DIMENSION("llc-ways", VPMU_WAYS_OF(VPMU_LLC)),
+    DEFINE_DIMENSION("cache-line", VPMU_CACHE_LINE),
+    DEFINE_DIMENSION("itlb-entries", VPMU_ITLB_ENTRIES),
+    DEFINE_DIMENSION("dtlb-entries", VPMU_DTLB_ENTRIES),
+    DEFINE_DIMENSION("predictor-entries", VPMU_PREDICTOR_ENTRIES),
+    DEFINE_DIMENSION("indirect-entries", VPMU_INDIRECT_ENTRIES),
+    DEFINE_DIMENSION("return-stack", VPMU_RETURN_STACK),
+    {}
+};
+
+/* Appends @options, whose structure lies at @offset in the VPMUState. */
+static void add_options(GArray *all, const VPMUOption *options, size_t offset)
+{
+    for (; options && options->property.name; options++) {
+        VPMUOption option = *options;
+
+        option.property.offset += offset;
+        g_array_append_val(all, option);
+    }
+}
+
+static void add_feature(GArray *all, VpmuFeature id)
+{
+    const VPMUFeature *feature = vpmu_feature(id);
+    size_t state = offsetof(VPMUState, features) +
+                   id * sizeof(VPMUFeatureState);
+    const VPMUOption on_off_auto[] = {
+        { DEFINE_PROP_ON_OFF_AUTO(VpmuFeature_str(id), VPMUFeatureState, wanted,
+                                  ON_OFF_AUTO_AUTO), feature->help },
+        {}
+    };
+
+    if (feature->help) {
+        add_options(all, on_off_auto, state);
+    }
+    add_options(all, feature->options,
+                state + offsetof(VPMUFeatureState, options));
+}
+
+void vpmu_add_properties(DeviceClass *dc)
+{
+    g_autoptr(GArray) all = g_array_new(false, false, sizeof(VPMUOption));
+    Property *properties;
+
+    add_options(all, own_options, 0);
+    for (VpmuFeature id = 0; id < VPMU_FEATURE__MAX; id++) {
+        add_feature(all, id);
+    }
+    add_options(all, geometry_options, offsetof(VPMUState, geometry));
+
+    /* The class keeps these for good. */
+    properties = g_new(Property, all->len);
+    for (unsigned i = 0; i < all->len; i++) {
+        properties[i] = g_array_index(all, VPMUOption, i).property;
+    }
+    device_class_set_props_n(dc, properties, all->len);
+    for (unsigned i = 0; i < all->len; i++) {
+        object_class_property_set_description(
+            OBJECT_CLASS(dc), properties[i].name,
+            g_array_index(all, VPMUOption, i).help);
+    }
+}

@@ -1,0 +1,74 @@
+/*
+ * Virtual PMU, tcg source: the block that a thread is translating
+ *
+ * SPDX-License-Identifier: GPL-2.0-or-later
+ */
+
+#ifndef HW_VPMU_SOURCE_TCG_BLOCK_H
+#define HW_VPMU_SOURCE_TCG_BLOCK_H
+
+#include "hw/vpmu/source/tcg/ops.h"
+#include "hw/vpmu/source/tcg/state.h"
+#include "tcg/tcg-op-common.h"
+
+/* From tcg_env to a field of the vCPU's VPMUMeter. */
+#define VPMU_METER_OFFSET(field) \
+    (offsetof(ArchCPU, parent_obj.vpmu.field) - offsetof(ArchCPU, env))
+
+/* All that is known of it.  This is cleared as each block begins. */
+typedef struct VPMUBlock {
+    const DisasContextBase *db;
+    /* The set of its mode. */
+    uint32_t instruments;
+    /* The classes for which its latest instruction is reported to the flow. */
+    VPMUClassSet reported;
+    /* Once it has ended: the copy of @draft that lasts as long as its code. */
+    VPMUInsn *insns;
+    VPMUAnchors anchors;
+    VPMUInsn draft[TCG_MAX_INSNS];
+} VPMUBlock;
+
+static inline VPMUInsn *vpmu_last_insn(const VPMUBlock *block)
+{
+    return &block->insns[block->db->num_insns - 1];
+}
+
+/* The exit that follows its last instruction, if that does not fork. */
+static inline TCGOp *vpmu_block_exit(const VPMUBlock *block)
+{
+    return vpmu_ops_next_exit(
+        block->anchors.insn_starts[block->db->num_insns - 1]);
+}
+
+static inline TCGv_i64 vpmu_gen_pc(const VPMUBlock *block)
+{
+    return vpmu_ops_gen_pc(&block->anchors, block->db);
+}
+
+/* Loads the address of the VPMUCpu. */
+static inline TCGv_ptr vpmu_gen_owner(void)
+{
+    TCGv_ptr owner = tcg_temp_new_ptr();
+
+    tcg_gen_ld_ptr(owner, tcg_env, VPMU_METER_OFFSET(owner));
+    return owner;
+}
+
+/* While translating, for its sizes, which are those of every vCPU's. */
+static inline const VPMUModels *vpmu_tcg_any_models(void)
+{
+    return &((TCGSourceCpu *)vpmu_cpu(tcg_ctx->cpu)->source_state)->m.models;
+}
+
+/* Each of these adds its part to a block that has ended. */
+
+/* gen-memory.c: shows the models each fetch, load and store. */
+void vpmu_gen_memory_calls(const VPMUBlock *block);
+
+/* gen-predictor.c: shows the predictor the last instruction. */
+void vpmu_gen_prediction(const VPMUBlock *block);
+
+/* gen-flow.c: reports the last instruction to those who follow the flow. */
+void vpmu_gen_flow(const VPMUBlock *block);
+
+#endif

@@ -1,0 +1,48 @@
+/*
+ * Virtual PMU, tcg source: the modes in which a block can be translated
+ *
+ * A block is instrumented only for what is in use.  QEMU tells blocks apart by
+ * their cflags, which have five bits to spare: too few for a bit for each kind
+ * of instrumentation.  So they hold the number of a mode, and a table gives
+ * that mode's set.  Numbers are handed out as sets come into use.
+ *
+ * SPDX-License-Identifier: GPL-2.0-or-later
+ */
+
+#ifndef HW_VPMU_SOURCE_TCG_MODES_H
+#define HW_VPMU_SOURCE_TCG_MODES_H
+
+#include "hw/vpmu/models/models.h"
+
+/* What costs time while it is on.  Each VPMUModel is one too, before these. */
+typedef enum VPMUInstrument {
+    /* A block charges its budgets for instructions, branches or accesses. */
+    VPMU_INSTRUMENT_INSNS = VPMU_MODELS,
+    VPMU_INSTRUMENT_BRANCHES,
+    VPMU_INSTRUMENT_ACCESSES,
+    /* It reports its branch to those who follow the control flow. */
+    VPMU_INSTRUMENT_FLOW,
+    VPMU_INSTRUMENTS
+} VPMUInstrument;
+
+/* Sets of those; VPMU_RUNS() gives the models'. */
+#define VPMU_WITH(name) (1u << VPMU_INSTRUMENT_##name)
+#define VPMU_WITH_MEMORY (VPMU_RUNS_FETCH | VPMU_RUNS_DATA | VPMU_RUNS(OUTER))
+
+#define VPMU_MODE_BITS 5
+#define VPMU_MODES (1 << VPMU_MODE_BITS)
+
+/* It starts as zeros.  Mode 0 is the empty set, and no mode ever changes. */
+typedef struct VPMUModes {
+    GMutex lock;
+    unsigned last;
+    uint32_t sets[VPMU_MODES];
+} VPMUModes;
+
+/*
+ * A mode that has all of @instruments.  Once the numbers have run out it may
+ * have more, which costs time but changes no count.  Any thread may call.
+ */
+unsigned vpmu_mode_for(VPMUModes *modes, uint32_t instruments);
+
+#endif

@@ -1,0 +1,131 @@
+/*
+ * Virtual PMU, tcg source: its state for each vCPU
+ *
+ * SPDX-License-Identifier: GPL-2.0-or-later
+ */
+
+#ifndef HW_VPMU_SOURCE_TCG_STATE_H
+#define HW_VPMU_SOURCE_TCG_STATE_H
+
+#include "cpu.h"
+#include "exec/translation-block.h"
+#include "hw/registerfields.h"
+#include "hw/vpmu/source/source.h"
+#include "hw/vpmu/source/tcg/backlog.h"
+#include "hw/vpmu/source/tcg/ledger.h"
+#include "hw/vpmu/models/models.h"
+#include "hw/vpmu/cpu.h"
+#include "hw/vpmu/source/tcg/modes.h"
+
+/* The argument of HELPER(vpmu_branch) */
+FIELD(BRANCH, NEXT, 0, 12)
+FIELD(BRANCH, CLASS, 12, 4)
+FIELD(BRANCH, CONTEXT, 16, VPMU_CONTEXT_BITS)
+
+/* The argument of HELPER(vpmu_fetch) */
+FIELD(FETCH, SIZE, 0, 16)
+FIELD(FETCH, CONTEXT, 16, VPMU_CONTEXT_BITS)
+
+/* The argument of HELPER(vpmu_access) */
+FIELD(ACCESS, MMU_IDX, 0, 8)
+FIELD(ACCESS, SIZE_LESS_1, 8, 8)
+FIELD(ACCESS, IS_STORE, 16, 1)
+/* Its instruction has made none before. */
+FIELD(ACCESS, IS_FIRST, 17, 1)
+/* Its instruction's VPMUInsn.left */
+FIELD(ACCESS, LEFT, 18, 10)
+FIELD(ACCESS, CONTEXT, 28, VPMU_CONTEXT_BITS)
+
+typedef struct TCGModelsCpu {
+    /* What was counted already, and has been unwound for its interrupt. */
+    vaddr repeated_access[VPMU_CONTEXTS];
+    vaddr repeated_fetch[VPMU_CONTEXTS];
+    /* Of the observation that overflows a counter. */
+    VPMUOrigin origin;
+    bool translating;
+    /* The class of the last miss of the predictor. */
+    VPMUClassSet mispredicted;
+    VPMUBacklog backlog;
+    VPMUModels models;
+} TCGModelsCpu;
+
+typedef struct TCGSamplerCpu {
+    /* The value of ledger.retired up to which the sampler has been told. */
+    uint64_t counted;
+    /* From there to its next sample; 0 if what runs now does not count. */
+    uint64_t distance;
+    /* That may be in the next block. */
+    bool near;
+    /* It is this, in the block that is running. */
+    const VPMUInsn *insn;
+    VPMUOperation op;
+} TCGSamplerCpu;
+
+typedef struct TCGSourceCpu {
+    VPMULedger ledger;
+    /* Sets of VPMUInstrument: those that are on, and those that are needed. */
+    uint32_t instruments;
+    uint32_t needed;
+    /* The value of ledger.retired when each was last needed. */
+    uint64_t needed_until[VPMU_INSTRUMENTS];
+    /* An overflow has raised an interrupt, which is perhaps not yet taken. */
+    bool interrupt_raised;
+
+    /* What is left of the lead, after the piece that is running. */
+    unsigned lead;
+    uint32_t lead_cflags;
+    /* Of the lead's last instruction, which overflows a counter. */
+    VPMUOrigin lead_origin;
+    /* The value of ledger.retired once that piece has run in full. */
+    uint64_t piece_end;
+
+    TCGSamplerCpu sampler;
+    TCGModelsCpu m;
+} TCGSourceCpu;
+
+/* From a VPMUCpu to a field of its TCGSourceCpu, which lies before it. */
+#define VPMU_TCG_OFFSET(field) \
+    ((intptr_t)offsetof(TCGSourceCpu, field) - \
+     (intptr_t)VPMU_SOURCE_STATE_SIZE(sizeof(TCGSourceCpu)))
+
+/* From a line's token to that of the next in its page. */
+#define VPMU_CODE_TOKEN_STEP 2
+
+/* A token for the line at @address, in @tb which starts at @pc. */
+static inline uint64_t vpmu_code_token(const TranslationBlock *tb, vaddr pc,
+                                       vaddr address, unsigned line_bits)
+{
+    uint64_t page = (pc ^ address) & TARGET_PAGE_MASK ? tb->page_addr[1]
+                                                      : tb->page_addr[0];
+
+    return ((page & TARGET_PAGE_MASK) | (address & ~TARGET_PAGE_MASK))
+           >> line_bits << 1 | 1;
+}
+
+/* translate.c */
+
+/* The modes of all vCPUs, which share their blocks. */
+extern VPMUModes vpmu_tcg_modes;
+
+/* flow-helpers.c */
+
+/* A reported @insn has retired, but a trap has kept it from the exit. */
+void vpmu_tcg_flow_trapped(CPUState *cs, const VPMUInsn *insn);
+
+/* model-helpers.c */
+
+void vpmu_tcg_models_attach(VPMUCpu *vc);
+void vpmu_tcg_models_detach(VPMUCpu *vc);
+void vpmu_tcg_models_reset(VPMUCpu *vc);
+
+/* sampler.c */
+
+/* Once the ledger is settled; and after it has granted budgets for @tb. */
+void vpmu_tcg_sampler_sync(VPMUCpu *vc);
+void vpmu_tcg_sampler_grant(VPMUCpu *vc, const TranslationBlock *tb);
+void vpmu_tcg_sampler_commit(VPMUCpu *vc);
+
+/* While a sample is near: @tb has been charged and fetched, at @pc. */
+void vpmu_tcg_sampler_enter(CPUState *cs, const TranslationBlock *tb, vaddr pc);
+
+#endif

@@ -1,0 +1,112 @@
+/*
+ * Virtual PMU: what a source needs to know of an x86 CPU
+ *
+ * SPDX-License-Identifier: GPL-2.0-or-later
+ */
+
+#include "qemu/osdep.h"
+#include "x86.h"
+#include "vpmu/kvm/glue.h"
+#include "hw/vpmu/target.h"
+
+#define CPUID_L2 0x80000006u
+#define CPUID_STEPPING 0xf
+
+static unsigned x86_context(CPUState *cs)
+{
+    return vpmu_x86_context(cpu_env(cs)->hflags);
+}
+
+static uint64_t x86_page_table(CPUState *cs)
+{
+    return cpu_env(cs)->cr[3];
+}
+
+static uint64_t x86_page_table_mask(CPUState *cs)
+{
+    return vpmu_x86_cr3_mask(cpu_env(cs)->cr[4], cpu_env(cs)->efer);
+}
+
+static bool x86_trap_retires(CPUState *cs, unsigned context)
+{
+    CPUX86State *env = cpu_env(cs);
+
+    /* VMRUN, injecting an event into a guest at the same page offset. */
+    if (x86_context(cs) & ~context & VPMU_X86_GUEST) {
+        return true;
+    }
+
+    /* A single-step trap after a jump to self; #DB as a fault unwinds. */
+    if (cs->exception_index == EXCP_VMEXIT) {
+        hwaddr exit_code = offsetof(struct vmcb, control.exit_code);
+
+        return x86_ldq_phys(cs, env->vm_vmcb + exit_code) ==
+               SVM_EXIT_EXCP_BASE + EXCP01_DB;
+    }
+    return cs->exception_index == EXCP01_DB && !env->exception_is_int;
+}
+
+static void x86_describe_caches(CPUState *cs, VPMUGeometry *geometry)
+{
+    CPUX86State *env = cpu_env(cs);
+    const CPUCaches *caches = IS_INTEL_CPU(env) ? &env->cache_info_cpuid4
+                                                : &env->cache_info_amd;
+    const CPUCacheInfo *levels[VPMU_LEVELS] = {
+        [VPMU_L1I] = caches->l1i_cache,
+        [VPMU_L1D] = caches->l1d_cache,
+        [VPMU_L2] = caches->l2_cache,
+        [VPMU_LLC] = X86_CPU(cs)->enable_l3_cache ? caches->l3_cache : NULL,
+    };
+    uint32_t eax, ebx, ecx, edx;
+
+    for (VPMULevel level = 0; level < VPMU_LEVELS; level++) {
+        if (levels[level]) {
+            geometry->of[VPMU_SIZE_OF(level)] = levels[level]->size;
+            geometry->of[VPMU_WAYS_OF(level)] = levels[level]->associativity;
+        }
+    }
+    geometry->of[VPMU_CACHE_LINE] = caches->l1d_cache->line_size;
+
+    /* The second level, for 4 KiB pages: its misses are the ones that walk. */
+    if (env->cpuid_xlevel >= CPUID_L2) {
+        cpu_x86_cpuid(env, CPUID_L2, 0, &eax, &ebx, &ecx, &edx);
+        geometry->of[VPMU_ITLB_ENTRIES] = extract32(ebx, 0, 12);
+        geometry->of[VPMU_DTLB_ENTRIES] = extract32(ebx, 16, 12);
+    }
+}
+
+static bool x86_is_host_cpu_model(CPUState *cs)
+{
+#ifdef HOST_X86_64
+    uint32_t vendor, version;
+
+    host_cpuid(0, 0, NULL, &vendor, NULL, NULL);
+    host_cpuid(1, 0, &version, NULL, NULL, NULL);
+    return vendor == cpu_env(cs)->cpuid_vendor1 &&
+           !((version ^ cpu_env(cs)->cpuid_version) & ~CPUID_STEPPING);
+#else
+    return false;
+#endif
+}
+
+const VPMUTarget vpmu_target = {
+    .arch = TARGET_LONG_BITS == 64 ? SYS_EMU_TARGET_X86_64
+                                   : SYS_EMU_TARGET_I386,
+    .front_ends = (const VPMUFrontEnd *const[]) {
+        &vpmu_intel.common,
+        &vpmu_amd.common,
+        NULL
+    },
+    .cpu_hint = "a -cpu whose vendor is Intel, AMD or Hygon",
+    .user_contexts = VPMU_X86_IN_USER,
+    .context = x86_context,
+    .page_table = x86_page_table,
+    .page_table_mask = x86_page_table_mask,
+    .trap_retires = x86_trap_retires,
+    .describe_caches = x86_describe_caches,
+    .is_host_cpu_model = x86_is_host_cpu_model,
+    .event_name = vpmu_x86_event_name,
+#ifdef CONFIG_KVM
+    .kvm = &vpmu_x86_kvm,
+#endif
+};
