@@ -96,7 +96,7 @@ def test_migration_in_mid_loop(model, tmp_path):
         loop = workloads.loop(guest, "spin", 500_000_000)
         length = loop.listing.count(meanings.EVERYTHING)
         # A mounted share blocks migration.
-        guest.run("umount --all --lazy --types virtiofs")
+        guest.run("umount --all --lazy --types 9p,virtiofs")
 
         guest.start_session("s", {"name": "instructions:u"})
         guest.finish_with(

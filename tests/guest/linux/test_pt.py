@@ -165,7 +165,7 @@ def test_migration(tmp_path):
         # Long strings make it last for seconds.
         program, file = random_program(guest, 8, length=60000, room=1 << 21)
         # A mounted share blocks migration.
-        guest.run("umount --all --lazy --types virtiofs")
+        guest.run("umount --all --lazy --types 9p,virtiofs")
         guest.finish_with(f"{RECORD} -e intel_pt//u {file} && "
                           f"{branches_command()} && echo log && dmesg -t")
         wait_until(stop_in_mid_trace, "the trace")
