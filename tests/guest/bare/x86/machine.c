@@ -10,6 +10,7 @@
 #define MSR_LSTAR 0xc0000082
 #define TSS_SELECTOR 0x30
 #define UART_CAN_SEND BIT(5)
+#define UART_HAS_SENT 0x40
 
 /* Beyond the program, so that loading it again leaves this alone. */
 #define BOOT_COUNT MMIO(0x4000000)
@@ -35,6 +36,10 @@ void put_char(char c)
 
 void power_off(void)
 {
+    /* If the host reads slowly, the UART still holds the last bytes. */
+    while (!(inb(UART_STATUS) & UART_HAS_SENT)) {
+        asm volatile("pause");
+    }
     for (;;) {
         outb(0x501, 0);
     }

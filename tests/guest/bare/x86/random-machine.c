@@ -261,8 +261,8 @@ static void map_memory(void)
 
 static void write_control_registers(uint64_t cr0, uint64_t cr4)
 {
-    asm volatile("mov %0, %%cr0; mov %1, %%cr4; mov %2, %%cr3" : : "r"(cr0),
-                 "r"(cr4), "r"(case_pml4) : "memory");
+    asm volatile("mov %0, %%cr0; mov %1, %%cr4; mov %2, %%cr3"
+                 : : "r"(cr0), "r"(cr4), "r"(case_pml4) : "memory");
 }
 
 /* Real mode and virtual 8086 mode find it at ARENA_RAM. */
