@@ -16,6 +16,7 @@
 #include "hw/vpmu/tlb-hooks.h"
 #include "qapi/error.h"
 #include "qemu/main-loop.h"
+#include "system/tcg.h"
 
 typedef struct HostTcgCpu {
     VPMUHostCpu common;
@@ -212,7 +213,8 @@ static bool host_tcg_init(VPMUState *s, Error **errp)
     if (!vpmu_host_fit_machine(s, errp)) {
         return false;
     }
-    if (!qemu_tcg_mttcg_enabled() && current_machine->smp.max_cpus > 1) {
+    if (tcg_enabled() && !qemu_tcg_mttcg_enabled() &&
+        current_machine->smp.max_cpus > 1) {
         error_setg(errp, "source=host cannot tell apart vCPUs that share a "
                    "thread; use -accel tcg,thread=multi with no -icount, or "
                    "one vCPU, or source=tcg");
