@@ -10,7 +10,7 @@
 #define MSR_LSTAR 0xc0000082
 #define TSS_SELECTOR 0x30
 #define UART_CAN_SEND BIT(5)
-#define UART_HAS_SENT 0x40
+#define UART_HAS_SENT BIT(6)
 
 /* Beyond the program, so that loading it again leaves this alone. */
 #define BOOT_COUNT MMIO(0x4000000)
