@@ -59,7 +59,7 @@ def test_operations_do_as_in_the_guests_own_folder(arch, tmp_path):
     (["sh", "-c", "seq 1000000 >file"], 1, "No space left on device"),
     # No program hears of a page that cannot be written back.
     ([PYTHON, "-c", FILL_MAPPING], 125, "/file': No space left on device"),
-    (["perf", "record", "-e", "instructions", "-c", "20000", "sh", "-c",
+    (["perf", "record", "-e", "instructions", "-c", "2000", "sh", "-c",
       "seq 1000000 >/dev/null"], 1, "No space left on device"),
 ], ids=["write", "mapping", "perf"])
 def test_full_disk_fails_the_run(command, status, cause, tmp_path):
