@@ -27,6 +27,9 @@ _MAX_LEVELS = 12
 _POLL_SECONDS = 0.01
 # Kernel code that makes no progress for so long has wrecked its own machine.
 _WRECKED_SECONDS = 0.1
+# So has code after which so many batches start nothing, as in a storm of
+# interrupts.
+_WRECKED_BATCHES = 50
 
 
 class _Control(ctypes.Structure):
@@ -67,6 +70,7 @@ class RandomCodeVm(Operated):
 
     def __init__(self, cpu, *arguments, device="vpmu"):
         self.arch = cpu.arch
+        self._last_start = 0, 0
         with ExitStack() as stack:
             self.folder = Path(stack.enter_context(
                 tempfile.TemporaryDirectory(prefix="vpmu-random-")))
@@ -108,7 +112,10 @@ class RandomCodeVm(Operated):
         return dict(zip(LEVELS[self.arch], counts))
 
     def _progress(self):
-        return self.control.batches, sum(self.control.started)
+        batches, started = self.control.batches, sum(self.control.started)
+        if started != self._last_start[1]:
+            self._last_start = batches, started
+        return min(batches, self._last_start[0] + _WRECKED_BATCHES), started
 
     def _wait_for_progress(self, seen, seconds):
         deadline = time.monotonic() + seconds
