@@ -73,7 +73,7 @@ void trap(struct frame *frame, bool is_irq)
         GICC_EOIR = irq;
         return;
     }
-    if (is_call && (frame->esr & 0xffff) == 1) {
+    if (is_call && (frame->esr & 0xffff) == 1 && saved_sp) {
         leave_lower();
     }
     traps++;

@@ -75,6 +75,8 @@ extern void (*on_interrupt)(struct frame *frame, unsigned irq);
 
 /* Returns at SVC, HVC or SMC #1. */
 void enter_lower(uintptr_t code, uint64_t argument, uint64_t spsr);
+/* Its stack pointer, or 0 if it has never been called. */
+extern uintptr_t saved_sp;
 _Noreturn void leave_lower(void);
 void start_machine(void);
 void trap(struct frame *frame, bool is_irq);

@@ -106,5 +106,6 @@ leave_lower:
     .balign 4096
     .skip 16384
 stack_top:
+    .globl saved_sp
 saved_sp:
     .skip 8
