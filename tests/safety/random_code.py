@@ -27,6 +27,8 @@ _MAX_LEVELS = 12
 _POLL_SECONDS = 0.01
 # Kernel code that makes no progress for so long has wrecked its own machine.
 _WRECKED_SECONDS = 0.1
+# After a reset all code is translated anew, which a busy host does slowly.
+_WRECKED_SECONDS_AFTER_RESET = 2
 # So has code after which so many batches start nothing, as in a storm of
 # interrupts.
 _WRECKED_BATCHES = 50
@@ -129,12 +131,16 @@ class RandomCodeVm(Operated):
     def run(self):
         """Only kernel code may stall or reset the guest, and none QEMU."""
         control = self.control
+        started_at_reset = None
         self("cont")
         while not control.is_done:
             seen, boots = self._progress(), control.boots
             assert boots <= 1 or control.has_run_kernel_code, "a user's reset"
-            if self._wait_for_progress(seen, _WRECKED_SECONDS):
+            is_fresh = sum(control.started) == started_at_reset
+            if self._wait_for_progress(seen, _WRECKED_SECONDS_AFTER_RESET
+                                       if is_fresh else _WRECKED_SECONDS):
                 continue
             if control.has_run_kernel_code:
+                started_at_reset = sum(control.started)
                 self("system_reset")
             assert self._wait_for_progress(seen, PATIENCE), "the guest hangs"
