@@ -125,7 +125,7 @@ static bool is_running, is_legacy;
 static uint64_t entry_ip;
 
 /* random-modes.S uses these. */
-PageTable case_pml4;
+PageTable test_pml4;
 struct table_pointer case_idt_pointer = { sizeof(idt) - 1, idt };
 struct table_pointer legacy_idt_pointer = { sizeof(legacy_idt) - 1,
                                             legacy_idt };
@@ -240,7 +240,7 @@ static void map_memory(void)
 {
     static const unsigned gigabytes[] = { 0, 1, 3 };
 
-    case_pml4[0] = (uintptr_t)pdpt | PTE_ANYONE;
+    test_pml4[0] = (uintptr_t)pdpt | PTE_ANYONE;
     for (unsigned n = 0; n < ARRAY_SIZE(gigabytes); n++) {
         pdpt[gigabytes[n]] = (uintptr_t)directories[n] | PTE_ANYONE;
         legacy_pdpt[gigabytes[n]] = (uintptr_t)directories[n] | PTE_PRESENT;
@@ -262,7 +262,7 @@ static void map_memory(void)
 static void write_control_registers(uint64_t cr0, uint64_t cr4)
 {
     asm volatile("mov %0, %%cr0; mov %1, %%cr4; mov %2, %%cr3"
-                 : : "r"(cr0), "r"(cr4), "r"(case_pml4) : "memory");
+                 : : "r"(cr0), "r"(cr4), "r"(test_pml4) : "memory");
 }
 
 /* Real mode and virtual 8086 mode find it at ARENA_RAM. */
@@ -371,7 +371,7 @@ void prepare_batch(unsigned level)
     wrmsr(MSR_SYSENTER_CS + 1, tss[1]);
     wrmsr(MSR_SYSENTER_CS + 2, ADDRESS(kernel_entry));
 
-    case_pml4[1] = random_entry(-1);
+    test_pml4[1] = random_entry(-1);
     pdpt[2] = random_entry(0);
     legacy_pdpt[2] = (pdpt[2] & 0xfffffff000) | PTE_PRESENT;
     MMIO(HPET + HPET_COMPARATOR) = encode_entry(HPET, 0, true, false);

@@ -184,7 +184,7 @@ leave_legacy_mode:
     mov %eax, %ss
     mov %eax, %ds
     change_cr0 and, ~CR0_PG
-    mov $case_pml4, %eax
+    mov $test_pml4, %eax
     mov %eax, %cr3
     write_efer $(EFER_SCE | EFER_LME | EFER_NXE)
     change_cr0 or, CR0_PG

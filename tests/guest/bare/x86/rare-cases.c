@@ -41,6 +41,7 @@ static void test_block_across_pages(void)
 
 static void on_debug(struct frame *frame)
 {
+    (void)frame;
     asm volatile("mov %0, %%dr7" : : "r"(0ul));
     watchpoint_hits++;
 }
