@@ -9,6 +9,7 @@
 #include "hw/vpmu/monitor/unsupported.h"
 #include "hw/vpmu/source/source.h"
 #include "hw/vpmu/target.h"
+#include "hw/vpmu/timing.h"
 #include "hw/vpmu/unit.h"
 #include "qemu/bitops.h"
 #include "qemu/cacheinfo.h"
@@ -184,6 +185,9 @@ static void set_contexts(VPMUCpu *vc, unsigned index, unsigned contexts)
     }
     if (state == VPMU_COUNTER_STATE_UNSUPPORTED) {
         vpmu_report_unsupported(vc, &counter->selector);
+    } else if (state == VPMU_COUNTER_STATE_COUNTING &&
+               vpmu_event_is_top_down(counter->selector.event)) {
+        vpmu_hint_at_timing(vc->vpmu);
     }
 }
 
@@ -213,6 +217,18 @@ void vpmu_cpu_select_offcore(VPMUCpu *vc, unsigned index, VPMUEvent event,
     vc->counters[index].selector = vpmu_event_select(encoding, event, code);
     vc->counters[index].selector.offcore_response = response;
     set_contexts(vc, index, contexts);
+}
+
+void vpmu_cpu_select_beside(VPMUCpu *vc, unsigned index, unsigned leader,
+                            VPMUClassSet classes)
+{
+    VPMUCounter *counter = &vc->counters[index];
+
+    counter->selector = (VPMUSelector) { .classes = classes };
+    counter->contexts = vc->counters[leader].contexts;
+    counter->width = counter->overflow_width = 64;
+    vc->bank.live = deposit64(vc->bank.live, index, 1,
+                              extract64(vc->bank.live, leader, 1));
 }
 
 void vpmu_cpu_set_origin(VPMUCpu *vc, vaddr pc, unsigned context)

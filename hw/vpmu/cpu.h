@@ -122,6 +122,13 @@ void vpmu_cpu_select_offcore(VPMUCpu *vc, unsigned index, VPMUEvent event,
                              uint64_t code, uint64_t response,
                              unsigned contexts);
 
+/*
+ * The spare counter @index, which the guest does not see, counts @classes
+ * whenever the counter @leader counts.
+ */
+void vpmu_cpu_select_beside(VPMUCpu *vc, unsigned index, unsigned leader,
+                            VPMUClassSet classes);
+
 /* Counts one observation of each of @classes that no TB was charged for. */
 void vpmu_cpu_observe(VPMUCpu *vc, vaddr pc, unsigned context,
                       VPMUClassSet classes);

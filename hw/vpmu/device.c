@@ -15,6 +15,7 @@
 #include "hw/vpmu/session/session.h"
 #include "hw/vpmu/source/source.h"
 #include "hw/vpmu/target.h"
+#include "hw/vpmu/timing.h"
 #include "hw/vpmu/unit.h"
 #include "qapi/error.h"
 #include "system/reset.h"
@@ -70,6 +71,7 @@ static bool choose_shape(VPMUState *s, Error **errp)
 
     s->shape.general = chosen ? CLAMP(s->counters, 1, VPMU_MAX_COUNTERS) : 0;
     if (!s->front_end->describe(first_cpu, &s->shape, errp) ||
+        !vpmu_choose_timing(s, errp) ||
         (s->source->init && !s->source->init(s, errp))) {
         return false;
     }

@@ -10,6 +10,7 @@
 #include "hw/qdev-core.h"
 #include "hw/vpmu/events/policy.h"
 #include "hw/vpmu/models/geometry.h"
+#include "hw/vpmu/models/timing/cores.h"
 #include "hw/vpmu/typedefs.h"
 #include "qapi/qapi-types-vpmu.h"
 #include "qemu/notify.h"
@@ -51,6 +52,19 @@ typedef struct VPMUFeatureState {
     Error *why_off;
 } VPMUFeatureState;
 
+typedef struct VPMUTimingState {
+    /* Properties.  A parameter of 0 is as the core has it. */
+    VpmuTiming mode;
+    VpmuCore core_id;
+    uint64_t parameters[VPMU_PARAMETERS];
+    OnOffAuto hint;
+
+    /* The rest is set only under timing=model. */
+    VPMUCore core;
+    VPMUEventTable events;
+    bool drives_clock;
+} VPMUTimingState;
+
 struct VPMUState {
     DeviceState parent_obj;
 
@@ -61,6 +75,7 @@ struct VPMUState {
     VPMUPolicyLists start_lists;
     /* All 0 unless the source has models. */
     VPMUGeometry geometry;
+    VPMUTimingState timing;
     VPMUFeatureState features[VPMU_FEATURE__MAX];
 
     /* What a guest can probe may depend on this, and on no other version. */
@@ -78,6 +93,11 @@ struct VPMUState {
     DeviceListener cpu_listener;
     Notifier exit_notifier;
 };
+
+static inline bool vpmu_is_timed(const VPMUState *s)
+{
+    return s->timing.mode == VPMU_TIMING_MODEL;
+}
 
 /* state.c */
 

@@ -8,6 +8,7 @@ system_ss.add(when: 'CONFIG_VPMU', if_true: files(
   'feature.c',
   'properties.c',
   'state.c',
+  'timing.c',
   'unit.c',
 ))
 

@@ -11,6 +11,8 @@
 
 static const PropertyInfo revision_info = VPMU_ENUM_PROPERTY_INFO(VpmuRevision);
 static const PropertyInfo source_info = VPMU_ENUM_PROPERTY_INFO(VpmuSource);
+static const PropertyInfo timing_info = VPMU_ENUM_PROPERTY_INFO(VpmuTiming);
+static const PropertyInfo core_info = VPMU_ENUM_PROPERTY_INFO(VpmuCore);
 
 static const VPMUOption own_options[] = {
     { DEFINE_PROP_SIGNED("revision", VPMUState, wanted_revision,
@@ -53,6 +55,37 @@ static const VPMUOption geometry_options[] = {
     {}
 };
 
+#define DEFINE_PARAMETER(name, parameter, help)                             \
+    { DEFINE_PROP_UINT64(name, VPMUTimingState, parameters[parameter], 0),  \
+      help "; 0 means as the core has it" }
+
+static const VPMUOption timing_options[] = {
+    { DEFINE_PROP_SIGNED("timing", VPMUTimingState, mode, VPMU_TIMING_IDEAL,
+                         timing_info, VpmuTiming),
+      "ideal: a cycle is an instruction; model: it is a modelled core's" },
+    { DEFINE_PROP_SIGNED("core", VPMUTimingState, core_id, VPMU_CORE_AUTO,
+                         core_info, VpmuCore),
+      "The core that timing=model stands for; auto goes by the CPU model" },
+    DEFINE_PARAMETER("frequency", VPMU_FREQUENCY, "In MHz"),
+    DEFINE_PARAMETER("width", VPMU_WIDTH, "Slots dispatched in a cycle"),
+    DEFINE_PARAMETER("window", VPMU_WINDOW, "Slots in flight"),
+    DEFINE_PARAMETER("l1-latency", VPMU_L1_LATENCY, "In cycles"),
+    DEFINE_PARAMETER("l2-latency", VPMU_L2_LATENCY, "In cycles"),
+    DEFINE_PARAMETER("llc-latency", VPMU_LLC_LATENCY, "In cycles"),
+    DEFINE_PARAMETER("memory-latency", VPMU_MEMORY_LATENCY, "In cycles"),
+    DEFINE_PARAMETER("walk-latency", VPMU_WALK_LATENCY, "In cycles"),
+    DEFINE_PARAMETER("mispredict-penalty", VPMU_MISPREDICT_PENALTY,
+                     "In cycles"),
+    DEFINE_PARAMETER("memory-bandwidth", VPMU_MEMORY_BANDWIDTH, "In MB/s"),
+    { DEFINE_PROP_UINT64("detail", VPMUTimingState, parameters[VPMU_DETAIL], 0),
+      "The percentage of instructions that are modelled one by one; "
+      "0 means 5" },
+    { DEFINE_PROP_ON_OFF_AUTO("x-timing-hint", VPMUTimingState, hint,
+                              ON_OFF_AUTO_AUTO),
+      "Say that top-down needs timing=model; auto means on a terminal" },
+    {}
+};
+
 /* Appends @options, whose structure lies at @offset in the VPMUState. */
 static void add_options(GArray *all, const VPMUOption *options, size_t offset)
 {
@@ -92,6 +125,7 @@ void vpmu_add_properties(DeviceClass *dc)
         add_feature(all, id);
     }
     add_options(all, geometry_options, offsetof(VPMUState, geometry));
+    add_options(all, timing_options, offsetof(VPMUState, timing));
 
     /* The class keeps these for good. */
     properties = g_new(Property, all->len);

@@ -38,6 +38,8 @@ typedef struct VPMUTarget {
     bool (*trap_retires)(CPUState *cs, unsigned context);
     /* Fills in what @cs tells the guest of its caches and TLBs. */
     void (*describe_caches)(CPUState *cs, VPMUGeometry *geometry);
+    /* The core of the timing model that is most like @cs. */
+    VpmuCore (*nearest_core)(CPUState *cs);
     /* Whether the host's CPU is of the same model as @cs. */
     bool (*is_host_cpu_model)(CPUState *cs);
     /* The name of a raw @code that has no row, or NULL.  Free it. */

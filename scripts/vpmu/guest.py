@@ -32,6 +32,7 @@ from .util.process import in_thread
 from .util.report import TIMEOUT_STATUS, Error, last_lines
 
 _QEMU_OUTPUT = "qemu"
+_TIMING_HINT = b"vpmu: top-down and stall events need --timing"
 _QUIT_SECONDS = 5
 _POLL_SECONDS = 0.1
 _WITHOUT_VIRTIOFS = (
@@ -88,6 +89,7 @@ class Guest:
             "stdout": self._connect("stdout", stdout),
             "stderr": self._connect("stderr", stderr),
         }
+        self._is_watched = os.isatty(self._streams["stderr"])
         self._ours: dict[str, socket.socket] = {}
         self._theirs: dict[str, socket.socket] = {}
         for name in (*PORTS, CONSOLE, _QEMU_OUTPUT):
@@ -300,6 +302,8 @@ class Guest:
         our_own_doing = f"terminating on signal 15 from pid {os.getpid()}"
         with self._ours[_QEMU_OUTPUT].makefile("rb") as lines:
             for line in lines:
+                if _TIMING_HINT in line and not self._is_watched:
+                    continue
                 if not (our_own_doing.encode() in line or
                         self._sigill.takes_qemu_line(line)):
                     self._show(self._edit_qemu_line(line))

@@ -48,6 +48,8 @@ CORE_2 = Machine("core2", X86_64, "core2duo", "lbr=on,pt=off")
 AMD = Machine("amd", X86_64, "EPYC-Rome", "lbr=off,pt=off")
 X86_HOST = Machine("x86-host", X86_64, "Skylake-Server",
                    "source=host,lbr=off,pt=off")
+X86_TIMED = Machine("x86-timed", X86_64, "SapphireRapids",
+                    "timing=model,lbr=on,pt=on")
 
 TRBE = Machine("trbe", AARCH64, "max", "spe=on,coresight=trbe")
 ETR = Machine("etr", AARCH64, "cortex-a57", "spe=off,coresight=etr,counters=1",
@@ -63,9 +65,12 @@ SPE_AND_ETR = Machine("spe-and-etr", AARCH64, "neoverse-n1",
 ARM_PLAIN = Machine("plain", AARCH64, "cortex-a57", "spe=off,coresight=off")
 ARM_HOST = Machine("arm-host", AARCH64, "neoverse-n1",
                    "source=host,spe=off,coresight=off")
+ARM_TIMED = Machine("arm-timed", AARCH64, "max",
+                    "timing=model,spe=on,coresight=trbe",
+                    ("-icount", "shift=0"))
 
-ALL = [INTEL, ARCH_LBR, PT_ALONE, CORE_2, AMD, X86_HOST,
-       TRBE, ETR, EL2, EL2_ETR, EL3, ARM_HOST]
+ALL = [INTEL, ARCH_LBR, PT_ALONE, CORE_2, AMD, X86_HOST, X86_TIMED,
+       TRBE, ETR, EL2, EL2_ETR, EL3, ARM_HOST, ARM_TIMED]
 
 
 def on(*machines, always=()):

@@ -30,7 +30,8 @@ def test_every_register_at_every_level(machine):
 
 
 @on(*machines.ALL, always=(machines.ARCH_LBR, machines.AMD, machines.X86_HOST,
-                           machines.EL2_ETR))
+                           machines.EL2_ETR, machines.X86_TIMED,
+                           machines.ARM_TIMED))
 def test_random_writes(machine):
     with CheckedVm(machine, may_leak=True) as vm:
         vm.send(f"m{SEED} {STEPS}\n")

@@ -43,6 +43,7 @@ class Mode:
     events: tuple = ()
     uses_units: bool = False
     has_session: bool = False
+    timing: str = "ideal"
 
 
 MODES = {
@@ -55,6 +56,8 @@ MODES = {
     "units": Mode(uses_units=True),
     "everything": Mode(("instructions", "misses"), uses_units=True),
     "session": Mode(has_session=True),
+    "timed": Mode(("instructions", "misses"), uses_units=True, timing="model"),
+    "timed-session": Mode(has_session=True, timing="model"),
 }
 
 # Writing over old code is slow, and a small cache is flushed before that.
@@ -81,6 +84,8 @@ RUNS = [
     ("icelake", "everything", "parallel"),
     ("sapphire", "everything", "plain"),
     ("x86-max", "session", "plain"),
+    ("sapphire", "timed", "parallel"),
+    ("x86-max", "timed-session", "plain"),
     ("arm-max", "idle", "parallel"),
     ("a57", "instructions", "icount"),
     ("v1", "branches", "plain"),
@@ -93,6 +98,8 @@ RUNS = [
     ("arm-max", "everything", "parallel"),
     ("n1", "everything", "plain"),
     ("arm-max", "session", "plain"),
+    ("arm-max", "timed", "parallel"),
+    ("arm-max", "timed-session", "plain"),
 ]
 # The 64-, 32- and 16-bit code of user mode.
 SWEPT_LEVELS = 3
@@ -104,6 +111,7 @@ def start_session(vm):
         {"name": "instructions", "period": 101}, "L1-dcache-loads",
         {"name": "L1-dcache-load-misses", "period": 3},
         {"name": "branch-misses", "period": 7},
+        {"name": "cycles", "period": 1009},
         branch_stack=True, overwrite=True, file=str(vm.folder / "perf.data"))
 
 
@@ -115,7 +123,9 @@ def quota(arch):
 @pytest.mark.parametrize("cpu_name, mode_name, tcg", RUNS)
 def test_random_instructions(cpu_name, mode_name, tcg):
     cpu, mode = CPUS[cpu_name], MODES[mode_name]
-    device = f"vpmu,{cpu.units}" if mode.uses_units else "vpmu"
+    device = f"vpmu,timing={mode.timing}"
+    if mode.uses_units:
+        device += f",{cpu.units}"
     with RandomCodeVm(cpu, *TCG[tcg], device=device) as vm:
         control = vm.control
         control.seed = zlib.crc32(f"{SEED} {cpu_name} {mode_name}".encode())
@@ -140,11 +150,15 @@ def test_random_instructions(cpu_name, mode_name, tcg):
 
 
 @pytest.mark.extended
-@pytest.mark.parametrize("cpu_name", ["x86-max", "sapphire"])
-def test_every_x86_opcode(cpu_name):
+@pytest.mark.parametrize("cpu_name, timing", [
+    ("x86-max", "ideal"), ("sapphire", "ideal"), ("x86-max", "model")])
+def test_every_x86_opcode(cpu_name, timing):
     """Each opcode of each map, with each prefix, VEX field and operand."""
     cpu = CPUS[cpu_name]
-    with RandomCodeVm(cpu, *TCG["plain"]) as vm:
+    with RandomCodeVm(cpu, *TCG["plain"],
+                      device=f"vpmu,timing={timing}") as vm:
+        if timing == "model":
+            vm.start_session("cycles")
         vm.control.seed = SEED
         vm.control.sweeps = SWEPT_LEVELS
         vm.run()

@@ -8,6 +8,8 @@ import pytest
 
 from vpmu.dev.bench import chart, evidence
 from vpmu.dev.bench.cases import CASES
+from vpmu.dev.bench.timing import chart as timing_chart
+from vpmu.dev.bench.timing import run_times
 from vpmu.util import paths
 from vpmu.util.report import Error
 
@@ -39,5 +41,22 @@ def test_trace_with_a_hole_is_no_evidence():
         evidence.traced(evidence.Run("", 4, 1000, units))
 
 
-def test_chart_shows_the_tables():
-    assert chart.CHART.read_text() == chart.draw(), "run scripts/bench --chart"
+@pytest.mark.parametrize("drawn", [chart, timing_chart])
+def test_chart_shows_the_tables(drawn):
+    assert drawn.CHART.read_text() == drawn.draw(), "run scripts/bench --chart"
+
+
+def test_one_scale_gives_the_least_mean_error():
+    real, costs = [1, 2, 4], [10, 20, 60]
+    assert run_times.best_scale(real, costs) == 0.1
+    assert run_times.mean_error(real, costs, 0.1) == pytest.approx(0.5 / 3)
+
+
+@pytest.mark.extended
+def test_neoverse_cores_agree_with_llvm_mca():
+    """Both sides are models, so this depends on no host."""
+    output = subprocess.check_output(
+        [paths.ROOT / "scripts/bench", "--timing", "loops"], text=True)
+    [errors] = re.findall(r"^mean error +([\d.]+)% +([\d.]+)%", output,
+                          re.MULTILINE)
+    assert max(map(float, errors)) <= 20

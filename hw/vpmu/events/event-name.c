@@ -6,6 +6,7 @@
 
 #include "qemu/osdep.h"
 #include "hw/vpmu/events/event-name.h"
+#include "hw/vpmu/events/timed-events.h"
 
 #define GENERIC(name, event) { name, 0, VPMU_EVENT_##event }
 
@@ -343,6 +344,7 @@ bool vpmu_event_parse(const VPMUEventTable *table, const char *text,
     if (p.generic) {
         spec->selector = vpmu_event_select(table->encoding, p.generic->event,
                                            p.code);
+        vpmu_apply_timing(table, &spec->selector);
     } else if (p.of_host && !table->native) {
         spec->selector = vpmu_event_select(table->encoding, VPMU_EVENT_NATIVE,
                                            p.code);

@@ -1,15 +1,16 @@
 /*
  * Virtual PMU: what can be counted
  *
- * The machine retires one instruction a cycle, in one slot.  No event can
- * therefore occur twice in a cycle, which reduces a counter mask to three
- * cases.
+ * Under timing=ideal, the machine retires one instruction a cycle, in one slot.
+ * No event can therefore occur twice in a cycle, which reduces a counter mask
+ * to three cases.  timed-events.c has what differs under timing=model.
  *
  * SPDX-License-Identifier: GPL-2.0-or-later
  */
 
 #include "qemu/osdep.h"
 #include "hw/vpmu/events/event.h"
+#include "hw/vpmu/events/timed-events.h"
 
 #define CALLS (VPMU_IS(CALL) | VPMU_IS(INDIRECT_CALL))
 #define INDIRECT (VPMU_IS(INDIRECT_JUMP) | VPMU_IS(INDIRECT_CALL))
@@ -147,5 +148,6 @@ VPMUSelector vpmu_event_decode(const VPMUEventTable *table, uint64_t code)
 
     sel.has_code = true;
     sel.loose |= row && row->loose;
+    vpmu_apply_timing(table, &sel);
     return sel;
 }

@@ -7,6 +7,28 @@
 #ifndef HW_VPMU_EVENTS_EVENT_H
 #define HW_VPMU_EVENTS_EVENT_H
 
+/* What top-down analysis says has become of a slot of the pipeline. */
+typedef enum VPMUSlotFate {
+    /* It has retired, as an instruction's first or as a further one. */
+    VPMU_FATE_LIGHT,
+    VPMU_FATE_HEAVY,
+    VPMU_FATE_WRONG_PATH,
+    VPMU_FATE_RECOVERY,
+    VPMU_FATE_FETCH_LATENCY,
+    VPMU_FATE_FETCH_BANDWIDTH,
+    VPMU_FATE_MEMORY,
+    VPMU_FATE_CORE,
+    VPMU_SLOT_FATES
+} VPMUSlotFate;
+
+/* Sets of those */
+#define VPMU_FATE(name) (1ull << VPMU_FATE_##name)
+#define VPMU_RETIRING (VPMU_FATE(LIGHT) | VPMU_FATE(HEAVY))
+#define VPMU_BAD_SPECULATION (VPMU_FATE(WRONG_PATH) | VPMU_FATE(RECOVERY))
+#define VPMU_FRONT_END (VPMU_FATE(FETCH_LATENCY) | VPMU_FATE(FETCH_BANDWIDTH))
+#define VPMU_BACK_END (VPMU_FATE(MEMORY) | VPMU_FATE(CORE))
+#define VPMU_ALL_FATES ((1ull << VPMU_SLOT_FATES) - 1)
+
 /*
  * What a source observes.  Every instruction is in VPMU_CLASS_INSN, in at
  * most one branch class and in at most one memory class.
@@ -50,7 +72,15 @@ typedef enum VPMUClass {
     VPMU_CLASS_LLC_LOAD_MISS,
     VPMU_CLASS_LLC_STORE_MISS,
 
-    VPMU_CLASSES
+    /* These come from the timing model. */
+    VPMU_CLASS_CYCLE,
+    /* A pair of instructions in one slot */
+    VPMU_CLASS_FUSED,
+    /* For each VPMUSlotFate: a slot, and then a cycle's worth of slots. */
+    VPMU_CLASS_FIRST_SLOT,
+    VPMU_CLASS_FIRST_CYCLE_SHARE = VPMU_CLASS_FIRST_SLOT + VPMU_SLOT_FATES,
+
+    VPMU_CLASSES = VPMU_CLASS_FIRST_CYCLE_SHARE + VPMU_SLOT_FATES
 } VPMUClass;
 
 typedef uint64_t VPMUClassSet;
@@ -64,6 +94,11 @@ G_STATIC_ASSERT(VPMU_CLASSES < 64);
     (VPMU_IS(COND_MISS) | VPMU_IS(INDIRECT_MISS) | VPMU_IS(RETURN_MISS))
 #define VPMU_INSN_CLASS_MASK ((1ull << VPMU_INSN_CLASSES) - 1)
 #define VPMU_MODEL_CLASS_MASK ((1ull << VPMU_CLASSES) - VPMU_IS(COND_MISS))
+#define VPMU_MISS_CLASS_MASK (VPMU_IS(CYCLE) - VPMU_IS(COND_MISS))
+#define VPMU_DATA_MISS_CLASS_MASK (VPMU_IS(CYCLE) - VPMU_IS(DTLB_LOAD_MISS))
+#define VPMU_TIMED_CLASS_MASK ((1ull << VPMU_CLASSES) - VPMU_IS(CYCLE))
+#define VPMU_SLOTS_OF(fates) ((fates) << VPMU_CLASS_FIRST_SLOT)
+#define VPMU_CYCLES_OF(fates) ((fates) << VPMU_CLASS_FIRST_CYCLE_SHARE)
 
 /* Visit each bit that is set in @mask, lowest first. */
 #define VPMU_FOREACH_BIT(bit, mask)                                         \
@@ -157,6 +192,13 @@ static inline bool vpmu_event_is_internal(VPMUEvent event)
     return event == VPMU_EVENT_SOFTWARE || event == VPMU_EVENT_CHAIN;
 }
 
+/* Those that tell of a pipeline, and so say nothing under timing=ideal. */
+static inline bool vpmu_event_is_top_down(VPMUEvent event)
+{
+    return event == VPMU_EVENT_SLOTS ||
+           (event >= VPMU_EVENT_STALLS && event <= VPMU_EVENT_BAD_SPECULATION);
+}
+
 /* The fields of a raw code, as perf names them in cpu/TERM=VALUE,.../ */
 typedef enum VPMUTerm {
     VPMU_TERM_EVENT,
@@ -201,9 +243,12 @@ typedef struct VPMUEventRow {
     VPMUEvent event;
     /* It equals @event on an ideal machine, but not on silicon. */
     bool loose;
+    /* Under timing=model it counts @timed, whatever @event would. */
+    bool has_timed;
+    VPMUClassSet timed;
 } VPMUEventRow;
 
-#define VPMU_TABLE_PARTS 7
+#define VPMU_TABLE_PARTS 8
 
 /* The events of a CPU model: lists that each end in a row with no name. */
 typedef struct VPMUEventTable {
@@ -213,6 +258,10 @@ typedef struct VPMUEventTable {
     bool native;
     /* Optional: finds the host's code for a name that has no row. */
     bool (*find_host_code)(const char *name, uint64_t *code);
+    /* Optional: further rows, which only timing=model can supply. */
+    const VPMUEventRow *timed_rows;
+    /* Under timing=model, how many slots the guest takes a cycle to have. */
+    unsigned slots;
 } VPMUEventTable;
 
 #define VPMU_FOREACH_ROW(row, table)                                        \
@@ -233,6 +282,8 @@ typedef struct VPMUSelector {
     bool has_code;
     /* Another kind of PMU cannot count it as @event. */
     bool loose;
+    /* It comes from the timing model. */
+    bool timed;
     /* It counts the cycles in which one of these is observed. */
     VPMUClassSet classes;
     /* It counts those in which none is, instead. */

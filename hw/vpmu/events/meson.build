@@ -10,4 +10,5 @@ system_ss.add(when: 'CONFIG_VPMU', if_true: files(
   'rows-amd.c',
   'rows-arm.c',
   'rows-intel.c',
+  'timed-events.c',
 ))

@@ -72,7 +72,7 @@ static const VPMUEventRow before_zen4[] = {
     VPMU_ROW("ic_fetch_stall.ic_stall_back_pressure", 0x0187, BACKEND_STALLS),
     VPMU_ROW("ic_fetch_stall.ic_stall_dq_empty", 0x0287, FRONTEND_STALLS),
     VPMU_LIKE("ic_fetch_stall.ic_stall_any", 0x0487, STALLS),
-     {}
+    {}
 };
 
 static const VPMUEventRow before_zen3[] = {
@@ -89,13 +89,24 @@ static const VPMUEventRow since_zen3[] = {
 static const VPMUEventRow zen4[] = {
     VPMU_ROW("ls_not_halted_p0_cyc.p0_freq_cyc", 0x100000120, REF_CYCLES),
     VPMU_ROW("de_op_queue_empty", 0x00a9, FRONTEND_STALLS),
-    VPMU_LIKE("de_src_op_disp.all", 0x07aa, OPS),
-     VPMU_LIKE("de_no_dispatch_per_slot.no_ops_from_frontend", 0x1000001a0,
-              FRONTEND_STALLS),
-    VPMU_LIKE("de_no_dispatch_per_slot.backend_stalls", 0x100001ea0,
-              BACKEND_STALLS),
-    VPMU_LIKE("de_no_dispatch_per_slot.smt_contention", 0x1000060a0, STALLS),
-     {}
+    VPMU_SLOTS("de_src_op_disp.all", 0x07aa, OPS,
+               VPMU_RETIRING | VPMU_BAD_SPECULATION),
+    VPMU_SLOTS("de_no_dispatch_per_slot.no_ops_from_frontend", 0x1000001a0,
+               FRONTEND_STALLS, VPMU_FRONT_END),
+    VPMU_SLOTS("de_no_dispatch_per_slot.backend_stalls", 0x100001ea0,
+               BACKEND_STALLS, VPMU_BACK_END),
+    VPMU_NEVER("de_no_dispatch_per_slot.smt_contention", 0x1000060a0, STALLS),
+    {}
+};
+
+static const VPMUEventRow timed_zen4[] = {
+    VPMU_CYCLES("ex_no_retire.not_complete", 0x02d6, BACKEND_STALLS,
+                VPMU_BACK_END),
+    VPMU_CYCLES("ex_no_retire.load_not_complete", 0xa2d6, BACKEND_STALLS,
+                VPMU_FATE(MEMORY)),
+    VPMU_SLOTS("ex_ret_ucode_ops", 0x1000000c2, OPS, VPMU_FATE(HEAVY)),
+    VPMU_NEVER("resyncs_or_nc_redirects", 0x0096, BAD_SPECULATION),
+    {}
 };
 
 const VPMUEventTable vpmu_events_k8 = {
@@ -116,4 +127,5 @@ const VPMUEventTable vpmu_events_zen3 = {
 const VPMUEventTable vpmu_events_zen4 = {
     &vpmu_encoding_amd,
     { since_zen, since_zen3, zen4 },
+    .timed_rows = timed_zen4,
 };

@@ -1,7 +1,8 @@
 /*
  * Virtual PMU: Arm event names and encodings
  *
- * Nothing runs speculatively, so a *_spec event counts what retires.
+ * Nothing runs speculatively, so a *_spec event counts what retires.  Only
+ * op_spec has the slots that the timing model loses to a wrong path as well.
  *
  * SPDX-License-Identifier: GPL-2.0-or-later
  */
@@ -22,27 +23,29 @@ static const VPMUEventRow common[] = {
     VPMU_ROW("cpu_cycles", 0x11, CYCLES),
     VPMU_ROW("br_retired", 0x21, BRANCHES),
     VPMU_LIKE("br_pred", 0x12, BRANCHES),
-     VPMU_ROW("mem_access", 0x13, ACCESSES),
+    VPMU_ROW("mem_access", 0x13, ACCESSES),
     VPMU_LIKE("inst_spec", 0x1b, INSTRUCTIONS),
-     VPMU_ROW("chain", 0x1e, CHAIN),
+    VPMU_ROW("chain", 0x1e, CHAIN),
     VPMU_LIKE("bus_cycles", 0x1d, REF_CYCLES),
     VPMU_ROW("stall_frontend", 0x23, FRONTEND_STALLS),
     VPMU_ROW("stall_backend", 0x24, BACKEND_STALLS),
     VPMU_ROW("op_retired", 0x3a, OPS),
-    VPMU_LIKE("op_spec", 0x3b, OPS),
-     VPMU_ROW("stall", 0x3c, STALLS),
-    VPMU_LIKE("stall_slot_backend", 0x3d, BACKEND_STALLS),
-     VPMU_LIKE("stall_slot_frontend", 0x3e, FRONTEND_STALLS),
-     VPMU_LIKE("stall_slot", 0x3f, STALLS),
-     VPMU_ROW("mem_access_rd", 0x66, LOADS),
+    VPMU_SLOTS("op_spec", 0x3b, OPS, VPMU_RETIRING | VPMU_FATE(WRONG_PATH)),
+    VPMU_ROW("stall", 0x3c, STALLS),
+    VPMU_SLOTS("stall_slot_backend", 0x3d, BACKEND_STALLS, VPMU_BACK_END),
+    VPMU_SLOTS("stall_slot_frontend", 0x3e, FRONTEND_STALLS,
+               VPMU_FRONT_END | VPMU_FATE(RECOVERY)),
+    VPMU_SLOTS("stall_slot", 0x3f, STALLS,
+               VPMU_FRONT_END | VPMU_FATE(RECOVERY) | VPMU_BACK_END),
+    VPMU_ROW("mem_access_rd", 0x66, LOADS),
     VPMU_ROW("mem_access_wr", 0x67, STORES),
     VPMU_LIKE("ld_spec", 0x70, LOADS),
-     VPMU_LIKE("st_spec", 0x71, STORES),
-     VPMU_LIKE("ldst_spec", 0x72, ACCESSES),
-     VPMU_LIKE("pc_write_spec", 0x76, BRANCHES),
-     VPMU_LIKE("br_immed_spec", 0x78, DIRECT),
-     VPMU_LIKE("br_return_spec", 0x79, RETURNS),
-     VPMU_LIKE("br_indirect_spec", 0x7a, NOT_DIRECT),
+    VPMU_LIKE("st_spec", 0x71, STORES),
+    VPMU_LIKE("ldst_spec", 0x72, ACCESSES),
+    VPMU_LIKE("pc_write_spec", 0x76, BRANCHES),
+    VPMU_LIKE("br_immed_spec", 0x78, DIRECT),
+    VPMU_LIKE("br_return_spec", 0x79, RETURNS),
+    VPMU_LIKE("br_indirect_spec", 0x7a, NOT_DIRECT),
     VPMU_ROW("l1i_cache_refill", 0x01, L1I_MISSES),
     VPMU_ROW("l1i_tlb_refill", 0x02, ITLB_MISSES),
     VPMU_ROW("l1d_cache_refill", 0x03, L1D_MISSES),
@@ -67,13 +70,13 @@ static const VPMUEventRow common[] = {
     VPMU_ROW("l1d_tlb_refill_wr", 0x4d, DTLB_STORE_MISSES),
     VPMU_LIKE("bus_access_rd", 0x60, LLC_LOAD_MISSES),
     VPMU_LIKE("bus_access_wr", 0x61, LLC_STORE_MISSES),
-     {}
+    {}
 };
 
 /* These need the 16-bit event field of PMUv3p1. */
 static const VPMUEventRow extended[] = {
-    VPMU_LIKE("stall_backend_mem", 0x4005, BACKEND_STALLS),
-     VPMU_ROW("br_skip_retired", 0x8107, COND_NOT_TAKEN),
+    VPMU_CYCLES("stall_backend_mem", 0x4005, BACKEND_STALLS, VPMU_FATE(MEMORY)),
+    VPMU_ROW("br_skip_retired", 0x8107, COND_NOT_TAKEN),
     VPMU_ROW("br_return_any_retired", 0x810e, RETURNS),
     VPMU_ROW("br_ind_retired", 0x811d, NOT_DIRECT),
     VPMU_ROW("br_indnr_retired", 0x811e, INDIRECT_OR_FAR),

@@ -13,7 +13,7 @@ static const VPMUEventRow architectural[] = {
     VPMU_ROW("br_inst_retired.all_branches", 0x00c4, BRANCHES),
     VPMU_ROW("cpu_clk_unhalted.ref_tsc", 0x0300, REF_CYCLES),
     VPMU_LIKE("cpu_clk_unhalted.ref_xclk", 0x013c, REF_CYCLES),
-     VPMU_ROW("cpu_clk_unhalted.thread", 0x003c, CYCLES),
+    VPMU_ROW("cpu_clk_unhalted.thread", 0x003c, CYCLES),
     VPMU_ROW("inst_retired.any", 0x00c0, INSTRUCTIONS),
     VPMU_ROW("br_misp_retired.all_branches", 0x00c5, BRANCH_MISSES),
     VPMU_ROW("longest_lat_cache.reference", 0x4f2e, CACHE_REFERENCES),
@@ -25,15 +25,16 @@ static const VPMUEventRow since_nehalem[] = {
     VPMU_ROW("br_inst_retired.near_call", 0x02c4, CALLS),
     VPMU_ROW("l1d.replacement", 0x0151, L1D_MISSES),
     VPMU_LIKE("uops_retired.retire_slots", 0x02c2, OPS),
-     {}
+    {}
 };
 
 static const VPMUEventRow nehalem[] = {
     VPMU_ROW("br_inst_retired.conditional", 0x01c4, COND),
     VPMU_ROW("mem_inst_retired.loads", 0x010b, LOADS),
     VPMU_ROW("mem_inst_retired.stores", 0x020b, STORES),
-    VPMU_LIKE("uops_issued.any", 0x010e, OPS),
-     VPMU_ROW("uops_retired.any", 0x01c2, OPS),
+    VPMU_SLOTS("uops_issued.any", 0x010e, OPS,
+               VPMU_RETIRING | VPMU_FATE(WRONG_PATH)),
+    VPMU_ROW("uops_retired.any", 0x01c2, OPS),
     VPMU_ROW("l1i.reads", 0x0380, L1I_ACCESSES),
     VPMU_ROW("l1i.misses", 0x0280, L1I_MISSES),
     VPMU_ROW("dtlb_load_misses.any", 0x0108, DTLB_LOAD_MISSES),
@@ -41,17 +42,18 @@ static const VPMUEventRow nehalem[] = {
     VPMU_ROW("itlb_misses.any", 0x0185, ITLB_MISSES),
     VPMU_ROW("itlb_miss_retired", 0x20c8, ITLB_MISSES),
     VPMU_LIKE("resource_stalls.any", 0x01a2, BACKEND_STALLS),
-     {}
+    {}
 };
 
 static const VPMUEventRow since_sandybridge[] = {
     VPMU_ROW("br_inst_retired.near_return", 0x08c4, RETURNS),
     VPMU_ROW("br_inst_retired.near_taken", 0x20c4, NEAR_TAKEN),
     VPMU_ROW("br_inst_retired.far_branch", 0x40c4, FAR),
-    VPMU_LIKE("idq_uops_not_delivered.core", 0x019c, FRONTEND_STALLS),
+    VPMU_SLOTS("idq_uops_not_delivered.core", 0x019c, FRONTEND_STALLS,
+               VPMU_FRONT_END),
     VPMU_ROW("mem_load_retired.l1_miss", 0x08d1, L1D_LOAD_MISSES),
     VPMU_ROW("mem_load_retired.l3_miss", 0x20d1, LLC_LOAD_MISSES),
-     {}
+    {}
 };
 
 static const VPMUEventRow sandybridge[] = {
@@ -61,8 +63,9 @@ static const VPMUEventRow sandybridge[] = {
     VPMU_ROW("br_inst_retired.all_branches_pebs", 0x04c4, BRANCHES),
     VPMU_ROW("mem_uops_retired.all_loads", 0x81d0, LOADS),
     VPMU_ROW("mem_uops_retired.all_stores", 0x82d0, STORES),
-    VPMU_LIKE("uops_issued.any", 0x010e, OPS),
-     VPMU_ROW("uops_retired.all", 0x01c2, OPS),
+    VPMU_SLOTS("uops_issued.any", 0x010e, OPS,
+               VPMU_RETIRING | VPMU_FATE(WRONG_PATH)),
+    VPMU_ROW("uops_retired.all", 0x01c2, OPS),
     VPMU_ROW("icache.misses", 0x0280, L1I_MISSES),
     VPMU_ROW("dtlb_load_misses.miss_causes_a_walk", 0x0108, DTLB_LOAD_MISSES),
     VPMU_ROW("dtlb_store_misses.miss_causes_a_walk", 0x0149, DTLB_STORE_MISSES),
@@ -72,8 +75,8 @@ static const VPMUEventRow sandybridge[] = {
     VPMU_ROW("mem_uop_retired.loads", 0xf1d0, LOADS),
     VPMU_ROW("mem_uop_retired.stores", 0xf2d0, STORES),
     VPMU_LIKE("resource_stalls.any", 0x01a2, BACKEND_STALLS),
-     VPMU_LIKE("int_misc.recovery_cycles", 0x0100030d, BAD_SPECULATION),
-     {}
+    VPMU_LIKE("int_misc.recovery_cycles", 0x0100030d, BAD_SPECULATION),
+    {}
 };
 
 static const VPMUEventRow since_skylake[] = {
@@ -81,8 +84,9 @@ static const VPMUEventRow since_skylake[] = {
     VPMU_ROW("mem_inst_retired.all_loads", 0x81d0, LOADS),
     VPMU_ROW("mem_inst_retired.all_stores", 0x82d0, STORES),
     VPMU_ROW("mem_inst_retired.any", 0x83d0, ACCESSES),
-    VPMU_LIKE("cycle_activity.stalls_total", 0x040004a3, STALLS),
-     {}
+    VPMU_CYCLES("cycle_activity.stalls_total", 0x040004a3, STALLS,
+                VPMU_BACK_END),
+    {}
 };
 
 static const VPMUEventRow skylake_to_icelake[] = {
@@ -103,11 +107,12 @@ static const VPMUEventRow skylake[] = {
     VPMU_ROW("br_inst_retired.all_branches_pebs", 0x04c4, BRANCHES),
     VPMU_ROW("cpu_clk_unhalted.ring0_trans", 0x0104003c, CYCLES),
     VPMU_ROW("hw_interrupts.received", 0x01cb, INTERRUPTS),
-    VPMU_LIKE("uops_issued.any", 0x010e, OPS),
-     VPMU_ROW("uops_retired.stall_cycles", 0x018002c2, OPS),
+    VPMU_SLOTS("uops_issued.any", 0x010e, OPS,
+               VPMU_RETIRING | VPMU_FATE(WRONG_PATH)),
+    VPMU_ROW("uops_retired.stall_cycles", 0x018002c2, OPS),
     VPMU_LIKE("resource_stalls.any", 0x01a2, BACKEND_STALLS),
-     VPMU_LIKE("int_misc.recovery_cycles", 0x010d, BAD_SPECULATION),
-     {}
+    VPMU_LIKE("int_misc.recovery_cycles", 0x010d, BAD_SPECULATION),
+    {}
 };
 
 /* Umask 1 of event 0xc4 no longer means all conditional branches. */
@@ -118,38 +123,44 @@ static const VPMUEventRow since_icelake[] = {
     VPMU_ROW("br_misp_retired.cond", 0x11c5, COND_MISSES),
     VPMU_ROW("br_misp_retired.indirect", 0x80c5, INDIRECT_MISSES),
     VPMU_LIKE("uops_retired.slots", 0x02c2, OPS),
-     VPMU_ROW("uops_retired.stall_cycles", 0x018002c2, OPS),
+    VPMU_ROW("uops_retired.stall_cycles", 0x018002c2, OPS),
     VPMU_LIKE("topdown.slots", 0x0400, SLOTS),
-     VPMU_LIKE("topdown.slots_p", 0x01a4, SLOTS),
-     VPMU_LIKE("topdown.backend_bound_slots", 0x02a4, BACKEND_STALLS),
-     {}
+    VPMU_LIKE("topdown.slots_p", 0x01a4, SLOTS),
+    VPMU_SLOTS("topdown.backend_bound_slots", 0x02a4, BACKEND_STALLS,
+               VPMU_BACK_END),
+    {}
 };
 
 static const VPMUEventRow icelake[] = {
-    VPMU_LIKE("uops_issued.any", 0x010e, OPS),
-     VPMU_LIKE("int_misc.recovery_cycles", 0x010d, BAD_SPECULATION),
-     VPMU_LIKE("int_misc.clears_count", 0x0104010d, BAD_SPECULATION),
-     VPMU_LIKE("int_misc.uop_dropping", 0x100d, BAD_SPECULATION),
-     {}
+    VPMU_SLOTS("uops_issued.any", 0x010e, OPS,
+               VPMU_RETIRING | VPMU_FATE(WRONG_PATH)),
+    VPMU_LIKE("int_misc.recovery_cycles", 0x010d, BAD_SPECULATION),
+    VPMU_NEVER("int_misc.clears_count", 0x0104010d, BAD_SPECULATION),
+    VPMU_NEVER("int_misc.uop_dropping", 0x100d, BAD_SPECULATION),
+    {}
 };
 
 static const VPMUEventRow sapphirerapids[] = {
-    VPMU_LIKE("uops_issued.any", 0x01ae, OPS),
-     VPMU_ROW("cpu_clk_unhalted.ref_tsc_p", 0x013c, REF_CYCLES),
-    VPMU_LIKE("topdown.bad_spec_slots", 0x04a4, BAD_SPECULATION),
+    VPMU_SLOTS("uops_issued.any", 0x01ae, OPS,
+               VPMU_RETIRING | VPMU_FATE(WRONG_PATH)),
+    VPMU_ROW("cpu_clk_unhalted.ref_tsc_p", 0x013c, REF_CYCLES),
+    VPMU_SLOTS("topdown.bad_spec_slots", 0x04a4, BAD_SPECULATION,
+               VPMU_BAD_SPECULATION),
     VPMU_ROW("br_inst_retired.all_branches_pebs", 0x04c4, BRANCHES),
     VPMU_ROW("br_misp_retired.all_branches_pebs", 0x04c5, BRANCH_MISSES),
-     VPMU_LIKE("topdown.br_mispredict_slots", 0x08a4, BAD_SPECULATION),
-     VPMU_LIKE("topdown.memory_bound_slots", 0x10a4, BACKEND_STALLS),
-     VPMU_LIKE("int_misc.recovery_cycles", 0x01ad, BAD_SPECULATION),
-     VPMU_LIKE("int_misc.clears_count", 0x010401ad, BAD_SPECULATION),
-     VPMU_LIKE("int_misc.uop_dropping", 0x10ad, BAD_SPECULATION),
+    VPMU_SLOTS("topdown.br_mispredict_slots", 0x08a4, BAD_SPECULATION,
+               VPMU_BAD_SPECULATION),
+    VPMU_SLOTS("topdown.memory_bound_slots", 0x10a4, BACKEND_STALLS,
+               VPMU_FATE(MEMORY)),
+    VPMU_LIKE("int_misc.recovery_cycles", 0x01ad, BAD_SPECULATION),
+    VPMU_NEVER("int_misc.clears_count", 0x010401ad, BAD_SPECULATION),
+    VPMU_NEVER("int_misc.uop_dropping", 0x10ad, BAD_SPECULATION),
     VPMU_ROW("l2_rqsts.all_demand_data_rd", 0xe124, L1D_LOAD_MISSES),
     VPMU_ROW("l2_rqsts.all_code_rd", 0xe424, L1I_MISSES),
     VPMU_ROW("dtlb_load_misses.walk_completed", 0x0e12, DTLB_LOAD_MISSES),
     VPMU_ROW("dtlb_store_misses.walk_completed", 0x0e13, DTLB_STORE_MISSES),
     VPMU_ROW("itlb_misses.walk_completed", 0x0e11, ITLB_MISSES),
-     {}
+    {}
 };
 
 static const VPMUEventRow tremont[] = {
@@ -165,11 +176,13 @@ static const VPMUEventRow tremont[] = {
     VPMU_ROW("mem_uops_retired.all_stores", 0x82d0, STORES),
     VPMU_ROW("mem_uops_retired.all", 0x83d0, ACCESSES),
     VPMU_ROW("hw_interrupts.received", 0x01cb, INTERRUPTS),
-    VPMU_LIKE("uops_issued.any", 0x000e, OPS),
-     VPMU_LIKE("topdown_retiring.all", 0x00c2, OPS),
-     VPMU_LIKE("topdown_fe_bound.all", 0x0071, FRONTEND_STALLS),
-     VPMU_LIKE("topdown_be_bound.all", 0x0074, BACKEND_STALLS),
-     VPMU_LIKE("topdown_bad_speculation.all", 0x0673, BAD_SPECULATION),
+    VPMU_SLOTS("uops_issued.any", 0x000e, OPS,
+               VPMU_RETIRING | VPMU_FATE(WRONG_PATH)),
+    VPMU_LIKE("topdown_retiring.all", 0x00c2, OPS),
+    VPMU_SLOTS("topdown_fe_bound.all", 0x0071, FRONTEND_STALLS, VPMU_FRONT_END),
+    VPMU_SLOTS("topdown_be_bound.all", 0x0074, BACKEND_STALLS, VPMU_BACK_END),
+    VPMU_SLOTS("topdown_bad_speculation.all", 0x0673, BAD_SPECULATION,
+               VPMU_BAD_SPECULATION),
     VPMU_ROW("icache.accesses", 0x0380, L1I_ACCESSES),
     VPMU_ROW("icache.misses", 0x0280, L1I_MISSES),
     VPMU_ROW("dtlb_load_misses.walk_completed", 0x0e08, DTLB_LOAD_MISSES),
@@ -178,7 +191,27 @@ static const VPMUEventRow tremont[] = {
     VPMU_ROW("br_misp_retired.jcc", 0x7ec5, COND_MISSES),
     VPMU_ROW("br_misp_retired.non_return_ind", 0xebc5, INDIRECT_MISSES),
     VPMU_ROW("br_misp_retired.return", 0xf7c5, RETURN_MISSES),
-     {}
+    {}
+};
+
+static const VPMUEventRow timed_skylake[] = {
+    VPMU_LIKE("cpu_clk_unhalted.one_thread_active", 0x023c, REF_CYCLES),
+    VPMU_CYCLES("idq_uops_not_delivered.cycles_0_uops_deliv.core", 0x0400019c,
+                FRONTEND_STALLS, VPMU_FATE(FETCH_LATENCY)),
+    VPMU_CYCLES("cycle_activity.stalls_mem_any", 0x140014a3, BACKEND_STALLS,
+                VPMU_FATE(MEMORY)),
+    VPMU_TIMED("uops_retired.macro_fused", 0x04c2, OPS, VPMU_IS(FUSED)),
+    VPMU_NEVER("machine_clears.count", 0x010401c3, BAD_SPECULATION),
+    VPMU_NEVER("exe_activity.1_ports_util", 0x02a6, BACKEND_STALLS),
+    VPMU_NEVER("exe_activity.2_ports_util", 0x04a6, BACKEND_STALLS),
+    VPMU_NEVER("exe_activity.bound_on_stores", 0x40a6, BACKEND_STALLS),
+    {}
+};
+
+static const VPMUEventRow timed_sapphirerapids[] = {
+    VPMU_SLOTS("uops_retired.heavy", 0x01c2, OPS, VPMU_FATE(HEAVY)),
+    VPMU_NEVER("machine_clears.count", 0x010401c3, BAD_SPECULATION),
+    {}
 };
 
 const VPMUEventTable vpmu_events_intel_architectural = {
@@ -200,6 +233,7 @@ const VPMUEventTable vpmu_events_skylake = {
     &vpmu_encoding_intel,
     { architectural, since_nehalem, since_sandybridge, since_skylake,
       skylake_to_icelake, skylake },
+    .timed_rows = timed_skylake,
 };
 
 const VPMUEventTable vpmu_events_icelake = {
@@ -212,6 +246,7 @@ const VPMUEventTable vpmu_events_sapphirerapids = {
     &vpmu_encoding_intel,
     { architectural, since_nehalem, since_sandybridge, since_skylake,
       since_icelake, sapphirerapids },
+    .timed_rows = timed_sapphirerapids,
 };
 
 const VPMUEventTable vpmu_events_tremont = {

@@ -12,6 +12,16 @@
 #define VPMU_ROW(name, code, event) { name, code, VPMU_EVENT_##event }
 #define VPMU_LIKE(name, code, event) { name, code, VPMU_EVENT_##event, true }
 
+/* Under timing=model, these count the slots or the cycles that have @fates. */
+#define VPMU_TIMED(name, code, event, classes) \
+    { name, code, VPMU_EVENT_##event, true, true, classes }
+#define VPMU_SLOTS(name, code, event, fates) \
+    VPMU_TIMED(name, code, event, VPMU_SLOTS_OF(fates))
+#define VPMU_CYCLES(name, code, event, fates) \
+    VPMU_TIMED(name, code, event, VPMU_CYCLES_OF(fates))
+/* perf's formulas ask for this, and the model has nothing of the kind. */
+#define VPMU_NEVER(name, code, event) VPMU_TIMED(name, code, event, 0)
+
 extern const VPMUEventTable vpmu_events_intel_architectural;
 extern const VPMUEventTable vpmu_events_nehalem;
 extern const VPMUEventTable vpmu_events_sandybridge;

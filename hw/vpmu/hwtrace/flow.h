@@ -35,6 +35,8 @@ struct VPMUTracer {
     void (*resume)(VPMUTracer *tracer, vaddr pc);
     /* It needs a call for every branch.  Commit after a change. */
     bool needs_every_branch;
+    /* It reads vpmu_cycles().  Commit after a change. */
+    bool counts_cycles;
     /*
      * Otherwise it need not hear of a direct call that goes on
      * VPMUFlow.calls, nor of a return that pops it and so counts as taken.

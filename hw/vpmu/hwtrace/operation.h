@@ -27,6 +27,14 @@ typedef struct VPMUOperation {
     bool cached;
     uint64_t address;
     uint64_t physical;
+
+    /* The timing model has seen it, and these are in cycles. */
+    bool timed;
+    /* From its dispatch until it had its inputs, and from there to its end */
+    uint64_t waiting;
+    uint64_t executing;
+    /* The part of @executing that went into a table walk. */
+    uint64_t walking;
 } VPMUOperation;
 
 #endif

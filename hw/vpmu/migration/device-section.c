@@ -67,6 +67,10 @@ typedef struct Description {
     /* Each feature that is on. */
     uint8_t named_count;
     NamedUnit named[MAX_NAMED_UNITS];
+
+    /* The subsection of timing=model.  Without it, @core is empty. */
+    char core[NAME_SIZE];
+    uint64_t parameters[VPMU_PARAMETERS];
 } Description;
 
 static void save_list(SavedList *saved, const char *list)
@@ -129,6 +133,8 @@ static int description_pre_save(void *opaque)
     d->revision = s->revision;
     describe_units(d);
     d->geometry = s->geometry;
+    strpadcpy(d->core, NAME_SIZE, s->timing.core.name ?: "", 0);
+    memcpy(d->parameters, s->timing.core.of, sizeof(d->parameters));
     save_list(&d->start_allow, s->start_lists.allow);
     save_list(&d->start_deny, s->start_lists.deny);
     save_list(&d->allow, s->policy_lists.allow);
@@ -219,6 +225,39 @@ static bool check_units(VPMUState *s, Description *d, Error **errp)
     return true;
 }
 
+static bool check_timing(VPMUState *s, Description *d, Error **errp)
+{
+    const VPMUCore *core = &s->timing.core;
+    VpmuTiming saved = d->core[0] ? VPMU_TIMING_MODEL : VPMU_TIMING_IDEAL;
+
+    d->core[NAME_SIZE - 1] = '\0';
+    if (saved != s->timing.mode) {
+        error_setg(errp, "it was saved with timing=%s, but this device has "
+                   "timing=%s", VpmuTiming_str(saved),
+                   VpmuTiming_str(s->timing.mode));
+        return false;
+    }
+    if (!vpmu_is_timed(s)) {
+        return true;
+    }
+    if (!g_str_equal(d->core, core->name)) {
+        error_setg(errp, "it was saved with core=%s, but this device has "
+                   "core=%s", d->core, core->name);
+        return false;
+    }
+    for (VPMUParameter i = 0; i < VPMU_PARAMETERS; i++) {
+        const char *name = vpmu_parameter_name(i);
+
+        if (d->parameters[i] != core->of[i]) {
+            error_setg(errp, "it was saved with %s=%" PRIu64 ", but this "
+                       "device has %s=%" PRIu64, name, d->parameters[i], name,
+                       core->of[i]);
+            return false;
+        }
+    }
+    return true;
+}
+
 static bool check_geometry(VPMUState *s, Description *d, Error **errp)
 {
     for (unsigned i = 0; i < VPMU_DIMENSIONS; i++) {
@@ -258,6 +297,7 @@ static int description_pre_load(void *opaque)
 
     d->revision = 1;
     d->named_count = 0;
+    d->core[0] = '\0';
     return 0;
 }
 
@@ -269,7 +309,7 @@ static int description_post_load(void *opaque, int version_id)
     CPUState *cs;
 
     if (!check_shape(s, d, &err) || !check_units(s, d, &err) ||
-        !check_geometry(s, d, &err) ||
+        !check_timing(s, d, &err) || !check_geometry(s, d, &err) ||
         !check_list("allow-events", s->start_lists.allow, &d->start_allow,
                     &d->allow, &err) ||
         !check_list("deny-events", s->start_lists.deny, &d->start_deny,
@@ -339,6 +379,23 @@ static const VMStateDescription vmstate_revision = {
     },
 };
 
+static bool is_timed(void *opaque)
+{
+    return vpmu_is_timed(((Description *)opaque)->parent);
+}
+
+static const VMStateDescription vmstate_timing = {
+    .name = "vpmu/description/timing",
+    .version_id = 1,
+    .minimum_version_id = 1,
+    .needed = is_timed,
+    .fields = (const VMStateField[]) {
+        VMSTATE_BUFFER_UNSAFE(core, Description, 0, NAME_SIZE),
+        VMSTATE_UINT64_ARRAY(parameters, Description, VPMU_PARAMETERS),
+        VMSTATE_END_OF_LIST()
+    },
+};
+
 static const VMStateDescription vmstate_description = {
     .name = "vpmu/description",
     .pre_save = description_pre_save,
@@ -362,6 +419,7 @@ static const VMStateDescription vmstate_description = {
     },
     .subsections = (const VMStateDescription *const[]) {
         &vmstate_revision,
+        &vmstate_timing,
         NULL
     },
 };

@@ -50,6 +50,15 @@ bool vpmu_cache_access(VPMUCache *cache, uint64_t line);
 /* The same, but a set never gives up its only line that has been @written. */
 bool vpmu_cache_access_sparing(VPMUCache *cache, uint64_t line, bool written);
 
+/* Tells the host's CPU that @line, if sets are a power of two, is next. */
+static inline void vpmu_cache_prefetch(const VPMUCache *cache, uint64_t line)
+{
+    uint64_t *set = cache->tags + (line & (cache->sets - 1)) * cache->ways;
+
+    __builtin_prefetch(set);
+    __builtin_prefetch(set + cache->ways - 1);
+}
+
 void vpmu_cache_evict(VPMUCache *cache, uint64_t index, uint64_t line);
 
 #endif

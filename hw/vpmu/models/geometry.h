@@ -12,7 +12,9 @@ typedef enum VPMULevel {
     VPMU_L1D,
     VPMU_L2,
     VPMU_LLC,
-    VPMU_LEVELS
+    VPMU_LEVELS,
+    /* Where a line comes from that no level has. */
+    VPMU_MEMORY = VPMU_LEVELS
 } VPMULevel;
 
 /* A cache's size in bytes and its ways lie side by side. */

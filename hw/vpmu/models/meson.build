@@ -5,5 +5,8 @@ system_ss.add(when: 'CONFIG_VPMU', if_true: files(
   'geometry.c',
   'models.c',
   'predictor.c',
+  'prefetcher.c',
   'tlb.c',
 ))
+
+subdir('timing')

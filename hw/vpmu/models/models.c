@@ -172,21 +172,32 @@ static bool access_tlb(VPMUSide *side, uint64_t address, unsigned page_bits)
     return !hit;
 }
 
-static VPMUClassSet access_outer(VPMUModels *m, uint64_t line,
-                                 VPMUAccess access)
+VPMULevel vpmu_models_fill(VPMUModels *m, uint64_t line, VPMUAccess access)
 {
-    VPMUClassSet classes = m->llc.sets ? 0 : outcomes[access].last_level;
-
     if (vpmu_cache_access(&m->l2, line)) {
-        return classes;
+        return VPMU_L2;
     }
-    classes = outcomes[access].l2_miss | outcomes[access].last_level;
     /* No real third level lets one sweep of loads take all that it has. */
     if (m->llc.sets &&
         vpmu_cache_access_sparing(&m->llc, line, access == VPMU_ACCESS_STORE)) {
-        return classes;
+        return VPMU_LLC;
     }
-    return classes | outcomes[access].last_level_miss;
+    return VPMU_MEMORY;
+}
+
+VPMUClassSet vpmu_models_miss_classes(const VPMUModels *m, VPMUAccess access,
+                                      VPMULevel level)
+{
+    VPMUClassSet classes = outcomes[access].l1_miss;
+
+    if (level > VPMU_L2 || !m->llc.sets) {
+        classes |= outcomes[access].last_level;
+    }
+    if (level > VPMU_L2) {
+        classes |= outcomes[access].l2_miss;
+    }
+    return level == VPMU_MEMORY ? classes | outcomes[access].last_level_miss
+                                : classes;
 }
 
 static VPMUSide *side_for(VPMUModels *m, VPMUAccess access)
@@ -197,16 +208,17 @@ static VPMUSide *side_for(VPMUModels *m, VPMUAccess access)
 VPMUClassSet vpmu_models_missed(VPMUModels *m, uint64_t address,
                                 VPMUAccess access)
 {
-    VPMUSide *side = side_for(m, access);
-    uint64_t line = (address + vpmu_known_page(side, address)->offset) >>
-                    side->line_bits;
+    uint64_t line = vpmu_side_line(side_for(m, access), address);
 
-    return outcomes[access].l1_miss |
-           (m->running & VPMU_RUNS(OUTER) ? access_outer(m, line, access) : 0);
+    if (!(m->running & VPMU_RUNS(OUTER))) {
+        return outcomes[access].l1_miss;
+    }
+    return vpmu_models_miss_classes(m, access,
+                                    vpmu_models_fill(m, line, access));
 }
 
-static bool learn_page(VPMUModels *m, uint64_t address, unsigned space,
-                       VPMUAccess access, VPMUClassSet *classes)
+bool vpmu_models_learn_page(VPMUModels *m, uint64_t address, unsigned space,
+                            VPMUAccess access, VPMUClassSet *classes)
 {
     bool fetch = access == VPMU_ACCESS_FETCH;
     VPMUSide *side = side_for(m, access);
@@ -236,7 +248,7 @@ VPMUClassSet vpmu_models_access(VPMUModels *m, uint64_t address, unsigned space,
     VPMUClassSet classes = 0;
 
     if (!vpmu_side_knows(side, address, space) &&
-        !learn_page(m, address, space, access, &classes)) {
+        !vpmu_models_learn_page(m, address, space, access, &classes)) {
         return 0;
     }
     return vpmu_side_hits(side, address, token)

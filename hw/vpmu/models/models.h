@@ -3,7 +3,7 @@
  *
  * Each L1 is virtually indexed and physically tagged; the levels behind are
  * physical, and shared by code and data.  A miss fills every level, for a store
- * too.  Nothing is prefetched, written back or kept coherent with other vCPUs.
+ * too.  Nothing is written back, or kept coherent with other vCPUs.
  *
  * SPDX-License-Identifier: GPL-2.0-or-later
  */
@@ -157,6 +157,28 @@ static inline bool vpmu_side_hits(VPMUSide *side, uint64_t address,
 /* Third, after such a miss: goes on to the outer levels. */
 VPMUClassSet vpmu_models_missed(VPMUModels *m, uint64_t address,
                                 VPMUAccess access);
+
+/*
+ * These are smaller steps still, for the timing model.  This one makes the page
+ * of @address known, and sets @classes if the TLB misses.  It returns false if
+ * the access would fault.
+ */
+bool vpmu_models_learn_page(VPMUModels *m, uint64_t address, unsigned space,
+                            VPMUAccess access, VPMUClassSet *classes);
+
+/* The physical line of @address, whose page is known. */
+static inline uint64_t vpmu_side_line(VPMUSide *side, uint64_t address)
+{
+    return (address + vpmu_known_page(side, address)->offset) >>
+           side->line_bits;
+}
+
+/* Accesses the outer levels, and returns the first that has @line. */
+VPMULevel vpmu_models_fill(VPMUModels *m, uint64_t line, VPMUAccess access);
+
+/* What a miss in the L1 causes, if it is served by @level. */
+VPMUClassSet vpmu_models_miss_classes(const VPMUModels *m, VPMUAccess access,
+                                      VPMULevel level);
 
 /* A @length of 0 stands for all addresses. */
 void vpmu_models_flush_tlbs(VPMUModels *m, uint64_t address, uint64_t length);

@@ -30,6 +30,11 @@ static void add_source(GString *out, const VpmuInfo *info)
     } else if (info->host) {
         add_list(out, "host PMUs", info->host->pmus);
     }
+    if (info->timing_model) {
+        g_string_append_printf(out, "cycles are modelled, as of %s at %u MHz\n",
+                               VpmuCore_str(info->timing_model->core),
+                               info->timing_model->frequency);
+    }
     if (watch && !watch->enabled) {
         g_string_append_printf(out, "the host's counters are not watched: %s\n",
                                watch->reason);

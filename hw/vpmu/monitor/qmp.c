@@ -7,6 +7,7 @@
 #include "qemu/osdep.h"
 #include "exec/replay-core.h"
 #include "hw/vpmu/each-cpu.h"
+#include "hw/vpmu/events/timed-events.h"
 #include "hw/vpmu/front-end.h"
 #include "hw/vpmu/source/source.h"
 #include "hw/vpmu/target.h"
@@ -68,6 +69,28 @@ static VpmuModelsInfo *models_info(const VPMUGeometry *geometry)
     return info.cache_line ? g_memdup2(&info, sizeof(info)) : NULL;
 }
 
+static VpmuTimingInfo *timing_info(const VPMUTimingState *timing)
+{
+    const uint64_t *of = timing->core.of;
+    VpmuTimingInfo info = {
+        .core = timing->core_id,
+        .frequency = of[VPMU_FREQUENCY],
+        .width = of[VPMU_WIDTH],
+        .window = of[VPMU_WINDOW],
+        .l1_latency = of[VPMU_L1_LATENCY],
+        .l2_latency = of[VPMU_L2_LATENCY],
+        .llc_latency = of[VPMU_LLC_LATENCY],
+        .memory_latency = of[VPMU_MEMORY_LATENCY],
+        .walk_latency = of[VPMU_WALK_LATENCY],
+        .mispredict_penalty = of[VPMU_MISPREDICT_PENALTY],
+        .memory_bandwidth = of[VPMU_MEMORY_BANDWIDTH],
+        .detail = of[VPMU_DETAIL],
+        .drives_clock = timing->drives_clock,
+    };
+
+    return g_memdup2(&info, sizeof(info));
+}
+
 VpmuInfo *qmp_query_vpmu(Error **errp)
 {
     VPMUState *s = vpmu_find(errp);
@@ -93,6 +116,9 @@ VpmuInfo *qmp_query_vpmu(Error **errp)
         .fixed_counter_width = s->shape.fixed_width,
         .features = feature_list(s),
         .models = models_info(&s->geometry),
+        .has_timing = s->source->has_models,
+        .timing = s->timing.mode,
+        .timing_model = vpmu_is_timed(s) ? timing_info(&s->timing) : NULL,
     };
     if (s->source->describe) {
         s->source->describe(s, info);
@@ -129,6 +155,9 @@ static VpmuEventInfo *row_info(VPMUState *s, const VPMUEventRow *row,
         .levels = VPMU_ALL_LEVELS,
     };
 
+    if (!encoding) {
+        vpmu_apply_timing(s->shape.events, &spec.selector);
+    }
     return event_info(s, row->name, &spec);
 }
 

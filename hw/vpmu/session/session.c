@@ -66,7 +66,7 @@ static void session_overflow(VPMUBank *bank, uint64_t overflowed)
     VPMU_FOREACH_BIT(event, overflowed) {
         VPMUCounter *counter = &sc->counters[event];
         uint64_t period = sc->session->layout.events[event].period;
-        /* Only a source that measures can come late. */
+        /* A source that measures can come late, and cycles come in steps. */
         uint64_t skipped = period ? counter->value / period : 0;
 
         counter->overflows += skipped;

@@ -51,6 +51,8 @@ struct VPMUSource {
      * by one with each instruction, while anyone follows.
      */
     uint64_t (*retired)(VPMUCpu *vc);
+    /* The same for cycles, while anyone who follows wants those. */
+    uint64_t (*cycles)(VPMUCpu *vc);
 };
 
 extern const VPMUSource vpmu_source_tcg;
@@ -80,10 +82,14 @@ static inline bool vpmu_supplies(const VPMUState *s, uint64_t code)
     return vpmu_quality(s, &selector) != VPMU_QUALITY_UNSUPPORTED;
 }
 
-/* The machine retires one instruction a cycle. */
-static inline uint64_t vpmu_cycles(VPMUCpu *vc)
+static inline uint64_t vpmu_instructions(VPMUCpu *vc)
 {
     return vc->vpmu->source->retired(vc) + vc->delivered;
+}
+
+static inline uint64_t vpmu_cycles(VPMUCpu *vc)
+{
+    return vc->vpmu->source->cycles(vc);
 }
 
 #endif

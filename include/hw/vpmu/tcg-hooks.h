@@ -25,16 +25,19 @@ typedef enum VPMUFlush {
 struct TCGOp;
 struct TCGTemp;
 struct TCGv_i64_d;
+struct VPMUInsnInfo;
 
 void vpmu_tcg_gen_tb_start(DisasContextBase *db, struct TCGOp *exit_test);
 bool vpmu_tcg_gen_wants_classes(const DisasContextBase *db);
 bool vpmu_tcg_gen_wants_flushes(const DisasContextBase *db);
+struct VPMUInsnInfo *vpmu_tcg_gen_insn_info(const DisasContextBase *db);
 void vpmu_tcg_gen_insn_start(CPUState *cs, DisasContextBase *db);
 void vpmu_tcg_gen_outcome(DisasContextBase *db, bool taken);
 void vpmu_tcg_gen_restart(DisasContextBase *db);
 void vpmu_tcg_gen_tb_end(DisasContextBase *db);
 void vpmu_tcg_unwound(CPUState *cs, const TranslationBlock *tb, int insns_left);
 void vpmu_tcg_abandoned(CPUState *cs);
+void vpmu_tcg_returned(CPUState *cs, bool by_longjmp);
 void vpmu_tcg_settle(CPUState *cs);
 bool vpmu_tcg_refused(CPUState *cs, const TranslationBlock *tb);
 void vpmu_tcg_accessed(CPUState *cs, vaddr address, vaddr size,
@@ -93,6 +96,16 @@ static inline bool vpmu_gen_wants_flushes(const DisasContextBase *db)
 void vpmu_tcg_gen_flush(VPMUFlush what, struct TCGv_i64_d *address,
                         unsigned mmu_idx);
 
+/* For the target to describe the current instruction in; NULL if not wanted. */
+static inline struct VPMUInsnInfo *
+vpmu_gen_insn_info(const DisasContextBase *db)
+{
+    return vpmu_tb_is_metered(db->tb) ? vpmu_tcg_gen_insn_info(db) : NULL;
+}
+
+/* If that is wanted: the instruction asks for the line of @address. */
+void vpmu_tcg_gen_prefetch(struct TCGv_i64_d *address, unsigned mmu_idx);
+
 /* Call where each path of a conditional branch begins. */
 static inline void vpmu_gen_outcome(DisasContextBase *db, bool taken)
 {
@@ -129,12 +142,25 @@ static inline void vpmu_tb_unwound(CPUState *cs, const TranslationBlock *tb,
     }
 }
 
-/* A chain of blocks ended normally. */
-static inline void vpmu_tb_returned(CPUState *cs)
+static inline bool vpmu_wants_accesses(const CPUState *cs)
 {
+    return unlikely(cs->vpmu.wants_accesses);
+}
+
+static inline void vpmu_tb_left(CPUState *cs, bool by_longjmp)
+{
+    if (vpmu_wants_accesses(cs)) {
+        vpmu_tcg_returned(cs, by_longjmp);
+    }
     if (unlikely(cs->vpmu.due)) {
         vpmu_tcg_settle(cs);
     }
+}
+
+/* A chain of blocks ended normally. */
+static inline void vpmu_tb_returned(CPUState *cs)
+{
+    vpmu_tb_left(cs, false);
 }
 
 /* A longjmp reached the main loop, perhaps from the middle of a block. */
@@ -143,18 +169,13 @@ static inline void vpmu_tb_abandoned(CPUState *cs)
     if (unlikely(cs->vpmu.insn)) {
         vpmu_tcg_abandoned(cs);
     }
-    vpmu_tb_returned(cs);
+    vpmu_tb_left(cs, true);
 }
 
 /* @tb did not start, with no exit requested.  Returns false to blame icount. */
 static inline bool vpmu_tb_refused(CPUState *cs, const TranslationBlock *tb)
 {
     return vpmu_tb_is_metered(tb) && vpmu_tcg_refused(cs, tb);
-}
-
-static inline bool vpmu_wants_accesses(const CPUState *cs)
-{
-    return unlikely(cs->vpmu.wants_accesses);
 }
 
 /* A helper accesses guest memory.  This may refill QEMU's TLB. */

@@ -14,6 +14,9 @@ from ..config import GuestConfig
 from ..dev.bench import chart, kvm, reencoders, tables, workloads
 from ..dev.bench.cases import CASES
 from ..dev.bench.compare import MIN_ROUNDS, Comparison, compare
+from ..dev.bench.timing import chart as timing_chart
+from ..dev.bench.timing import machines
+from ..dev.bench.timing import tables as timing
 from ..dev.bench.workloads import WORKLOADS, Workload
 from ..util import paths
 from ..util.report import say
@@ -43,14 +46,27 @@ def _parse(arguments: list[str]) -> argparse.Namespace:
     parser.add_argument("--reencoders", action="store_true",
                         help="print only the re-encoders' table")
     parser.add_argument("--chart", action="store_true",
-                        help="only redraw the manual's chart from its tables")
+                        help="only redraw the manual's charts from its tables")
     parser.add_argument("--rounds", metavar="N", type=int, default=30,
                         help="pairs of rounds a boot (default: %(default)s)")
     parser.add_argument("--boots", metavar="N", type=int, default=3,
                         help="pairs of guests a case (default: %(default)s)")
     parser.add_argument("--qemu", metavar="PROGRAM", type=Path,
                         help="use this emulator and build none")
+
+    add = parser.add_argument_group("the timing model").add_argument
+    add("--timing", choices=timing.PARTS, nargs="*", metavar="PART",
+        help="print only how accurate the model is, on "
+        f"{', '.join(timing.PARTS)} (default: all)")
+    add("--half", choices=timing.HALVES, action="append",
+        help="of the pairs and programs (default: both)")
+    add("--machine", metavar="NAME", action="append",
+        help=f"{machines.NEAREST} (the default) for the core that is most "
+        f"like the host's, {machines.CALIBRATED}, or a CPU model; may be "
+        "repeated")
     options = parser.parse_args(arguments)
+    if options.timing is None and (options.half or options.machine):
+        parser.error("--half and --machine need --timing")
     if options.rounds < MIN_ROUNDS:
         parser.error(f"quartiles need at least {MIN_ROUNDS} rounds")
     if options.boots < 1:
@@ -119,6 +135,12 @@ def main(arguments: list[str]) -> int:
     if options.chart:
         host_packages.require("manual")
         chart.CHART.write_text(chart.draw())
+        timing_chart.CHART.write_text(timing_chart.draw())
+        return 0
+    if options.timing is not None:
+        timing.print_tables(options.timing or timing.PARTS,
+                            options.half or timing.HALVES,
+                            options.machine or [machines.NEAREST])
         return 0
     if "tcg" in options.accel:
         _print_tcg_tables(options)

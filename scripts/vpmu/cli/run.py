@@ -86,6 +86,8 @@ def _parser() -> argparse.ArgumentParser:
         help="default: %(default)s")
     add("--device", metavar="KEY=VALUE,...", action="append", default=[],
         help="properties of -device vpmu")
+    add("--timing", action="store_true",
+        help="take cycles from a model of the core: --device timing=model")
     add("--no-device", action="store_true", help="leave the device out")
     add("--qmp", metavar="SOCKET", type=Path,
         help="serve QMP on this Unix socket")
@@ -134,6 +136,10 @@ def _environment(settings: list[str]) -> dict[str, str]:
 
 
 def _config(options: argparse.Namespace) -> GuestConfig:
+    if options.no_device and options.timing:
+        raise Error("--timing needs the device that --no-device leaves out")
+    if options.timing:
+        options.device.insert(0, "timing=model")
     if options.no_device and options.device:
         raise Error("--device sets properties of what --no-device leaves out")
     if options.list_events and (options.no_device or options.command or

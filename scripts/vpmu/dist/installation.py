@@ -1,8 +1,9 @@
 # SPDX-License-Identifier: GPL-2.0-or-later
 """An installed copy. It names no path outside itself, so it can be moved.
 
-    bin/                  links: vpmu-run, and each emulator with that prefix
+    bin/                  links: each command and emulator, as vpmu-NAME
     lib/vpmu/bin          the emulators
+    lib/vpmu/libexec      what vpmu-calibrate runs
     lib/vpmu/share        their firmware, where they look for it
     lib/vpmu/guest        the kernels and disks
     lib/vpmu/scripts      what scripts/run needs
@@ -13,9 +14,10 @@ import shutil
 from pathlib import Path
 
 from ..apt import host_packages
-from ..arch import ARCHES
+from ..arch import ARCHES, default_arch
 from ..build import project
 from ..build.qemu_build import QemuBuild
+from ..calibration import parameters
 from ..image import kernel, userland
 from ..util import files, paths, process
 from ..util.report import Error, say
@@ -24,6 +26,7 @@ HOME = Path("lib/vpmu")
 
 _COMMANDS = {
     "vpmu-run": Path("..", HOME, "scripts/run"),
+    "vpmu-calibrate": Path("..", HOME, "scripts/calibrate"),
     **{f"vpmu-{arch.emulator}": Path("..", HOME, "bin", arch.emulator)
        for arch in ARCHES.values()},
 }
@@ -45,6 +48,8 @@ def install(prefix: Path) -> None:
     say("copying the emulators and the guests")
     with files.new_dir(prefix / HOME) as home:
         _copy_emulators(home)
+        (home / "libexec").mkdir()
+        parameters.build(default_arch(), home / "libexec")
         for folder in guests:
             shutil.copytree(folder, home / "guest" / folder.name,
                             symlinks=True)

@@ -26,8 +26,9 @@ from .spool import Spool, pipe_from
 _Qemu = subprocess.Popen[bytes]
 
 
-def _at_latest(config: GuestConfig) -> list[str]:
-    chosen = list(config.device or ())
+def _with_defaults(config: GuestConfig) -> list[str]:
+    # QEMU's stderr is never the terminal, so Guest decides who sees the hint.
+    chosen = ["x-timing-hint=on", *(config.device or ())]
     has_revision = config.device_property("revision") != "auto"
     return chosen if has_revision else ["revision=latest", *chosen]
 
@@ -57,7 +58,7 @@ class Launcher:
         self._is_ours = not config.qemu or file_service.is_in(self.emulator)
         # A --qemu from the first release knows no revisions.
         if self._is_ours and config.device is not None:
-            self._config = replace(config, device=_at_latest(config))
+            self._config = replace(config, device=_with_defaults(config))
         self.files: FileService | None = None
         self._file_ends: Mapping[str, socket.socket] = {}
 

@@ -84,6 +84,18 @@ static void arm_describe_caches(CPUState *cs, VPMUGeometry *geometry)
     }
 }
 
+static VpmuCore arm_nearest_core(CPUState *cs)
+{
+    ARMCPU *cpu = ARM_CPU(cs);
+
+    if (cpu_isar_feature(aa64_sve, cpu) ||
+        cpu_isar_feature(aa64_rcpc_8_4, cpu)) {
+        return VPMU_CORE_NEOVERSE_V1;
+    }
+    return cpu_isar_feature(aa64_atomics, cpu) ? VPMU_CORE_NEOVERSE_N1
+                                               : VPMU_CORE_CORTEX_A57;
+}
+
 static bool arm_is_host_cpu_model(CPUState *cs)
 {
     uint64_t model = R_MIDR_EL1_IMPLEMENTER_MASK | R_MIDR_EL1_PARTNUM_MASK;
@@ -105,6 +117,7 @@ const VPMUTarget vpmu_target = {
     .classifies = arm_classifies,
     .trap_retires = arm_trap_retires,
     .describe_caches = arm_describe_caches,
+    .nearest_core = arm_nearest_core,
     .is_host_cpu_model = arm_is_host_cpu_model,
     .event_name = vpmu_arm_event_name,
 #ifdef CONFIG_KVM

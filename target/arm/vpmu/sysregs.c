@@ -54,9 +54,6 @@ static const struct {
 #define CRM_EVCNTR0 8
 #define CRM_EVTYPER0 12
 
-/* One instruction a cycle, in one slot. */
-#define PMMIR_ONE_SLOT 1
-
 static bool has_counter(const Binding *b)
 {
     return b->reg == PMUV3_EVTYPER || b->reg == PMUV3_EVCNTR;
@@ -166,7 +163,8 @@ static void set_constants(VPMUCpu *vc, ARMCPRegInfo *ri)
     } else if (ri->crm == 14 && (ri->opc2 == 4 || ri->opc2 == 5) && aa32) {
         ri->resetvalue = pmuv3_common_events(vc->vpmu, ri->opc2 - 4) >> 32;
     } else if (ri->crm == 14 && ri->opc2 == 6) {
-        ri->resetvalue = PMMIR_ONE_SLOT;
+        /* PMMIR.SLOTS; under timing=ideal a cycle has just one. */
+        ri->resetvalue = vpmu_shape(vc)->events->slots ?: 1;
     }
 }
 

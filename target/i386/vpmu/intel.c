@@ -13,6 +13,7 @@
 
 #include "qemu/osdep.h"
 #include "intel.h"
+#include "intel-metrics.h"
 #include "hw/vpmu/events/encoding-x86.h"
 #include "hw/vpmu/source/source.h"
 #include "migration/vmstate.h"
@@ -58,8 +59,6 @@ FIELD(GLOBAL, ASCI, 60, 1)
 /* Uncore overflow, buffer overflow and CondChgd: nothing here sets them. */
 FIELD(GLOBAL, OTHER, 61, 3)
 FIELD(INUSE, PMI, 63, 1)
-
-FIELD(METRICS, RETIRING, 0, 8)
 
 FIELD(RDPMC, INDEX, 0, 16)
 FIELD(RDPMC, TYPE, 16, 16)
@@ -193,11 +192,9 @@ static uint64_t in_use(const IntelCpu *s)
     return bits;
 }
 
-/* Every slot retires, so there is nothing to accumulate or to restore. */
-static uint64_t metrics(VPMUCpu *vc)
+static unsigned slots_counter(const VPMUShape *shape)
 {
-    return vc->counters[vpmu_shape(vc)->general + FIXED_SLOTS].value
-           ? R_METRICS_RETIRING_MASK : 0;
+    return shape->general + FIXED_SLOTS;
 }
 
 static void select_general(IntelCpu *s, unsigned n, unsigned contexts)
@@ -235,6 +232,9 @@ static void intel_program(VPMUCpu *vc)
         vpmu_cpu_select(vc, shape->general + n, fixed_events[n],
                         vpmu_x86_ring_contexts(ctrl & R_FIXED_CTRL_OS_MASK,
                                                ctrl & R_FIXED_CTRL_USR_MASK));
+    }
+    if (has_metrics(shape)) {
+        vpmu_intel_metrics_program(vc, slots_counter(shape));
     }
 }
 
@@ -370,7 +370,7 @@ static bool intel_rdmsr(VPMUCpu *vc, uint32_t msr, uint64_t *value)
         *value = s->debugctl;
         return true;
     case IA32_PERF_METRICS:
-        *value = metrics(vc);
+        *value = vpmu_intel_metrics_read(vc, slots_counter(shape));
         return has_metrics(shape);
     case IA32_PERF_CAPABILITIES:
         *value = R_CAPABILITIES_FW_WRITE_MASK |
@@ -431,6 +431,9 @@ static bool intel_wrmsr(VPMUCpu *vc, uint32_t msr, uint64_t value)
         s->debugctl = value & debugctl_bits(vc);
         return true;
     case IA32_PERF_METRICS:
+        if (has_metrics(shape)) {
+            vpmu_intel_metrics_write(vc, slots_counter(shape), value);
+        }
         return has_metrics(shape);
     case IA32_FIXED_CTR_CTRL:
         return vpmu_x86_set_register(&s->fixed_ctrl, value,
@@ -557,6 +560,7 @@ static void intel_reset(VPMUCpu *vc)
         .offcore = vpmu_intel_cpu_model_of(vc->cs)->offcore,
         .global_ctrl = MAKE_64BIT_MASK(0, vpmu_shape(vc)->general),
     };
+    vpmu_intel_metrics_reset(vc, slots_counter(vpmu_shape(vc)));
 }
 
 static bool intel_state_is_valid(void *opaque, int version_id)

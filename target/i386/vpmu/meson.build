@@ -4,6 +4,7 @@ i386_ss.add(when: 'CONFIG_VPMU', if_true: files(
   'amd.c',
   'intel.c',
   'intel-cpus.c',
+  'intel-metrics.c',
   'pmi.c',
   'target.c',
   'x86.c',

@@ -75,6 +75,31 @@ static void x86_describe_caches(CPUState *cs, VPMUGeometry *geometry)
     }
 }
 
+static VpmuCore nearest_intel_core(unsigned family, unsigned model)
+{
+    /* Ice Lake is nearer to what followed it than to what came before. */
+    static const uint8_t wide[] = {
+        0x6a, 0x6c, 0x7d, 0x7e, 0x8f, 0xcf, 0xad, 0xaf, 0xdd
+    };
+
+    return family == 6 && memchr(wide, model, sizeof(wide))
+           ? VPMU_CORE_SAPPHIRE_RAPIDS : VPMU_CORE_SKYLAKE;
+}
+
+static VpmuCore x86_nearest_core(CPUState *cs)
+{
+    unsigned family = vpmu_x86_family(cs), model = vpmu_x86_model(cs);
+
+    if (IS_INTEL_CPU(cpu_env(cs))) {
+        return nearest_intel_core(family, model);
+    }
+    if (family == 0x19) {
+        return (model >= 0x10 && model < 0x20) || model >= 0x60
+               ? VPMU_CORE_ZEN4 : VPMU_CORE_ZEN3;
+    }
+    return family < 0x19 ? VPMU_CORE_ZEN2 : VPMU_CORE_ZEN5;
+}
+
 static bool x86_is_host_cpu_model(CPUState *cs)
 {
 #ifdef HOST_X86_64
@@ -104,6 +129,7 @@ const VPMUTarget vpmu_target = {
     .page_table_mask = x86_page_table_mask,
     .trap_retires = x86_trap_retires,
     .describe_caches = x86_describe_caches,
+    .nearest_core = x86_nearest_core,
     .is_host_cpu_model = x86_is_host_cpu_model,
     .event_name = vpmu_x86_event_name,
 #ifdef CONFIG_KVM

@@ -74,12 +74,12 @@ WATCHDOG = [machine.but("watchdog", kernel_args=(
     for machine in (SKYLAKE, ROME, QEMU64)]
 
 
-def on(*machines, always=None):
+def on(*machines, always=()):
     """Run a test with a `guest` on each of the machines.
 
     The default run takes those among VENDORS, or else the first, and `always`.
     """
-    usual = {*(set(machines) & set(VENDORS) or machines[:1]), always}
+    usual = {*(set(machines) & set(VENDORS) or machines[:1]), *always}
     return pytest.mark.parametrize("machine", [
         pytest.param(machine, id=machine.name, marks=[
             pytest.mark.xdist_group(machine.name),

@@ -62,7 +62,7 @@ def all_entries(rounds):
             ("right", "right_leaf"): 3 * rounds}
 
 
-@on(TRBE, ETR, always=ETR)
+@on(TRBE, ETR, always=[ETR])
 def test_each_thread_has_its_own_calls(guest):
     # Only with -a does the ETR's driver keep clear of its races between CPUs.
     scope = "-a" if guest.machine is ETR else ""

@@ -35,7 +35,7 @@ def test_vex_fields(guest, code, status):
     assert status_of(guest, bytes.fromhex(code)) == status
 
 
-@on(N1, ARM_MAX, always=N1)
+@on(N1, ARM_MAX, always=[N1])
 def test_branch_that_needs_feat_hbc(guest, machine):
     bc_ne_to_next = 0x54000031
     assert status_of(guest, bc_ne_to_next.to_bytes(4, "little")) == (

@@ -11,10 +11,14 @@
     (VPMU_IS(before##LOAD##after) | VPMU_IS(before##STORE##after))
 #define DIRECT (VPMU_IS_COND | VPMU_IS(JUMP) | VPMU_IS(CALL))
 
-/* In cycles */
+/* In cycles, under timing=ideal */
 #define PLAIN_LATENCY 1
 #define MISPREDICTED_LATENCY 16
 #define WALK_LATENCY 64
+
+/* A latency has 12 bits, of which the wait may take up to half. */
+#define MAX_LATENCY 4095
+#define MAX_WAIT (MAX_LATENCY / 2)
 
 typedef enum Level { L1, L2, L3, MEMORY } Level;
 
@@ -151,6 +155,16 @@ static uint8_t access_types(uint32_t opcode, VPMUClassSet classes)
            ? VPMU_SPE_STORE : VPMU_SPE_LOAD | VPMU_SPE_STORE;
 }
 
+static void take_modelled_latencies(VPMUSpeRecord *record,
+                                    const VPMUOperation *op)
+{
+    record->issue_latency = MIN(op->waiting, MAX_WAIT);
+    record->latency = MIN(record->issue_latency + MAX(op->executing, 1),
+                          MAX_LATENCY);
+    record->translation_latency = MIN(op->walking,
+                                      record->latency - record->issue_latency);
+}
+
 VPMUSpeRecord vpmu_spe_record_of(const VPMUOperation *op, VPMUClassSet classes)
 {
     VPMUSpeRecord record = {
@@ -172,6 +186,9 @@ VPMUSpeRecord vpmu_spe_record_of(const VPMUOperation *op, VPMUClassSet classes)
         record.subclass = is_conditional(op->opcode) ? VPMU_SPE_CONDITIONAL : 0;
         record.events |= event_if(is_system_call(op->opcode),
                                   VPMU_SPE_EXCEPTION);
+    }
+    if (op->timed) {
+        take_modelled_latencies(&record, op);
     }
     return record;
 }

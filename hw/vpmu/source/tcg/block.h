@@ -26,6 +26,8 @@ typedef struct VPMUBlock {
     VPMUInsn *insns;
     VPMUAnchors anchors;
     VPMUInsn draft[TCG_MAX_INSNS];
+    /* Only for the timing model, and cleared for each instruction instead. */
+    VPMUInsnInfo infos[TCG_MAX_INSNS];
 } VPMUBlock;
 
 static inline VPMUInsn *vpmu_last_insn(const VPMUBlock *block)
@@ -60,6 +62,12 @@ static inline const VPMUModels *vpmu_tcg_any_models(void)
     return &((TCGSourceCpu *)vpmu_cpu(tcg_ctx->cpu)->source_state)->m.models;
 }
 
+/* Takes @data, from g_malloc(), and frees it along with all blocks. */
+void vpmu_tcg_keep(void *data);
+
+/* The first bytes of @insn, as VPMUInsn.opcode has them. */
+uint32_t vpmu_opcode_of(const DisasContextBase *db, const VPMUInsn *insn);
+
 /* Each of these adds its part to a block that has ended. */
 
 /* gen-memory.c: shows the models each fetch, load and store. */
@@ -67,6 +75,9 @@ void vpmu_gen_memory_calls(const VPMUBlock *block);
 
 /* gen-predictor.c: shows the predictor the last instruction. */
 void vpmu_gen_prediction(const VPMUBlock *block);
+
+/* gen-timing.c: shows the timing model the whole block. */
+void vpmu_gen_timing(VPMUBlock *block);
 
 /* gen-flow.c: reports the last instruction to those who follow the flow. */
 void vpmu_gen_flow(const VPMUBlock *block);

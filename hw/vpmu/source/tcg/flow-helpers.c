@@ -7,6 +7,7 @@
 #include "qemu/osdep.h"
 #include "cpu.h"
 #include "hw/vpmu/source/tcg/flow.h"
+#include "hw/vpmu/source/tcg/timing.h"
 #include "hw/vpmu/target.h"
 
 #define HELPER_H "hw/vpmu/source/tcg/helper.h"
@@ -36,6 +37,11 @@ void HELPER(vpmu_flow)(CPUArchState *env, const void *last, uint32_t kind)
         .to = to,
     };
 
+    /* The report has the branch's time and prediction. */
+    if (vpmu_timing_runs(vpmu_tcg_cpu(cs))) {
+        vpmu_timing_finish(cs);
+        flow->mispredicted = vpmu_tcg_cpu(cs)->m.mispredicted;
+    }
     vpmu_flow_report(flow, &branch);
 }
 

@@ -114,22 +114,13 @@ static void gen_access_calls(TCGOp *insn_start, VPMUInsn *insn)
     }
 }
 
-static uint32_t opcode_of(const DisasContextBase *db, const VPMUInsn *insn)
-{
-    vaddr offset = (insn->page_offset - db->pc_first) & ~TARGET_PAGE_MASK;
-    uint8_t bytes[sizeof(uint32_t)];
-
-    return translator_st(db, bytes, db->pc_first + offset, sizeof(bytes))
-           ? ldl_le_p(bytes) : 0;
-}
-
 void vpmu_gen_memory_calls(const VPMUBlock *block)
 {
     vpmu_ops_emit_after(block->anchors.insn_starts[0]);
     gen_fetch(block->db, block->insns[0].context);
 
     for (unsigned i = 0; i < block->db->num_insns; i++) {
-        block->insns[i].opcode = opcode_of(block->db, &block->insns[i]);
+        block->insns[i].opcode = vpmu_opcode_of(block->db, &block->insns[i]);
         gen_access_calls(block->anchors.insn_starts[i], &block->insns[i]);
     }
 }

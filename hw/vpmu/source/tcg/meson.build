@@ -14,9 +14,13 @@ specific_ss.add(when: 'CONFIG_VPMU', if_true: files(
   'gen-flow.c',
   'gen-memory.c',
   'gen-predictor.c',
+  'gen-timing.c',
   'model-helpers.c',
   'ops.c',
   'sampler.c',
   'source.c',
+  'timing-clock.c',
+  'timing-counters.c',
+  'timing-helpers.c',
   'translate.c',
 ), if_false: files('stubs.c'))

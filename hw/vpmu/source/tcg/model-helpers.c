@@ -13,7 +13,7 @@
 #include "exec/exec-all.h"
 #include "hw/vpmu/target.h"
 #include "hw/vpmu/tcg-hooks.h"
-#include "hw/vpmu/source/tcg/state.h"
+#include "hw/vpmu/source/tcg/timing.h"
 #include "vpmu/tcg/pc.h"
 
 #define HELPER_H "hw/vpmu/source/tcg/helper.h"
@@ -41,6 +41,9 @@ static bool translate(void *opaque, uint64_t address, unsigned space,
     CPUTLBEntryFull *full;
     int flags;
 
+    if (m->must_not_translate) {
+        return false;
+    }
     /* Probing for a store would mark the page dirty, and drop its code. */
     m->translating = true;
     flags = probe_access_full_mmu(cpu_env(cs), address, 0,
@@ -76,6 +79,7 @@ void vpmu_tcg_models_detach(VPMUCpu *vc)
 {
     TCGSourceCpu *t = vc->source_state;
 
+    vpmu_pipeline_destroy(&t->timing.model.pipeline);
     vpmu_models_destroy(&t->m.models);
 }
 
@@ -86,9 +90,18 @@ void vpmu_tcg_models_reset(VPMUCpu *vc)
 
     vpmu_models_run(&m->models, 0);
     vpmu_models_run(&m->models, running);
+    if (vpmu_timing_runs(vc->source_state)) {
+        vpmu_timing_start(vc);
+    }
     for (unsigned context = 0; context < VPMU_CONTEXTS; context++) {
         m->repeated_access[context] = m->repeated_fetch[context] = NOWHERE;
     }
+}
+
+void vpmu_tcg_leave_for_overflow(CPUState *cs)
+{
+    cs->vpmu.due = true;
+    qatomic_set(&cs->neg.icount_decr.u16.high, -1);
 }
 
 static void note_overflow(CPUState *cs, unsigned context)
@@ -96,8 +109,7 @@ static void note_overflow(CPUState *cs, unsigned context)
     models_cpu(cs)->origin = (VPMUOrigin) {
         vpmu_target_pc(cpu_env(cs)), vpmu_address_space(cs), context
     };
-    cs->vpmu.due = true;
-    qatomic_set(&cs->neg.icount_decr.u16.high, -1);
+    vpmu_tcg_leave_for_overflow(cs);
 }
 
 /* Returns whether a counter overflows, which the main loop will see to. */
@@ -160,8 +172,8 @@ static void count_access(CPUState *cs, vaddr address, uint32_t info,
     }
 }
 
-static void note_sampled_access(CPUState *cs, vaddr address, unsigned mmu_idx,
-                                VPMUClassSet classes)
+void vpmu_tcg_note_sampled_access(CPUState *cs, vaddr address, unsigned mmu_idx,
+                                  VPMUClassSet classes)
 {
     VPMUOperation *op = &sampler_cpu(cs)->op;
     VPMUMapping mapping;
@@ -184,8 +196,9 @@ static void sample_access(CPUState *cs, vaddr address, vaddr last,
     const VPMUInsn *sample = sampler_cpu(cs)->insn;
 
     if (FIELD_EX32(info, ACCESS, LEFT) == sample->left) {
-        note_sampled_access(cs, address, FIELD_EX32(info, ACCESS, MMU_IDX),
-                            classes);
+        vpmu_tcg_note_sampled_access(cs, address,
+                                     FIELD_EX32(info, ACCESS, MMU_IDX),
+                                     classes);
     } else if (FIELD_EX32(info, ACCESS, LEFT) > sample->left) {
         /* The sample's own access must not find these. */
         *vpmu_recent_line(side, address) = *vpmu_recent_line(side, last) = 0;
@@ -270,11 +283,16 @@ void vpmu_tcg_accessed(CPUState *cs, vaddr address, vaddr size,
     }
     for (vaddr line = address >> bits; line <= (address + size - 1) >> bits;
          line++) {
-        VPMUClassSet classes = access_line(&m->models, line << bits, mmu_idx,
-                                           is_store);
+        VPMUClassSet classes;
 
+        if (vpmu_timing_runs(vpmu_tcg_cpu(cs))) {
+            vpmu_timing_accessed(cs, MAX(line << bits, address), mmu_idx,
+                                 is_store);
+            continue;
+        }
+        classes = access_line(&m->models, line << bits, mmu_idx, is_store);
         if (sample && sample == insn) {
-            note_sampled_access(cs, address, mmu_idx, classes);
+            vpmu_tcg_note_sampled_access(cs, address, mmu_idx, classes);
         } else if (sample) {
             *vpmu_recent_line(&m->models.data, line << bits) = 0;
         }
@@ -358,22 +376,36 @@ void HELPER(vpmu_branch)(CPUArchState *env, uint32_t info)
     observe(cs, FIELD_EX32(info, BRANCH, CONTEXT), classes);
 }
 
+/* A timing model must first have made the accesses that came before. */
+static VPMUModels *up_to_date_models(CPUState *cs)
+{
+    if (vpmu_timing_runs(vpmu_tcg_cpu(cs))) {
+        vpmu_timing_catch_up(cs);
+        vpmu_notes_forget(&vpmu_tcg_cpu(cs)->timing.model.notes);
+    }
+    return &models_cpu(cs)->models;
+}
+
 void HELPER(vpmu_flush_line)(CPUArchState *env, uint32_t models,
                              uint64_t address, uint32_t mmu_idx)
 {
-    vpmu_models_flush_line(&models_cpu(env_cpu(env))->models, models, address,
+    vpmu_models_flush_line(up_to_date_models(env_cpu(env)), models, address,
                            mmu_idx);
 }
 
 void HELPER(vpmu_flush_caches)(CPUArchState *env, uint32_t models)
 {
-    vpmu_models_flush_caches(&models_cpu(env_cpu(env))->models, models);
+    vpmu_models_flush_caches(up_to_date_models(env_cpu(env)), models);
 }
 
 void vpmu_tcg_tlb_flushed(CPUState *cs, vaddr address, vaddr length)
 {
     /* An unplugged CPU keeps its flags. */
-    if (vpmu_cpu(cs)) {
-        vpmu_models_flush_tlbs(&models_cpu(cs)->models, address, length);
+    if (!vpmu_cpu(cs)) {
+        return;
+    }
+    vpmu_models_flush_tlbs(&models_cpu(cs)->models, address, length);
+    if (!length && vpmu_timing_runs(vpmu_tcg_cpu(cs))) {
+        vpmu_notes_forget(&vpmu_tcg_cpu(cs)->timing.model.notes);
     }
 }

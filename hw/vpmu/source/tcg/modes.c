@@ -26,6 +26,11 @@ static unsigned smallest_superset(const VPMUModes *modes, uint32_t instruments)
     return best;
 }
 
+void vpmu_modes_exclude(VPMUModes *modes, uint32_t instruments)
+{
+    modes->sets[FULL_MODE] = ~instruments;
+}
+
 unsigned vpmu_mode_for(VPMUModes *modes, uint32_t instruments)
 {
     unsigned mode;

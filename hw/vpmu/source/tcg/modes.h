@@ -16,8 +16,12 @@
 
 /* What costs time while it is on.  Each VPMUModel is one too, before these. */
 typedef enum VPMUInstrument {
+    /* It feeds the timing model, which then runs the others for itself. */
+    VPMU_INSTRUMENT_TIMING = VPMU_MODELS,
+    /* That can stop it before any instruction, for a sample. */
+    VPMU_INSTRUMENT_STEPS,
     /* A block charges its budgets for instructions, branches or accesses. */
-    VPMU_INSTRUMENT_INSNS = VPMU_MODELS,
+    VPMU_INSTRUMENT_INSNS,
     VPMU_INSTRUMENT_BRANCHES,
     VPMU_INSTRUMENT_ACCESSES,
     /* It reports its branch to those who follow the control flow. */
@@ -28,6 +32,7 @@ typedef enum VPMUInstrument {
 /* Sets of those; VPMU_RUNS() gives the models'. */
 #define VPMU_WITH(name) (1u << VPMU_INSTRUMENT_##name)
 #define VPMU_WITH_MEMORY (VPMU_RUNS_FETCH | VPMU_RUNS_DATA | VPMU_RUNS(OUTER))
+#define VPMU_WITH_MODELS ((1u << VPMU_MODELS) - 1)
 
 #define VPMU_MODE_BITS 5
 #define VPMU_MODES (1 << VPMU_MODE_BITS)
@@ -38,6 +43,9 @@ typedef struct VPMUModes {
     unsigned last;
     uint32_t sets[VPMU_MODES];
 } VPMUModes;
+
+/* Call before all else, if no mode may have any of @instruments. */
+void vpmu_modes_exclude(VPMUModes *modes, uint32_t instruments);
 
 /*
  * A mode that has all of @instruments.  Once the numbers have run out it may

@@ -82,7 +82,8 @@ void vpmu_tcg_sampler_enter(CPUState *cs, const TranslationBlock *tb, vaddr pc)
 /* A branch ends its block, and nothing has run since. */
 static void describe_branch(VPMUCpu *vc, TCGSourceCpu *t, VPMUOperation *op)
 {
-    bool taken = t->m.models.predictor.history & 1;
+    bool taken = op->timed ? t->timing.taken
+                           : t->m.models.predictor.history & 1;
 
     op->classes |= t->m.mispredicted;
     if ((t->sampler.insn->classes & VPMU_IS_COND) && !taken) {

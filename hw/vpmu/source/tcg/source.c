@@ -11,7 +11,7 @@
 #include "exec/cpu-common.h"
 #include "hw/vpmu/target.h"
 #include "hw/vpmu/tcg-hooks.h"
-#include "hw/vpmu/source/tcg/state.h"
+#include "hw/vpmu/source/tcg/timing.h"
 #include "hw/vpmu/trace.h"
 #include "qapi/error.h"
 #include "qemu/host-utils.h"
@@ -26,9 +26,13 @@
 
 QEMU_BUILD_BUG_ON(CF_VPMU_MASK != (VPMU_MODES - 1) << CF_VPMU_SHIFT);
 
-static uint32_t instruments_for(VPMUClassSet classes)
+static uint32_t instruments_for(const VPMUCpu *vc, VPMUClassSet classes)
 {
     uint32_t instruments = vpmu_models_for(classes);
+
+    if (vpmu_is_timed(vc->vpmu) && (classes & VPMU_MODEL_CLASS_MASK)) {
+        instruments = VPMU_WITH(TIMING);
+    }
 
     /* The predictor learns the kind of a branch from its class. */
     if ((classes & VPMU_INSN_CLASS_MASK & ~VPMU_IS(INSN)) ||
@@ -45,21 +49,41 @@ static uint32_t instruments_for(VPMUClassSet classes)
 }
 
 /* A listener is told which branches were mispredicted. */
-static uint32_t flow_instruments(const VPMUFlow *flow)
+static uint32_t flow_instruments(const VPMUCpu *vc)
 {
+    const VPMUFlow *flow = &vc->flow;
+    VPMUClassSet classes = VPMU_IS(INSN);
+
     if (!vpmu_flow_is_followed(flow)) {
         return 0;
     }
-    return VPMU_WITH(FLOW) |
-           instruments_for(vpmu_flow_has_listener(flow) ? VPMU_IS(COND_MISS)
-                                                       : VPMU_IS(INSN));
+    if (vpmu_flow_has_listener(flow)) {
+        classes |= VPMU_IS(COND_MISS);
+    }
+    if (flow->tracer && flow->tracer->counts_cycles) {
+        classes |= VPMU_IS(CYCLE);
+    }
+    return VPMU_WITH(FLOW) | instruments_for(vc, classes);
 }
 
 /* A sample tells of its data's way, and of its prediction. */
 static uint32_t sampler_instruments(const VPMUCpu *vc)
 {
-    return vc->sampler ? instruments_for(VPMU_MODEL_CLASS_MASK &
-                                         ~VPMU_IS(ITLB_MISS)) : 0;
+    if (!vc->sampler) {
+        return 0;
+    }
+    return VPMU_WITH(BRANCHES) |
+           instruments_for(vc, VPMU_MISS_CLASS_MASK & ~VPMU_IS(ITLB_MISS));
+}
+
+static uint32_t timing_instruments(const VPMUCpu *vc)
+{
+    if (!vpmu_is_timed(vc->vpmu)) {
+        return 0;
+    }
+    return (vc->vpmu->timing.drives_clock ? instruments_for(vc, VPMU_IS(CYCLE))
+                                          : 0) |
+           (vpmu_timing_is_sampled(vc) ? VPMU_WITH(STEPS) : 0);
 }
 
 /* Translated code is the same for any of the caches and TLBs. */
@@ -84,13 +108,25 @@ static void set_instruments(VPMUCpu *vc, uint32_t instruments)
     TCGSourceCpu *t = vc->source_state;
     unsigned mode = mode_for(instruments);
     uint32_t cflags = mode << CF_VPMU_SHIFT;
+    bool was_timed = vpmu_timing_runs(t);
     CPUState *cs = vc->cs;
 
     trace_vpmu_tcg_mode(cs->cpu_index, mode, instruments);
-    t->instruments = instruments;
-    vc->models = instruments & (BIT(VPMU_MODELS) - 1);
-    vpmu_models_run(&t->m.models, vc->models);
-    cs->vpmu.wants_accesses = vpmu_tcg_modes.sets[mode] & VPMU_WITH_MEMORY;
+    /* A mode may have more than was asked for, and its blocks will call. */
+    t->instruments = instruments |
+                     (vpmu_tcg_modes.sets[mode] & VPMU_WITH(TIMING));
+    if (vpmu_timing_runs(t)) {
+        vc->models = VPMU_WITH_MODELS | VPMU_WITH(TIMING);
+        vpmu_models_run(&t->m.models, VPMU_WITH_MEMORY);
+    } else {
+        vc->models = instruments & VPMU_WITH_MODELS;
+        vpmu_models_run(&t->m.models, vc->models);
+    }
+    if (vpmu_timing_runs(t) && !was_timed) {
+        vpmu_timing_start(vc);
+    }
+    cs->vpmu.wants_accesses = vpmu_tcg_modes.sets[mode] &
+                              (VPMU_WITH_MEMORY | VPMU_WITH(TIMING));
     cs->tcg_cflags = (cs->tcg_cflags & ~CF_VPMU_MASK) | cflags;
     if (cs->cflags_next_tb != -1) {
         cs->cflags_next_tb = (cs->cflags_next_tb & ~CF_VPMU_MASK) | cflags;
@@ -115,11 +151,11 @@ static VpmuQuality tcg_source_quality(const VPMUState *s,
                     selector->qualifiers.threshold > 1;
 
     if (selector->event == VPMU_EVENT_UNSUPPORTED ||
-        ((selector->classes & VPMU_MODEL_CLASS_MASK) && by_cycle)) {
+        ((selector->classes & VPMU_MISS_CLASS_MASK) && by_cycle)) {
         return VPMU_QUALITY_UNSUPPORTED;
     }
-    return selector->event < VPMU_FIRST_HARDWARE_EVENT ? VPMU_QUALITY_EXACT
-                                                       : VPMU_QUALITY_MODELLED;
+    return selector->event < VPMU_FIRST_HARDWARE_EVENT && !selector->timed
+           ? VPMU_QUALITY_EXACT : VPMU_QUALITY_MODELLED;
 }
 
 static bool tcg_source_init(VPMUState *s, Error **errp)
@@ -127,11 +163,19 @@ static bool tcg_source_init(VPMUState *s, Error **errp)
     g_autoptr(GError) error = NULL;
     VPMUGeometry of_cpu = {};
 
-    vpmu_target.describe_caches(first_cpu, &of_cpu);
+    if (vpmu_is_timed(s)) {
+        of_cpu = s->timing.core.geometry;
+        vpmu_modes_exclude(&vpmu_tcg_modes, VPMU_WITH_MODELS);
+    } else {
+        vpmu_target.describe_caches(first_cpu, &of_cpu);
+        vpmu_modes_exclude(&vpmu_tcg_modes,
+                           VPMU_WITH(TIMING) | VPMU_WITH(STEPS));
+    }
     if (!vpmu_geometry_complete(&s->geometry, &of_cpu, &error)) {
         error_setg(errp, "%s", error->message);
         return false;
     }
+    s->timing.core.geometry = s->geometry;
     return true;
 }
 
@@ -160,6 +204,11 @@ static void tcg_source_sync(VPMUCpu *vc)
 {
     TCGSourceCpu *t = vc->source_state;
 
+    if (vpmu_timing_runs(t)) {
+        vpmu_timing_catch_up(vc->cs);
+        vpmu_timing_harvest(vc, t->timing.model.context);
+        vpmu_timing_revoke(&t->timing);
+    }
     if (!t->m.backlog.overflows) {
         vpmu_backlog_settle(&t->m.backlog, &vc->bank);
     }
@@ -176,8 +225,8 @@ static void tcg_source_commit(VPMUCpu *vc, bool by_insn)
     CPUState *cs = vc->cs;
     uint32_t instruments = t->instruments;
     /* A model starts when its event is selected, to be warm when it counts. */
-    uint32_t wanted = instruments_for(vc->selected_classes &
-                                      VPMU_MODEL_CLASS_MASK);
+    uint32_t wanted = instruments_for(vc, vc->selected_classes &
+                                          VPMU_MISS_CLASS_MASK);
 
     /* A register write must be the last instruction of its block. */
     assert(!by_insn || !cs->vpmu.insn || cs->vpmu.insn->left == 1);
@@ -186,8 +235,8 @@ static void tcg_source_commit(VPMUCpu *vc, bool by_insn)
         t->needed_until[i] = t->ledger.retired;
     }
     vc->classes = vpmu_banks_classes(&vc->bank);
-    t->needed = instruments_for(vc->classes) | flow_instruments(&vc->flow) |
-                sampler_instruments(vc);
+    t->needed = instruments_for(vc, vc->classes) | flow_instruments(vc) |
+                sampler_instruments(vc) | timing_instruments(vc);
     if (vc->sampler) {
         /* A handler must not run on the budget for the block with a sample. */
         vc->classes |= VPMU_IS(EXCEPTION);
@@ -201,6 +250,7 @@ static void tcg_source_commit(VPMUCpu *vc, bool by_insn)
         return;
     }
 
+    vpmu_timing_revoke(&t->timing);
     vpmu_backlog_revoke(&t->m.backlog);
     vpmu_ledger_revoke(&t->ledger);
     if (by_insn && !instruments) {
@@ -212,6 +262,15 @@ static void tcg_source_commit(VPMUCpu *vc, bool by_insn)
 static uint64_t tcg_source_retired(VPMUCpu *vc)
 {
     return vpmu_ledger_retired(&((TCGSourceCpu *)vc->source_state)->ledger);
+}
+
+static uint64_t tcg_source_cycles(VPMUCpu *vc)
+{
+    TCGSourceCpu *t = vc->source_state;
+
+    return vpmu_is_timed(vc->vpmu)
+           ? vpmu_timed_now(&t->timing.model) / VPMU_CYCLE
+           : tcg_source_retired(vc) + vc->delivered;
 }
 
 static vaddr current_pc(CPUState *cs)
@@ -251,6 +310,21 @@ static void run_next_piece(VPMUCpu *vc, TCGSourceCpu *t)
                              CF_NOIRQ | CF_NO_GOTO_TB | CF_NO_GOTO_PTR;
 }
 
+void vpmu_tcg_returned(CPUState *cs, bool by_longjmp)
+{
+    TCGSourceCpu *t = vpmu_tcg_cpu(cs);
+
+    if (!vpmu_timing_runs(t)) {
+        return;
+    }
+    if (by_longjmp) {
+        vpmu_timing_abandon(cs, NULL, true);
+    } else {
+        vpmu_timing_finish(cs);
+    }
+    vpmu_timing_leave(cs);
+}
+
 void vpmu_tcg_settle(CPUState *cs)
 {
     VPMUCpu *vc = vpmu_cpu(cs);
@@ -288,6 +362,9 @@ void vpmu_tcg_abandoned(CPUState *cs)
     const VPMUInsn *insn = cs->vpmu.insn;
     bool retired = insn_retired(cs, insn);
 
+    if (vpmu_timing_runs(t)) {
+        vpmu_timing_abandon(cs, insn, retired);
+    }
     if (!retired) {
         vpmu_ledger_refund(&t->ledger, insn);
     } else if (insn->left > 1) {
@@ -359,4 +436,5 @@ const VPMUSource vpmu_source_tcg = {
     .detach = vpmu_tcg_models_detach,
     .reset = vpmu_tcg_models_reset,
     .retired = tcg_source_retired,
+    .cycles = tcg_source_cycles,
 };

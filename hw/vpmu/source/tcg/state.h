@@ -14,6 +14,7 @@
 #include "hw/vpmu/source/tcg/backlog.h"
 #include "hw/vpmu/source/tcg/ledger.h"
 #include "hw/vpmu/models/models.h"
+#include "hw/vpmu/models/timing/timed-cpu.h"
 #include "hw/vpmu/cpu.h"
 #include "hw/vpmu/source/tcg/modes.h"
 
@@ -43,6 +44,8 @@ typedef struct TCGModelsCpu {
     /* Of the observation that overflows a counter. */
     VPMUOrigin origin;
     bool translating;
+    /* Translating now could disturb an exception, so pages stay unknown. */
+    bool must_not_translate;
     /* The class of the last miss of the predictor. */
     VPMUClassSet mispredicted;
     VPMUBacklog backlog;
@@ -61,7 +64,35 @@ typedef struct TCGSamplerCpu {
     VPMUOperation op;
 } TCGSamplerCpu;
 
+/* Where the sampled instruction is, as the timing model runs a block. */
+typedef enum TCGSampleState {
+    TCG_SAMPLE_AHEAD,
+    TCG_SAMPLE_RUNNING,
+    TCG_SAMPLE_BEHIND,
+} TCGSampleState;
+
+typedef struct TCGTimingCpu {
+    /* No counter of the current context overflows before this. */
+    VPMUTime deadline;
+    /* Translated code then calls before each instruction of its block. */
+    bool near;
+    /* The running instruction has repeated, since a block last called. */
+    bool has_repeated;
+    /* The sampled instruction, if it is a branch, has been taken. */
+    bool taken;
+    TCGSampleState sample_state;
+    /* Where the guest would go on, if it has left its blocks; or anywhere. */
+    vaddr expected_pc;
+    /* While the model drives the clock: when a timer may be due. */
+    VPMUTime timer;
+    /* How far that has been driven, in the steps of -icount. */
+    uint64_t clock;
+    VPMUTimedCpu model;
+} TCGTimingCpu;
+
 typedef struct TCGSourceCpu {
+    /* First, so that the rest is near the VPMUCpu. */
+    TCGTimingCpu timing;
     VPMULedger ledger;
     /* Sets of VPMUInstrument: those that are on, and those that are needed. */
     uint32_t instruments;
@@ -87,6 +118,11 @@ typedef struct TCGSourceCpu {
 #define VPMU_TCG_OFFSET(field) \
     ((intptr_t)offsetof(TCGSourceCpu, field) - \
      (intptr_t)VPMU_SOURCE_STATE_SIZE(sizeof(TCGSourceCpu)))
+
+static inline TCGSourceCpu *vpmu_tcg_cpu(CPUState *cs)
+{
+    return (TCGSourceCpu *)((char *)vpmu_cpu(cs) + VPMU_TCG_OFFSET(timing));
+}
 
 /* From a line's token to that of the next in its page. */
 #define VPMU_CODE_TOKEN_STEP 2
@@ -117,6 +153,13 @@ void vpmu_tcg_flow_trapped(CPUState *cs, const VPMUInsn *insn);
 void vpmu_tcg_models_attach(VPMUCpu *vc);
 void vpmu_tcg_models_detach(VPMUCpu *vc);
 void vpmu_tcg_models_reset(VPMUCpu *vc);
+
+/* Adds an access to @address to the sample, unless that has one. */
+void vpmu_tcg_note_sampled_access(CPUState *cs, vaddr address, unsigned mmu_idx,
+                                  VPMUClassSet classes);
+
+/* Ends the chain of blocks, so that the main loop sees to an overflow. */
+void vpmu_tcg_leave_for_overflow(CPUState *cs);
 
 /* sampler.c */
 

@@ -7,6 +7,7 @@
  */
 
 #include "qemu/osdep.h"
+#include "hw/vpmu/clock-hooks.h"
 #include "hw/vpmu/tcg-hooks.h"
 
 void vpmu_tcg_gen_tb_start(DisasContextBase *db, struct TCGOp *exit_test)
@@ -21,6 +22,15 @@ bool vpmu_tcg_gen_wants_classes(const DisasContextBase *db)
 bool vpmu_tcg_gen_wants_flushes(const DisasContextBase *db)
 {
     return false;
+}
+
+struct VPMUInsnInfo *vpmu_tcg_gen_insn_info(const DisasContextBase *db)
+{
+    return NULL;
+}
+
+void vpmu_tcg_gen_prefetch(struct TCGv_i64_d *address, unsigned mmu_idx)
+{
 }
 
 void vpmu_tcg_gen_insn_start(CPUState *cs, DisasContextBase *db)
@@ -60,6 +70,10 @@ void vpmu_tcg_abandoned(CPUState *cs)
 {
 }
 
+void vpmu_tcg_returned(CPUState *cs, bool by_longjmp)
+{
+}
+
 void vpmu_tcg_settle(CPUState *cs)
 {
 }
@@ -86,4 +100,14 @@ bool vpmu_tcg_is_probing(CPUState *cs)
 
 void vpmu_tcg_tlb_flushed(CPUState *cs, vaddr address, vaddr length)
 {
+}
+
+int64_t vpmu_tcg_clock_elapsed(CPUState *cs, int64_t insns)
+{
+    return insns;
+}
+
+int64_t vpmu_tcg_clock_budget(CPUState *cs, int64_t steps)
+{
+    return steps;
 }

@@ -21,13 +21,13 @@
 
 VPMUModes vpmu_tcg_modes;
 
-typedef struct KeptInsns {
-    QSLIST_ENTRY(KeptInsns) link;
-    VPMUInsn insns[];
-} KeptInsns;
+typedef struct Kept {
+    QSLIST_ENTRY(Kept) link;
+    void *data;
+} Kept;
 
 /* They live as long as the translation cache, which bounds them. */
-static QSLIST_HEAD(, KeptInsns) kept;
+static QSLIST_HEAD(, Kept) kept;
 
 static __thread VPMUBlock current;
 
@@ -70,7 +70,7 @@ void vpmu_tcg_gen_tb_start(DisasContextBase *db, TCGOp *exit_test)
 {
     unsigned mode = (tb_cflags(db->tb) & CF_VPMU_MASK) >> CF_VPMU_SHIFT;
 
-    memset(&current, 0, sizeof(current));
+    memset(&current, 0, offsetof(VPMUBlock, infos));
     current.db = db;
     current.instruments = vpmu_tcg_modes.sets[mode];
     current.anchors.exit_test = exit_test;
@@ -78,12 +78,21 @@ void vpmu_tcg_gen_tb_start(DisasContextBase *db, TCGOp *exit_test)
 
 bool vpmu_tcg_gen_wants_classes(const DisasContextBase *db)
 {
-    return block_of(db)->instruments & (VPMU_WITH(BRANCHES) | VPMU_WITH(FLOW));
+    return block_of(db)->instruments &
+           (VPMU_WITH(BRANCHES) | VPMU_WITH(FLOW) | VPMU_WITH(TIMING));
 }
 
 bool vpmu_tcg_gen_wants_flushes(const DisasContextBase *db)
 {
-    return block_of(db)->instruments & VPMU_WITH_MEMORY;
+    return block_of(db)->instruments & (VPMU_WITH_MEMORY | VPMU_WITH(TIMING));
+}
+
+VPMUInsnInfo *vpmu_tcg_gen_insn_info(const DisasContextBase *db)
+{
+    VPMUBlock *block = block_of(db);
+
+    return block->instruments & VPMU_WITH(TIMING)
+           ? &block->infos[db->num_insns - 1] : NULL;
 }
 
 void vpmu_tcg_gen_insn_start(CPUState *cs, DisasContextBase *db)
@@ -103,6 +112,9 @@ void vpmu_tcg_gen_insn_start(CPUState *cs, DisasContextBase *db)
         .page_offset = db->pc_next & ~TARGET_PAGE_MASK,
         .context = vpmu_target.context(cs),
     };
+    if (vpmu_tcg_gen_insn_info(db)) {
+        *vpmu_tcg_gen_insn_info(db) = (VPMUInsnInfo) { .offset = db->pc_next };
+    }
     block->reported = 0;
     block->anchors.insn_starts[db->num_insns - 1] = db->insn_start;
 }
@@ -113,6 +125,7 @@ void vpmu_gen_classes(DisasContextBase *db, TCGTemp *pc, uint64_t classes)
 
     block->anchors.pc = pc;
     block->reported |= classes & VPMU_IS_BRANCH;
+    block->infos[db->num_insns - 1].classes = classes;
     if (!(block->instruments & VPMU_WITH(BRANCHES))) {
         return;
     }
@@ -200,16 +213,32 @@ static void gen_helper_brackets(const VPMUBlock *block)
     }
 }
 
+void vpmu_tcg_keep(void *data)
+{
+    Kept *entry = g_new(Kept, 1);
+
+    entry->data = data;
+    QSLIST_INSERT_HEAD_ATOMIC(&kept, entry, link);
+}
+
 static VPMUInsn *keep_insns(const VPMUInsn *draft, unsigned length)
 {
-    KeptInsns *copy = g_malloc(sizeof(*copy) + length * sizeof(VPMUInsn));
+    VPMUInsn *copy = g_memdup2(draft, length * sizeof(VPMUInsn));
 
     for (unsigned i = 0; i < length; i++) {
-        copy->insns[i] = draft[i];
-        copy->insns[i].left = length - i;
+        copy[i].left = length - i;
     }
-    QSLIST_INSERT_HEAD_ATOMIC(&kept, copy, link);
-    return copy->insns;
+    vpmu_tcg_keep(copy);
+    return copy;
+}
+
+uint32_t vpmu_opcode_of(const DisasContextBase *db, const VPMUInsn *insn)
+{
+    vaddr offset = (insn->page_offset - db->pc_first) & ~TARGET_PAGE_MASK;
+    uint8_t bytes[sizeof(uint32_t)];
+
+    return translator_st(db, bytes, db->pc_first + offset, sizeof(bytes))
+           ? ldl_le_p(bytes) : 0;
 }
 
 void vpmu_tcg_gen_tb_end(DisasContextBase *db)
@@ -228,6 +257,9 @@ void vpmu_tcg_gen_tb_end(DisasContextBase *db)
     if (block->instruments & VPMU_RUNS(PREDICTOR)) {
         vpmu_gen_prediction(block);
     }
+    if (block->instruments & VPMU_WITH(TIMING)) {
+        vpmu_gen_timing(block);
+    }
     if ((block->instruments & VPMU_WITH(FLOW)) && block->reported) {
         vpmu_gen_flow(block);
     }
@@ -236,10 +268,11 @@ void vpmu_tcg_gen_tb_end(DisasContextBase *db)
 
 void vpmu_tb_flush(void)
 {
-    KeptInsns *copy, *next;
+    Kept *entry, *next;
 
-    QSLIST_FOREACH_SAFE(copy, &kept, link, next) {
-        g_free(copy);
+    QSLIST_FOREACH_SAFE(entry, &kept, link, next) {
+        g_free(entry->data);
+        g_free(entry);
     }
     QSLIST_INIT(&kept);
 }

@@ -85,6 +85,8 @@ def _plugin(name: str, options: str = "") -> Sequence[str]:
 _STAT = ("instructions", "cycles", "branches", "branch-misses")
 _DETAILS = ("L1-dcache-loads", "L1-dcache-load-misses", "LLC-loads",
             "LLC-load-misses")
+_RECORD = ('perf record -o /tmp/perf.data "$@" && perf report '
+           '-i /tmp/perf.data --stdio --fields sample,comm')
 # About as many samples a second as plain perf record takes.
 _BOOT_PERIOD = 100_003
 
@@ -99,9 +101,7 @@ CASES = {case.name: case for case in (
     Case("count", "perf stat -e instructions,cycles", device=(),
          script='perf stat -e instructions,cycles "$@"',
          check=evidence.counted, session=_counting("instructions", "cycles")),
-    Case("record", "perf record", device=(),
-         script='perf record -o /tmp/perf.data "$@" && perf report '
-                '-i /tmp/perf.data --stdio --fields sample,comm',
+    Case("record", "perf record", device=(), script=_RECORD,
          check=evidence.sampled,
          session=[{"name": "cycles", "period": _BOOT_PERIOD}]),
     Case("stat", "perf stat", device=(), script='perf stat "$@"',
@@ -110,6 +110,12 @@ CASES = {case.name: case for case in (
     Case("caches", "perf stat -d", device=("counters=8",),
          script='perf stat -d "$@"', check=evidence.counted_misses,
          session=_counting(*_STAT, *_DETAILS)),
+    Case("timing", "perf stat, timing=model", device=("timing=model",),
+         script='perf stat "$@"', check=evidence.counted_branches,
+         session=_counting(*_STAT)),
+    Case("timing-record", "perf record, timing=model",
+         device=("timing=model",), script=_RECORD, check=evidence.sampled,
+         session=[{"name": "cycles", "period": _BOOT_PERIOD}]),
     _tracing("pt", "intel_pt//", X86_64),
     _discarding("pt-null", "intel_pt//", X86_64),
     # With only its fair share of a vCPU, or two to serve, perf falls behind.

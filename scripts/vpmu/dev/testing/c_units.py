@@ -14,7 +14,9 @@ from ...util import paths, process
 _GUEST_TESTS = paths.ROOT / "tests/guest"
 _SANITIZED_TESTS = (paths.ROOT / "tests/fuzz", paths.ROOT / "tests/safety")
 _GUEST_PROGRAMS = (paths.GUEST_SCRIPTS,
+                   paths.SCRIPTS / "vpmu/calibration",
                    paths.SCRIPTS / "vpmu/dev/bench/programs",
+                   paths.SCRIPTS / "vpmu/dev/bench/timing/programs",
                    paths.SCRIPTS / "vpmu/nested/programs")
 _GUEST_FLAGS = ["-std=gnu11", "-O2", "-Wall", "-Wextra"]
 _NAME_MARKS = {"x86_64": "x86", "aarch64": "aarch64"}
@@ -74,7 +76,7 @@ def of_guests(sources: Sequence[Path]) -> Iterator[Unit]:
     for source in sources:
         if source.parent in _GUEST_PROGRAMS:
             yield from (Unit(source, arch.name, paths.ROOT, _GUEST_FLAGS,
-                             arch.triplet) for arch in ARCHES.values())
+                             arch.triplet) for arch in _arches_of(source))
         if not source.is_relative_to(_GUEST_TESTS):
             continue
         suite = _GUEST_TESTS / source.relative_to(_GUEST_TESTS).parts[0]
@@ -89,7 +91,7 @@ def of_guests(sources: Sequence[Path]) -> Iterator[Unit]:
 
 
 def _arches_of(path: Path) -> list[Arch]:
-    name = str(path.relative_to(_GUEST_TESTS))
+    name = str(path.relative_to(paths.ROOT))
     named = [ARCHES[arch] for arch, mark in _NAME_MARKS.items()
              if mark in name]
     return named or list(ARCHES.values())

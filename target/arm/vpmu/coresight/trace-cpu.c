@@ -122,9 +122,10 @@ static uint64_t cpu_time(void *opaque)
     }
 }
 
+/* They only space the timestamps, which is no reason to run a timing model. */
 static uint64_t cpu_cycles(void *opaque)
 {
-    return vpmu_cycles(((TraceUnit *)opaque)->vc);
+    return vpmu_instructions(((TraceUnit *)opaque)->vc);
 }
 
 VPMUEtmCpu trace_unit_cpu(TraceUnit *t)

@@ -8,6 +8,7 @@
 
 #include "hw/vpmu/tcg-hooks.h"
 #include "vpmu/tcg/a64-classes.h"
+#include "vpmu/tcg/a64-operands.h"
 
 /* With any option. */
 #define VPMU_IS_ISB(insn) (((insn) & 0xfffff0ff) == 0xd50330df)
@@ -28,10 +29,38 @@ static const struct {
     { 0xd5087e40, VPMU_FLUSH_DATA },        /* DC CISW */
 };
 
+/* PRFM of data, with an immediate offset or with a register. */
+static void vpmu_gen_prefetch(DisasContext *s, uint32_t insn,
+                              VPMUInsnInfo *info)
+{
+    bool has_immediate = (insn & 0xffc00008) == 0xf9800000;
+    bool has_register = (insn & 0xffe04c08) == 0xf8a04800;
+    TCGv_i64 address;
+
+    if (!has_immediate && !has_register) {
+        return;
+    }
+    address = tcg_temp_new_i64();
+    if (has_immediate) {
+        tcg_gen_movi_i64(address, extract32(insn, 10, 12) << 3);
+    } else {
+        ext_and_shift_reg(address, cpu_reg(s, extract32(insn, 16, 5)),
+                          extract32(insn, 13, 3), 3 * extract32(insn, 12, 1));
+    }
+    tcg_gen_add_i64(address, address, cpu_reg_sp(s, extract32(insn, 5, 5)));
+    info->prefetches = true;
+    vpmu_tcg_gen_prefetch(address, get_mem_index(s));
+}
+
 static void vpmu_a64_describe(DisasContext *s, uint32_t insn)
 {
+    VPMUInsnInfo *info = vpmu_gen_insn_info(&s->base);
     unsigned rt = extract32(insn, 0, 5);
 
+    if (info) {
+        vpmu_a64_operands(insn, info);
+        vpmu_gen_prefetch(s, insn, info);
+    }
     if (vpmu_gen_wants_classes(&s->base)) {
         vpmu_gen_classes(&s->base, tcgv_i64_temp(cpu_pc),
                          vpmu_a64_classes(insn));

@@ -168,6 +168,7 @@ static void pt_program(VPMUCpu *vc)
 
     s->tracer.needs_every_branch =
         vpmu_pt_needs_each_branch(&s->encoder.config);
+    s->tracer.counts_cycles = s->encoder.config.cyc_threshold;
     s->tracer.stacks_calls = s->encoder.config.compresses_returns;
     vc->flow.tracer = s->pt.running || vpmu_pt_is_enabled(&s->pt) ? &s->tracer
                                                                   : NULL;

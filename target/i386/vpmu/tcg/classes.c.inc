@@ -8,6 +8,7 @@
  */
 
 #include "hw/vpmu/events/event.h"
+#include "vpmu/tcg/operands.c.inc"
 
 #define VPMU_READS VPMU_IS(LOAD)
 #define VPMU_WRITES VPMU_IS(STORE)
@@ -141,6 +142,9 @@ static void vpmu_x86_classify(DisasContext *s, X86DecodedInsn *decode)
     }
     if (!vpmu_gen_wants_classes(&s->base)) {
         return;
+    }
+    if (vpmu_gen_insn_info(&s->base)) {
+        vpmu_x86_describe(s, decode, vpmu_gen_insn_info(&s->base));
     }
 
     classes = vpmu_operand_access(s, decode);
