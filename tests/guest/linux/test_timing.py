@@ -24,6 +24,11 @@ _BOUND_BY = {"chase": "backend_bound", "divide": "backend_bound",
              "branch": "bad_speculation", "code": "frontend_bound",
              "spin": "retiring"}
 _STEPS = 200000
+# So many runs of a routine outweigh the program's start.
+_REPEATS = 8
+# AMD has counters for one of these at a time.
+_AMD_SECOND_LEVEL = ("retiring_group", "bad_speculation_group",
+                     "frontend_bound_group", "backend_bound_group")
 
 
 def on_each(*machines):
@@ -61,7 +66,7 @@ def test_the_back_end_is_split(guest, machine, routine):
         program = workloads.c_program(guest, "bottlenecks")
         cycles, stalled, memory = perf_tool.values(
             guest, "cycles:u,stall_backend:u,stall_backend_mem:u",
-            f"{program} {routine}")
+            program + f" {routine}" * _REPEATS)
         memory, core = 100 * memory / cycles, 100 * (stalled - memory) / cycles
     else:
         names = (["backend_bound_memory", "backend_bound_cpu"]
@@ -77,11 +82,12 @@ def test_the_back_end_is_split(guest, machine, routine):
 
 @on_each(INTEL, AMD)
 def test_the_second_level_adds_up(guest, machine):
-    shares = metrics(guest, "PipelineL2" if machine == AMD else "TopdownL2",
-                     "divide branch code spin")
+    shares = {}
+    for group in _AMD_SECOND_LEVEL if machine == AMD else ["TopdownL2"]:
+        shares |= metrics(guest, group, "divide branch code spin")
     second = [shares[name] for name in set(shares) - _CATEGORIES]
     assert len(second) == 8 and min(second) >= 0
-    # AMD has too few counters to count all of it all the time.
+    # AMD's come from four runs, between which the guest's timer differs.
     assert machine != INTEL or sum(second) == pytest.approx(100, abs=0.5)
 
 
@@ -97,9 +103,15 @@ def test_samples_land_where_the_time_goes(guest):
         for routine in ("chase", "spin"))
     assert chasing > 60 * _STEPS > 5 * spinning
 
-    perf_tool.record(guest, "-e cycles:u -c 20011", f"{program} chase spin")
-    samples = perf_tool.script(guest, "ip,sym")
-    assert len(samples) == pytest.approx((chasing + spinning) / 20011, rel=0.2)
+    # A chase's cost depends on its pages, so count the run that is sampled.
+    perf_tool.record(
+        guest, "-e cycles:u -c 20011",
+        f"perf stat -x, -o /tmp/sum -e cycles:u {program} chase spin")
+    cycles = int(guest.run("grep cycles /tmp/sum").split(",")[0])
+    samples = [sample for command, *sample in
+               perf_tool.script(guest, "comm,ip,sym")
+               if command.startswith("bottlenecks")]
+    assert len(samples) == pytest.approx(cycles / 20011, rel=0.05)
     assert sum(name == "spin" for _, name in samples) == pytest.approx(
         spinning / 20011, rel=0.2)
     near_miss = {address_of(guest, program, symbol)
