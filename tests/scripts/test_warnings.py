@@ -70,9 +70,13 @@ def test_listed_events_count_without_a_warning(arch, tmp_path):
     # Top-down events open only in a group that the slots lead.
     names = [f"{{slots,{name}}}" if name.startswith("topdown-") else name
              for name in qualities]
-    result = scripts.run("--arch", arch.name, "--", "perf", "stat", "-ax,",
-                         "-o", "counts", "-e", ",".join(names), "sleep", "1",
-                         cwd=tmp_path)
+    # perf would put all these in one group, which no core has room for.
+    apart = [name for name in names if "topdown" in name or name == "slots"]
+    result = scripts.run(
+        "--arch", arch.name, "--", "sh", "-ec",
+        'for events; do perf stat -ax, --append -o counts -e "$events" '
+        'sleep 0.3; done', "sh", *apart,
+        ",".join(name for name in names if name not in apart), cwd=tmp_path)
     assert result.returncode == 0 and b"vpmu" not in result.stderr
     assert "not supported" not in (tmp_path / "counts").read_text()
 

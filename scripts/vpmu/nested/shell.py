@@ -7,6 +7,8 @@ from ..util.report import Error, last_lines
 
 # Ends a wait for something that hangs; never reached by what works.
 PATIENCE = 300
+# Under two emulators, Linux itself takes about that long to boot.
+_BOOT_PATIENCE = 4 * PATIENCE
 
 _END = "end-of-command"
 
@@ -63,8 +65,10 @@ class Shell:
 
     def await_start(self) -> None:
         """Skip to the line with which a new shell announces itself."""
+        self._connection.settimeout(_BOOT_PATIENCE)
         while self.read_line() != "ready\n":
             pass
+        self._connection.settimeout(PATIENCE)
         self._is_busy = False
 
     def finish(self) -> str:
