@@ -25,6 +25,13 @@ def _convert(app: Sphinx, page: nodes.document) -> None:
             link.parent.replace(link, reference)
 
 
+def _find_pictures(app: Sphinx, page: nodes.document) -> None:
+    for picture in page.findall(nodes.image):
+        picture["uri"] = picture["uri"].removeprefix("docs/")
+
+
 def setup(app: Sphinx) -> dict[str, Any]:
+    # Before Sphinx looks for the files, which it does at 500.
+    app.connect("doctree-read", _find_pictures, priority=400)
     app.connect("doctree-read", _convert)
     return {"parallel_read_safe": True}

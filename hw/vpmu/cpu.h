@@ -64,6 +64,8 @@ struct VPMUCpu {
     void *source_state;
     /* Optional, for a source that has retired().  Commit after a change. */
     VPMUSampler *sampler;
+    /* Optional, for source=tcg.  Commit after a change. */
+    struct VPMUProfileCpu *profile;
     /* The state of each of the device's units. */
     void *units[VPMU_FEATURE__MAX];
 

@@ -7,14 +7,18 @@
  * So perf is linked with this library, in which small writes wait in memory.
  * perf seeks before it reads its file back, and that empties the batch.
  *
+ * It also lists each profile that outlives the guest, for keep-symbols.sh.
+ *
  * SPDX-License-Identifier: GPL-2.0-or-later
  */
 
 #define _GNU_SOURCE
 #include <errno.h>
 #include <fcntl.h>
+#include <limits.h>
 #include <linux/magic.h>
 #include <stdarg.h>
+#include <stdbool.h>
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
@@ -26,6 +30,7 @@
 #define DESCRIPTORS 4096
 /* perf opens a profile with these, and nothing else. */
 #define PROFILE_FLAGS (O_CREAT | O_RDWR | O_TRUNC)
+#define COPIED_FOLDER "/run/cwd/"
 
 struct batch {
     /* A child must not write its copy. */
@@ -71,6 +76,23 @@ static __attribute__((destructor)) void flush_all(void)
     }
 }
 
+static void list_profile(const char *path, bool is_shared)
+{
+    char real[PATH_MAX];
+    FILE *list;
+
+    if (!realpath(path, real) ||
+        (!is_shared &&
+         strncmp(real, COPIED_FOLDER, strlen(COPIED_FOLDER)) != 0)) {
+        return;
+    }
+    list = fopen("/run/profiles", "ae");
+    if (list) {
+        fprintf(list, "%s\n", real);
+        fclose(list);
+    }
+}
+
 /* NOLINTBEGIN(readability-inconsistent-declaration-parameter-name) */
 
 int open64(const char *path, int flags, ...)
@@ -86,9 +108,12 @@ int open64(const char *path, int flags, ...)
         va_end(rest);
     }
     fd = openat(AT_FDCWD, path, flags, mode);
-    if (fd >= 0 && fd < DESCRIPTORS &&
-        (flags & PROFILE_FLAGS) == PROFILE_FLAGS &&
-        !fstatfs(fd, &file_system) && file_system.f_type == FUSE_SUPER_MAGIC) {
+    if (fd < 0 || (flags & PROFILE_FLAGS) != PROFILE_FLAGS ||
+        fstatfs(fd, &file_system)) {
+        return fd;
+    }
+    list_profile(path, file_system.f_type == FUSE_SUPER_MAGIC);
+    if (fd < DESCRIPTORS && file_system.f_type == FUSE_SUPER_MAGIC) {
         batches[fd] = calloc(1, sizeof(struct batch));
         if (batches[fd]) {
             batches[fd]->owner = getpid();

@@ -44,6 +44,20 @@ share_read_only() {
     mount_9p "$1" "/root$2" ro,cache=loose
 }
 
+# This is where the boot of such a guest is saved: see repeatable_boot.py.
+if ${in_place:?}; then
+    mount -t virtiofs results /results
+    cat /proc/kallsyms >/results/kallsyms
+    umount /results
+    mount -t sysfs sys /sys
+    /profile-agent pause
+    mkdir /payload
+    mount -t virtiofs payload /payload
+    cp /payload/job /job
+    # shellcheck source=/dev/null
+    . /job
+fi
+
 # mount_disk NAME DEVICE
 mount_disk() {
     if ${deterministic:?}; then
@@ -75,9 +89,12 @@ case ${host_files:?} in
     data) layers=$debian:/image/mask-host:/host ;;
     none) layers=$debian ;;
 esac
-[ "$host_files" = none ] || mount_9p host /host ro,cache=loose,noxattr
-if $deterministic && mount_virtiofs links /links links; then
-    layers=/links:$layers
+if $in_place; then
+    [ "$host_files" = none ] || mount -t virtiofs -o ro host /host
+elif $deterministic; then
+    ! mount_virtiofs links /links links || layers=/links:$layers
+elif [ "$host_files" != none ]; then
+    mount_9p host /host ro,cache=loose,noxattr
 fi
 
 mount -t tmpfs -o mode=755 scratch /scratch
@@ -89,7 +106,12 @@ mount -o bind /scratch/run /root/run
 mount -o bind /image /root/run/vpmu
 mount -t sysfs sys /root/sys
 mount_shares
-if $deterministic; then
+if $in_place; then
+    mkdir /root/run/results
+    mount -t virtiofs results /root/run/results
+    : >/root/run/input
+    mount -o bind /payload/input /root/run/input
+elif $deterministic; then
     mount -o remount,size=100% /scratch
     mv /payload/cwd /payload/input /root/run
     [ ! -e /payload/sysroot ] || mv /payload/sysroot /root

@@ -14,8 +14,8 @@
 # to "finish" is MARK at the end of both outputs.
 #
 # A deterministic guest hears nothing while the command runs, unless it is to
-# end early. After "exited" it sends the current folder as a tar archive, then
-# "end of files", and powers off.
+# end early. After "exited" it sends its copy of the current folder, if it has
+# one, as a tar archive, then "end of files", and powers off.
 
 # shellcheck source=/dev/null
 . /run/job
@@ -30,6 +30,7 @@ echo /run/vpmu/debian/usr/sbin/modprobe >/proc/sys/kernel/modprobe
 link_loaders
 link_cwd
 ip link set lo up
+open_ports
 
 # The ports appear in order, some time after their device.
 until set -- /dev/vport*p4 && [ -e "$1" ]; do
@@ -128,9 +129,12 @@ wait "$stdout_relay" "$stderr_relay"
 kill $! 2>/dev/null
 : >/run/leader
 
+if [ -e /run/profiles ] || [ -e /run/results/wanted ]; then
+    sh /run/vpmu/keep-symbols.sh 2>&6
+fi
 sync
 echo "exited $status" >&3
-if $deterministic; then
+if $deterministic && ! ${in_place:?}; then
     /run/vpmu/debian/usr/bin/tar --create --blocking-factor=64 \
         --directory=/run/cwd . >&3
     # 1 means that a file changed meanwhile.

@@ -8,11 +8,23 @@ from dataclasses import dataclass, field
 from pathlib import Path
 
 from .arch import ARCHES, Arch, default_arch
-from .run import limits
+from .run import limits, network
 from .util import elf
 from .util.report import Error
 
 HOST_FILES = ("all", "data", "none")
+
+
+@dataclass(frozen=True)
+class Profiler:
+    """What scripts/profile adds to a deterministic guest."""
+
+    # QEMU's end of the socket of profile/link.py
+    descriptor: int
+    # The guest sees this folder, and leaves files there.
+    results: Path
+    has_focus: bool
+    is_user_only: bool
 
 
 @dataclass(frozen=True)
@@ -33,6 +45,10 @@ class GuestConfig:
     host_files: str | None = None
     shares: Sequence[Path] = ()
     sysroot: Path | None = None
+    excludes: Sequence[str] = ()
+    # Each as [ADDRESS:]HOST:GUEST
+    ports: Sequence[str] = ()
+    profiler: Profiler | None = None
 
     accel: str = "tcg"
     cpu: str | None = None
@@ -54,10 +70,16 @@ class GuestConfig:
 
     @property
     def visible_host_files(self) -> str:
-        if self.host_files or self.deterministic:
+        if self.host_files or self.deterministic and not self.profiler:
             return self.host_files or "none"
         native = self.arch.is_native and not (self.sysroot or self.packages)
         return "all" if native else "data"
+
+    @property
+    def works_in_place(self) -> bool:
+        """It is deterministic, but has the host's files and not a copy."""
+        return self.deterministic and (self.visible_host_files != "none" or
+                                       bool(self.profiler))
 
     @property
     def memory_bytes(self) -> int:
@@ -106,6 +128,12 @@ class GuestConfig:
                 raise Error(f"'{name}' cannot name a Debian package")
         if self.deterministic:
             self._check_determinism()
+        elif self.excludes:
+            raise Error("--exclude needs --deterministic")
+        for pattern in self.excludes:
+            if os.path.normpath(pattern) in (".", "..", "/"):
+                raise Error(f"--exclude '{pattern}' names no file to hide")
+        network.check(self.ports)
         self._check_files()
         self._check_program()
 
@@ -114,21 +142,20 @@ class GuestConfig:
             "--accel kvm: the host's CPU sets the pace": self.accel != "tcg",
             "the host's counters: they measure a real CPU":
                 self.device_property("source") not in ("auto", "tcg"),
-            "--vcpus above 1: the host decides when they take turns":
-                self.vcpus > 1,
             "--shell: keys arrive at any time": self.terminal,
             "--gdb: it stops the guest at any time": self.gdb,
-            "--share: only the current folder is copied into the guest":
-                self.shares,
-            "--host-files: only the current folder is copied into the guest":
-                self.visible_host_files != "none",
+            "--port: packets arrive at any time": self.ports,
+            "--share: only the current folder is copied into the guest, "
+            "unless you add --host-files all or data":
+                self.shares and not self.works_in_place,
         }
         for option in ("-icount", "-rtc", "-seed", "-smp", "-accel"):
             obstacles[f"{option} in --qemu-args: it sets that itself"] = (
                 {option, f"-{option}"} & set(self.qemu_args))
         for obstacle, is_present in obstacles.items():
             if is_present:
-                raise Error(f"--deterministic cannot work with {obstacle}")
+                subject = "a profile" if self.profiler else "--deterministic"
+                raise Error(f"{subject} cannot work with {obstacle}")
 
     def _check_files(self) -> None:
         for folder in (self.cwd, *self.shares, self.sysroot, self.modules):

@@ -119,6 +119,10 @@ class Guest:
         """The process id of QEMU."""
         return self._qemu.pid if self._qemu else None
 
+    @property
+    def launcher(self) -> Launcher:
+        return self._launcher
+
     def wait(self) -> int:
         """Return the command's exit status, or raise GuestError."""
         self._supervisor.join()

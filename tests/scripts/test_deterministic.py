@@ -101,12 +101,10 @@ def test_full_disk_keeps_the_old_file_and_names_the_new(tmp_path):
 
 
 @pytest.mark.parametrize("arguments, cause", [
-    (["--vcpus", "2"], "--vcpus"),
     (["--accel", "kvm"], "--accel kvm"),
     (["--device", "counters=2,source=host"], "the host's counters"),
     (["--gdb", "socket"], "--gdb"),
     (["--share", "."], "--share"),
-    (["--host-files", "all"], "--host-files"),
     (["--qemu-args", "-icount shift=auto"], "-icount"),
     (["--memory", "256M"], "no room for the guest's own programs"),
 ])

@@ -11,6 +11,7 @@ import pytest
 
 from vpmu.run.fileserver.connection import Connection
 from vpmu.run.fileserver.folder import Folder
+from vpmu.run.fileserver.nodes import Nodes
 from vpmu.run.fileserver.fuse import ROOT_NODE, Opcode
 
 SECRET = b"outside the share"
@@ -20,7 +21,7 @@ class Client:
     def __init__(self, root):
         self.end, self.servers_end = socket.socketpair(
             type=socket.SOCK_SEQPACKET)
-        folder = Folder(str(root), lambda message: None)
+        folder = Folder(Nodes(str(root)), lambda message: None)
         self.connection = Connection(self.servers_end, folder,
                                      folder.open_files)
 

@@ -14,6 +14,7 @@ from support import scripts
 from support.manual import PAGES, example, examples, qmp_requests
 from support.programs import compile_c
 from support.qmp import Qmp
+from vpmu.apt import host_packages
 from vpmu.arch import AARCH64, ARCHES, X86_64
 from vpmu.build import project
 from vpmu.dist import manual
@@ -67,7 +68,8 @@ def shell(tmp_path):
         pytest.skip("the examples are written for an x86 host")
     (tmp_path / "scripts").symlink_to(paths.SCRIPTS)
     (tmp_path / "bin").mkdir()
-    (tmp_path / "bin/vpmu-run").symlink_to(scripts.RUN)
+    for name in ("run", "profile", "perf"):
+        (tmp_path / f"bin/vpmu-{name}").symlink_to(paths.SCRIPTS / name)
     return run
 
 
@@ -133,7 +135,7 @@ def test_the_first_screen_shows_what_is_printed(shell, tmp_path):
 
 
 def test_the_gate_passes_only_a_program_within_its_limit(shell, tmp_path):
-    gate = example("running", "mkdir gate")
+    gate = example("repeatable", "mkdir gate")
     build_program(X86_64, tmp_path / "program", 20_000)
     shell(gate)
     # Each pass takes a call, a return and more.
@@ -144,9 +146,48 @@ def test_the_gate_passes_only_a_program_within_its_limit(shell, tmp_path):
 def test_the_gate_fails_a_program_that_a_signal_kills(shell, tmp_path):
     (tmp_path / "crash.c").write_text("int main(void) { __builtin_trap(); }")
     compile_c(X86_64, tmp_path / "program", tmp_path / "crash.c")
-    gate = example("running", "mkdir gate")
+    gate = example("repeatable", "mkdir gate")
     assert shell(f"set +e\n{gate}\necho status $?").endswith(
         f"status {128 + signal.SIGILL}\n")
+
+
+@pytest.mark.extended
+def test_the_cookbooks_gate_and_region(shell, tmp_path):
+    build_program(X86_64, tmp_path / "program", 20_000)
+    shell(example("cookbook", "-o baseline"))
+    gate = example("cookbook", "--baseline")
+    assert "within the limit" in shell(gate)
+    assert " 20,000  touch" in shell(example("cookbook", "--function"))
+    build_program(X86_64, tmp_path / "program", 21_000)
+    assert shell(f"set +e\n{gate}\necho $?").endswith("\n123\n")
+
+
+@pytest.mark.extended
+def test_the_cookbooks_servers(shell, tmp_path):
+    (tmp_path / "program").write_text("a page")
+    shell(example("cookbook", "wget"))
+    assert '"inet_accept"' in (
+        tmp_path / "vpmu-profile/profile.json").read_text()
+    assert "_PyEval_EvalFrameDefault" in shell(example("cookbook", "curl"))
+
+
+@pytest.mark.extended
+def test_the_cookbooks_jit(shell, tmp_path):
+    host_packages.require("cookbook")
+    (tmp_path / "app.js").write_text(
+        "function fib(n) { return n < 2 ? n : fib(n - 1) + fib(n - 2); }"
+        "console.log(fib(33));")
+    assert re.search(r"\*fib .* \[jit]", shell(example("cookbook", "app.js")))
+
+
+@pytest.mark.extended
+@pytest.mark.parametrize("event", ["br_inst_retired", "cs_etm"])
+def test_the_cookbooks_autofdo(event, shell, tmp_path):
+    host_packages.require("cookbook")
+    (tmp_path / "program.c").write_text(f"#define PASSES 99000\n{PROGRAM}")
+    shell(example("cookbook", event))
+    assert re.search(r"^touch:[1-9]", (tmp_path / "tuned.prof").read_text(),
+                     re.MULTILINE)
 
 
 def test_the_setting_for_a_vm_keeps_every_sample(shell, tmp_path):

@@ -110,6 +110,16 @@ def test_it_moves_and_runs_the_other_architecture(system):
     check_branches(result.stderr)
 
 
+def test_it_profiles_and_opens_a_guests_file(system):
+    result = system.run("sh", "-ec", """
+        vpmu-profile --timeout 600 --no-timing -- ./program
+        vpmu-run --timeout 600 -- perf record -e branches:u ./program
+        VPMU_CACHE_DIR=/work/cache vpmu-perf report --stdio""")
+    assert result.returncode == 0, result.stderr
+    assert re.search(r" 1  main +program\n", result.stderr)
+    assert "[.] main" in result.stdout
+
+
 def test_the_emulators_run_by_themselves(system, arch):
     result = system.run(f"vpmu-{arch.emulator}", "-L", "help")
     assert f"{PLACE}/lib/vpmu/bin/../share/qemu-firmware\n" in result.stdout

@@ -33,6 +33,8 @@ core = static_library('vpmu-core', files(
   '../../hw/vpmu/models/timing/top-down.c',
   '../../hw/vpmu/models/timing/uops.c',
   '../../hw/vpmu/models/tlb.c',
+  '../../hw/vpmu/profile/graph.c',
+  '../../hw/vpmu/profile/stack.c',
   '../../hw/vpmu/session/perf-data.c',
   '../../hw/vpmu/session/sample-ring.c',
   '../../hw/vpmu/source/host/estimate.c',
@@ -49,7 +51,7 @@ core = static_library('vpmu-core', files(
 
 foreach name : ['a64-classes', 'a64-operands', 'counter', 'event-name',
                 'ledger', 'models', 'modes', 'policy', 'pool', 'pt',
-                'sample-ring', 'timing']
+                'sample-ring', 'shadow-stack', 'timing']
   test(name,
        executable('test-' + name, 'test-' + name + '.c', link_with: core,
                   include_directories: unit_includes, dependencies: glib_dep,

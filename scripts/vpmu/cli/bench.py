@@ -11,7 +11,7 @@ from ..arch import ARCHES, X86_64, Arch
 from ..build import project
 from ..build.qemu_build import QemuBuild
 from ..config import GuestConfig
-from ..dev.bench import chart, kvm, reencoders, tables, workloads
+from ..dev.bench import chart, kvm, profiler, reencoders, tables, workloads
 from ..dev.bench.cases import CASES
 from ..dev.bench.compare import MIN_ROUNDS, Comparison, compare
 from ..dev.bench.timing import chart as timing_chart
@@ -53,6 +53,11 @@ def _parse(arguments: list[str]) -> argparse.Namespace:
                         help="pairs of guests a case (default: %(default)s)")
     parser.add_argument("--qemu", metavar="PROGRAM", type=Path,
                         help="use this emulator and build none")
+
+    parser.add_argument("--profile", choices=profiler.PARTS, nargs="*",
+                        metavar="PART", help="only set scripts/profile beside "
+                        f"Callgrind: {', '.join(profiler.PARTS)} (default: "
+                        "all)")
 
     add = parser.add_argument_group("the timing model").add_argument
     add("--timing", choices=timing.PARTS, nargs="*", metavar="PART",
@@ -136,6 +141,9 @@ def main(arguments: list[str]) -> int:
         host_packages.require("manual")
         chart.CHART.write_text(chart.draw())
         timing_chart.CHART.write_text(timing_chart.draw())
+        return 0
+    if options.profile is not None:
+        profiler.print_tables(options.profile or list(profiler.PARTS))
         return 0
     if options.timing is not None:
         timing.print_tables(options.timing or timing.PARTS,

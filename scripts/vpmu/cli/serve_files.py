@@ -1,8 +1,15 @@
 # SPDX-License-Identifier: GPL-2.0-or-later
 """The file server's process, which file_service.py starts.
 
-Each argument is a JSON list: a descriptor, and then either "folder" and a
-path, or "links", a target and paths. It ends when QEMU does.
+It ends when QEMU does. Each argument is a JSON list: a descriptor, and then
+
+    folder PATH                     an ordinary shared folder
+    links TARGET PATH...            see path_links.py
+    repeatable PATH EXCLUDED...     see repeatable.py
+    read-only PATH EXCLUDED...      the same
+    linked-files PATH               the same
+
+The messages are
 
     on stdout   lost MESSAGE | waiting CONNECTION:REQUEST THREAD
     on stdin    interrupt CONNECTION:REQUEST
@@ -23,7 +30,10 @@ from contextlib import suppress
 
 from ..run.fileserver.connection import Connection
 from ..run.fileserver.folder import Folder
+from ..run.fileserver.nodes import Nodes
 from ..run.fileserver.path_links import PathLinks
+from ..run.fileserver.repeatable import LinkedFiles, RepeatableFolder
+from ..run.folders.exclusions import Exclusions
 
 _STDIN = 0
 # A lock that the host gives up tells nobody, so it is tried this often.
@@ -40,13 +50,18 @@ def _report_loss(message: str) -> None:
     _tell(f"lost {message}")
 
 
-def _connect(descriptor: int, kind: str, path: str, *links: str) -> Connection:
+def _connect(descriptor: int, kind: str, path: str, *more: str) -> Connection:
     end = socket.socket(fileno=descriptor)
     if kind == "links":
-        return Connection(end, PathLinks(path, links))
-    folder = Folder(path, _report_loss)
-    return Connection(end, folder, folder.open_files,
-                      before_retries=folder.open_files.waits.clear)
+        return Connection(end, PathLinks(path, more))
+    if kind == "folder":
+        folder = Folder(Nodes(path), _report_loss)
+        return Connection(end, folder, folder.open_files,
+                          before_retries=folder.open_files.waits.clear)
+    fixed = (LinkedFiles(path, _report_loss) if kind == "linked-files" else
+             RepeatableFolder(path, _report_loss, kind == "repeatable",
+                              Exclusions(more)))
+    return Connection(end, fixed.open_files, fixed, admit=fixed.admit)
 
 
 def _obey(line: bytes, connections: Mapping[int, Connection]) -> None:

@@ -6,7 +6,7 @@
     lib/vpmu/libexec      what vpmu-calibrate runs
     lib/vpmu/share        their firmware, where they look for it
     lib/vpmu/guest        the kernels and disks
-    lib/vpmu/scripts      what scripts/run needs
+    lib/vpmu/scripts      what the commands need
 """
 
 import os
@@ -25,8 +25,8 @@ from ..util.report import Error, say
 HOME = Path("lib/vpmu")
 
 _COMMANDS = {
-    "vpmu-run": Path("..", HOME, "scripts/run"),
-    "vpmu-calibrate": Path("..", HOME, "scripts/calibrate"),
+    **{f"vpmu-{name}": Path("..", HOME, "scripts", name)
+       for name in ("run", "profile", "perf", "calibrate")},
     **{f"vpmu-{arch.emulator}": Path("..", HOME, "bin", arch.emulator)
        for arch in ARCHES.values()},
 }

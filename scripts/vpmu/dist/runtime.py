@@ -14,8 +14,10 @@ from ..apt import provenance
 from ..util import paths, process
 from ..util.report import Error
 
-_TOOLS = {"python3": paths.PYTHON, "setpriv": "/usr/bin/setpriv",
-          "unshare": "/usr/bin/unshare"}
+_TOOLS = {"python3": paths.PYTHON,
+          **{name: f"/usr/bin/{name}" for name in (
+              "setpriv", "unshare", "unsquashfs", "readelf", "addr2line",
+              "c++filt")}}
 # The others would bring OpenSSL, SQLite, ncurses and more.
 _PYTHON_EXTENSIONS = ("_ctypes", "_json", "_lzma", "resource", "termios")
 _GLIBC = "libc6"

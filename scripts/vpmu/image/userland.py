@@ -1,7 +1,7 @@
 # SPDX-License-Identifier: GPL-2.0-or-later
 """The guest's disk: Debian's perf and tools, as a read-only image.
 
-    busybox, run-job.sh, tour.sh
+    busybox, profile-agent, run-job.sh, keep-symbols.sh, tour.sh
     debian/      the unpacked packages
     bin/         perf alone, for the front of PATH
     dev/         links to add to /dev
@@ -24,6 +24,8 @@ IMAGE = "/run/vpmu"
 DEBIAN = f"{IMAGE}/debian"
 MODULES = "/run/modules"
 HOME = "/run/home"
+GUEST_VIEW = "libguest-view.so"
+PROFILE_AGENT = f"{IMAGE}/profile-agent"
 
 _PERF = "linux-perf"
 PACKAGES = [
@@ -32,9 +34,11 @@ PACKAGES = [
     "gawk", "grep", "gzip", "jq", "kmod", "libc-bin", "mount", "ncurses-base",
     "procps", "sed", "tar", "util-linux",
 ]
-_SCRIPTS = ("run-job.sh", "tour.sh")
+_SCRIPTS = ("run-job.sh", "keep-symbols.sh", "tour.sh")
 _PERF_LIBRARIES = ("hide-relays.c", "batch-writes.c")
 _AWAIT_JOB = "await-job.c"
+_AGENT = "profile-agent.c"
+_GUEST_VIEW = "guest-view.c"
 _MERGED_INTO_USR = ("bin", "sbin", "lib", "lib64")
 _HOST_SYSTEM_FOLDERS = ("usr", "etc")
 _UNUSED = ("usr/share/man", "usr/share/info", "usr/share/locale")
@@ -53,6 +57,10 @@ class Userland:
         return self.home / "busybox"
 
     @property
+    def profile_agent(self) -> Path:
+        return self.home / "profile-agent"
+
+    @property
     def perf_version(self) -> str:
         return (self.home / "perf-version").read_text()
 
@@ -61,10 +69,24 @@ def debian_userland(arch: Arch) -> Userland:
     recipe = files.digest(
         Path(__file__).read_bytes(), Path(bytecode.__file__).read_bytes(),
         [(paths.GUEST_SCRIPTS / name).read_bytes()
-         for name in (*_SCRIPTS, *_PERF_LIBRARIES, _AWAIT_JOB)])
+         for name in (*_SCRIPTS, *_PERF_LIBRARIES, _AWAIT_JOB, _AGENT,
+                      _GUEST_VIEW)])
     return Userland(files.made_once(
         paths.guest_dir() / f"userland-{arch.name}-{recipe}",
         f"making the {arch.name} guest", lambda into: _make(arch, into)))
+
+
+def unpacked(userland: Userland) -> Path:
+    """Its Debian, as a folder of the host."""
+    def unpack(into: Path) -> None:
+        process.capture([paths.tool("unsquashfs"), "-force", "-no-xattrs",
+                         "-dest", into, userland.disk, "debian"],
+                        "cannot unpack the guest")
+
+    made = userland.disk.stat().st_mtime_ns
+    return files.made_once(
+        paths.cache_dir() / f"guest/unpacked-{userland.home.name}-{made}",
+        "unpacking the guest's perf", unpack) / "debian"
 
 
 def _make(arch: Arch, home: Path) -> None:
@@ -91,8 +113,12 @@ def _make(arch: Arch, home: Path) -> None:
         for name in _PERF_LIBRARIES:
             _link_perf_with(name, root, arch)
         _compile(_AWAIT_JOB, arch, root / "usr/lib/await-job")
+        _compile(_GUEST_VIEW, arch, root / "usr/lib" / arch.triplet /
+                 GUEST_VIEW, "-shared", "-fPIC")
         _add_layers(image)
-        shutil.copy(home / "busybox", image)
+        _compile(_AGENT, arch, Userland(home).profile_agent, "-static", "-s")
+        for program in (Userland(home).busybox, Userland(home).profile_agent):
+            shutil.copy(program, image)
         for name in _SCRIPTS:
             shutil.copy(paths.GUEST_SCRIPTS / name, image)
         pack(image, Userland(home).disk)

@@ -4,24 +4,28 @@
 import os
 import socket
 import subprocess
-from collections.abc import Mapping, Sequence
+import tempfile
+from collections.abc import Iterable, Iterator, Mapping, Sequence
+from contextlib import contextmanager
 from dataclasses import replace
 from pathlib import Path
-from typing import BinaryIO
+from typing import IO
 
 from ..apt import host_packages
 from ..build import project
 from ..config import GuestConfig
 from ..image import extra_packages, kernel, userland
 from ..util import paths, process
-from . import initramfs, qemu_command, saved_boot
+from ..util.report import Error, last_lines
+from . import initramfs, qemu_command, repeatable_boot, saved_boot
 from .console import Console
 from .folders import file_service
 from .folders.file_service import FileService
+from .folders.in_place import InPlaceFolders
 from .folders.payload import Payload
 from .folders.shares import Share, exports_of, shares_of
-from .qemu_command import JOB, MONITOR, ORDERS
-from .spool import Spool, pipe_from
+from .qemu_command import CONSOLE, JOB, MONITOR
+from .spool import Channel, spooled, text_of
 
 _Qemu = subprocess.Popen[bytes]
 
@@ -50,9 +54,15 @@ class Launcher:
         if config.packages:
             disks["packages"] = extra_packages.layer(config.arch,
                                                      config.packages)
-        self.payload = (Payload(config, disks, stdin) if config.deterministic
-                        else None)
-        self._disks = [] if self.payload else list(disks.values())
+        self.disks = disks
+        self.payload: Payload | None = None
+        self._in_place: InPlaceFolders | None = None
+        if config.works_in_place:
+            self._in_place = InPlaceFolders(config, disks, stdin)
+        elif config.deterministic:
+            self.payload = Payload(config, disks, stdin)
+        # Of a guest that is profiled, once it has started
+        self.kernel_symbols = b""
         self.emulator = (config.qemu.absolute() if config.qemu
                          else project.emulator(config.arch))
         self._is_ours = not config.qemu or file_service.is_in(self.emulator)
@@ -65,35 +75,109 @@ class Launcher:
     def start(self, channels: Mapping[str, socket.socket],
               output: socket.socket, console: Console) -> _Qemu:
         """Start QEMU. The kernel kills it when the calling thread ends."""
-        exports = exports_of(self._config, self._shares)
-        if self._is_ours:
-            self.files = FileService(exports, output.fileno())
-            self._file_ends = self.files.qemu_ends
-        try:
-            return self._start_qemu(channels, output, console)
-        finally:
-            for end in self._file_ends.values():
-                end.close()
+        job = initramfs.job_for(self._config, self._shares)
+        if self._in_place:
+            self._in_place.set_job(job)
+            return self._start_in_place(self._in_place, channels, output)
+        with self._serving(exports_of(self._config, self._shares), output):
+            if saved_boot.applies_to(self._config):
+                return self._start_with_saved_boot(job, channels, output,
+                                                   console)
+            if not self.payload:
+                return self._spawn(self._initramfs(job), channels, output)
+            with spooled(channels) as (spools, forward):
+                return forward(self._spawn(self._initramfs(job), spools,
+                                           output))
 
     def close(self) -> None:
         """Call once QEMU has ended."""
         if self.files:
             self.files.close()
+        if self._in_place:
+            self._in_place.close()
 
-    def _start_qemu(self, channels: Mapping[str, socket.socket],
-                    output: socket.socket, console: Console) -> _Qemu:
-        job = initramfs.job_for(self._config, self._shares)
-        if saved_boot.applies_to(self._config):
-            return self._start_with_saved_boot(job, channels, output, console)
-        if not self.payload:
-            return self._spawn(self._initramfs(job), channels, output)
-        spools = {name: Spool() for name in channels}
-        with pipe_from(channels["control"].dup()) as orders:
-            qemu = self._spawn(self._initramfs(job),
-                               {**spools, ORDERS: orders}, output)
-        for name, spool in spools.items():
-            spool.forward(qemu, channels[name].dup())
+    @contextmanager
+    def _serving(self, exports: Mapping[str, Sequence[str]],
+                 output: Channel) -> Iterator[None]:
+        """Start the file server, for a QEMU that starts in this block."""
+        if self._is_ours:
+            self.files = FileService(exports, output.fileno())
+            self._file_ends = self.files.qemu_ends
+        try:
+            yield
+        finally:
+            for end in self._file_ends.values():
+                end.close()
+
+    def _boot_path(self, image: bytes, channels: Iterable[str],
+                   tags: Iterable[str]) -> Path | None:
+        if self._config.cold_boot or not saved_boot.may_be_kept(self._config):
+            return None
+        # Which folders the shares lead to is not part of the guest's state.
+        machine = self._command(
+            "", dict.fromkeys(channels, 0), dict.fromkeys(tags, 0),
+            [replace(share, host_path=Path()) for share in self._shares])
+        return saved_boot.path_for(machine, image, [
+            self.emulator, self.kernel.image, *self.disks.values()])
+
+    def _start_in_place(self, folders: InPlaceFolders,
+                        channels: Mapping[str, socket.socket],
+                        output: socket.socket) -> _Qemu:
+        profiler = self._config.profiler
+        image = self._initramfs(initramfs.JOB_IN_FOLDER)
+        exports = folders.exports(
+            self._shares, profiler.results if profiler else folders.results)
+        path = self._boot_path(image, channels, exports)
+        monitor, their_monitor = socket.socketpair()
+        with (their_monitor, spooled(channels) as (spools, forward),
+              repeatable_boot.open_saved(path) or
+              self._boot_and_save(folders, image, spools, path) as state,
+              self._serving(exports, output)):
+            qemu = forward(self._spawn(
+                image, {**spools, MONITOR: their_monitor}, output,
+                [*qemu_command.profiler(self._config, is_booting=False),
+                 "-incoming", "defer"],
+                [state.fileno()] + ([profiler.descriptor] if profiler
+                                    else [])))
+            their_monitor.close()
+            repeatable_boot.load(state, path, monitor)
+            if profiler:
+                self.kernel_symbols = repeatable_boot.kernel_symbols(state)
         return qemu
+
+    def _boot_and_save(self, folders: InPlaceFolders, image: bytes,
+                       spools: Mapping[str, Channel],
+                       path: Path | None) -> IO[bytes]:
+        state = repeatable_boot.new_file(path)
+        monitor, their_monitor = socket.socketpair()
+        with monitor, tempfile.TemporaryFile() as log:
+            with their_monitor, self._serving(
+                    folders.exports(self._shares, folders.results), log):
+                qemu = self._spawn(
+                    image, {**spools, MONITOR: their_monitor}, log,
+                    qemu_command.profiler(self._config, is_booting=True),
+                    [state.fileno()])
+            kallsyms = folders.results / "kallsyms"
+            try:
+                is_saved = repeatable_boot.save(state, qemu, monitor, kallsyms,
+                                                self._config.timeout)
+            finally:
+                qemu.kill()
+                qemu.wait()
+                assert self.files
+                self.files.close()
+            console = Console()
+            for line in text_of(spools[CONSOLE]).splitlines():
+                console.feed(line)
+            if not is_saved:
+                raise Error("the guest did not boot:\n" + last_lines(
+                    f"{console.tail}\n{console.panic or ''}\n{text_of(log)}"
+                    .strip()))
+        kallsyms.unlink()
+        # Later runs would not show the warnings of this boot.
+        if path and not console.warnings:
+            repeatable_boot.keep(state, path)
+        return state
 
     def _start_with_saved_boot(self, job: bytes,
                                channels: Mapping[str, socket.socket],
@@ -107,12 +191,7 @@ class Launcher:
                 return self._spawn(image, ends, output, more), monitor, port
 
         image = self._initramfs(initramfs.JOB_COMES_LATER)
-        # Which folders the shares lead to is not part of the guest's state.
-        machine = self._command(
-            "", dict.fromkeys(channels, 0), dict.fromkeys(self._file_ends, 0),
-            [replace(share, host_path=Path()) for share in self._shares])
-        path = None if self._config.cold_boot else saved_boot.path_for(
-            machine, image, [self.emulator, self.kernel.image, *self._disks])
+        path = self._boot_path(image, channels, self._file_ends)
         if path and saved_boot.claim(path):
             qemu, monitor, port = spawn("-incoming", "defer")
             if saved_boot.load(path, monitor):
@@ -136,12 +215,12 @@ class Launcher:
                  shares: Sequence[Share]) -> list[str]:
         return qemu_command.build(
             self._config, emulator=self.emulator, kernel=self.kernel.image,
-            initramfs=image, disks=self._disks, shares=shares,
+            initramfs=image, disks=list(self.disks.values()), shares=shares,
             channels=descriptors, served=served)
 
-    def _spawn(self, image: bytes,
-               channels: Mapping[str, socket.socket | Spool | BinaryIO],
-               output: socket.socket, more: Sequence[str] = ()) -> _Qemu:
+    def _spawn(self, image: bytes, channels: Mapping[str, Channel],
+               output: Channel, more: Sequence[str] = (),
+               more_descriptors: Sequence[int] = ()) -> _Qemu:
         descriptors = {name: end.fileno() for name, end in channels.items()}
         served = {tag: end.fileno() for tag, end in self._file_ends.items()}
         # A file with no name leaves nothing behind, however we die.
@@ -156,4 +235,4 @@ class Launcher:
                 stdin=subprocess.DEVNULL, stdout=output.fileno(),
                 stderr=output.fileno(), start_new_session=True,
                 pass_fds=[file.fileno(), *descriptors.values(),
-                          *served.values()])
+                          *served.values(), *more_descriptors])

@@ -7,6 +7,8 @@ from pathlib import Path
 
 from ..arch import AARCH64, X86_64, Arch
 from ..config import GuestConfig
+from . import network
+from .fileserver.repeatable import EPOCH_DATE
 from .folders import file_service
 from .folders.shares import Share
 
@@ -47,11 +49,11 @@ _ARCH_KERNEL_ARGS = {
 
 _DETERMINISTIC_QEMU_ARGS = [
     # Time is the number of instructions, and jumps over the guest's idling.
-    "-icount", "shift=0,sleep=off", "-rtc", "base=2025-01-01,clock=vm",
-    "-seed", "1",
+    "-icount", "shift=0,sleep=off", "-seed", "1",
     # The vCPU itself then does each write to a port, at once.
     "-global", "virtio-serial-pci.ioeventfd=off",
 ]
+_DATE_OF_COPY = "2025-01-01"
 _DETERMINISTIC_KERNEL_ARGS = [
     # These would repeat too, but any change of input would reshuffle them.
     "nokaslr", "norandmaps",
@@ -74,8 +76,9 @@ def build(config: GuestConfig, *, emulator: Path, kernel: Path, initramfs: str,
           served: Mapping[str, int]) -> list[str]:
     """`channels` has a descriptor for CONSOLE and for each of PORTS.
 
-    JOB and MONITOR are optional. All are sockets, or files if the guest is
-    deterministic. `served` has the file server's socket for each tag.
+    JOB and MONITOR are optional. All are sockets, but a deterministic guest's
+    ports and console are files. `served` has the file server's socket for
+    each tag.
     """
     return [
         str(emulator), "-nodefaults", "-no-user-config", "-no-reboot",
@@ -83,7 +86,8 @@ def build(config: GuestConfig, *, emulator: Path, kernel: Path, initramfs: str,
         "-kernel", str(kernel), "-initrd", initramfs,
         "-append", " ".join(_command_line(config)),
         *_channels(config, channels), *_storage(config, disks, shares),
-        *_debugging(config), *config.qemu_args, *_virtiofs(config, served),
+        *network.qemu_args(config.ports), *_debugging(config),
+        *config.qemu_args, *_virtiofs(config, served),
     ]
 
 
@@ -103,7 +107,10 @@ def _machine(config: GuestConfig) -> list[str]:
         # Every named model has features that TCG lacks; that is no news.
         words += ["-global", "x86_64-cpu.check=off"]
     if config.deterministic:
-        words += _DETERMINISTIC_QEMU_ARGS
+        date = EPOCH_DATE if config.works_in_place else _DATE_OF_COPY
+        words += [*_DETERMINISTIC_QEMU_ARGS, "-rtc", f"base={date},clock=vm"]
+        if config.vcpus > 1:
+            words += ["-device", "x-fixed-turns"]
     if config.device is not None:
         words += ["-device", ",".join(["vpmu", *config.device])]
     return words
@@ -123,8 +130,9 @@ def _channels(config: GuestConfig, channels: Mapping[str, int]) -> list[str]:
     for name, descriptor in channels.items():
         if name == ORDERS:
             continue
-        backend = (f"file,path=/proc/self/fd/{descriptor}"
-                   if config.deterministic else f"socket,fd={descriptor}")
+        backend = (f"file,append=on,path=/proc/self/fd/{descriptor}"
+                   if config.deterministic and name != MONITOR
+                   else f"socket,fd={descriptor}")
         if name == "control" and ORDERS in channels:
             backend += f",input-path=/proc/self/fd/{channels[ORDERS]}"
         words += ["-chardev", f"{backend},id=vpmu-{name}"]
@@ -141,7 +149,9 @@ def _channels(config: GuestConfig, channels: Mapping[str, int]) -> list[str]:
 
 def _storage(config: GuestConfig, disks: Sequence[Path],
              shares: Sequence[Share]) -> list[str]:
-    words = []
+    words: list[str] = []
+    if config.deterministic:
+        return words
     for number, disk in enumerate(disks):
         words += ["-blockdev", f"file,node-name=vpmu-disk{number},"
                   f"read-only=on,locking=off,filename={escape(disk)}",
@@ -172,6 +182,17 @@ def _virtiofs(config: GuestConfig, served: Mapping[str, int]) -> list[str]:
                   f"addr={_LAST_PCI_SLOT - slot:x}.{function},"
                   "multifunction=on"]
     return words
+
+
+def profiler(config: GuestConfig, is_booting: bool) -> list[str]:
+    """A guest that works in place needs it, if only to stop its boot."""
+    device = "x-vpmu-profiler"
+    if is_booting:
+        device += ",may-pause=on"
+    elif config.profiler:
+        device += (f",fd={config.profiler.descriptor},"
+                   f"focus={'on' if config.profiler.has_focus else 'off'}")
+    return ["-device", device]
 
 
 def _debugging(config: GuestConfig) -> list[str]:

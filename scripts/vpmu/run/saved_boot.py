@@ -34,13 +34,16 @@ _QEMU_HAS_ENDED = (QmpError, ConnectionError)
 
 
 def applies_to(config: GuestConfig) -> bool:
+    return may_be_kept(config) and not config.deterministic
+
+
+def may_be_kept(config: GuestConfig) -> bool:
     """Not if the user may care about the boot, or the state may not move."""
     return (config.accel == "tcg" and
             config.device_property("source") in ("auto", "tcg") and
             config.memory_bytes <= _MAX_MEMORY and
-            not any((config.deterministic, config.qemu, config.qemu_args,
-                     config.qmp, config.gdb, config.kernel,
-                     config.kernel_args, config.console_log)))
+            not any((config.qemu, config.qemu_args, config.qmp, config.gdb,
+                     config.kernel, config.kernel_args, config.console_log)))
 
 
 def folder() -> Path:
@@ -72,10 +75,7 @@ def load(path: Path, monitor: socket.socket) -> bool:
     """For a QEMU with -incoming defer. A file that fails is removed."""
     with monitor, suppress(*_QEMU_HAS_ENDED), Qmp(monitor) as qmp:
         try:
-            qmp("migrate-incoming", channels=_channels(path),
-                exit_on_error=False)
-            _await_migration(qmp)
-            qmp("cont")
+            migrate_in(qmp, path)
         except (QmpError, OSError) as error:
             say(f"booting afresh, since {path} did not load: {error}")
             with suppress(OSError):
@@ -111,11 +111,8 @@ def _save(path: Path, qmp: Qmp, is_sound: Callable[[], bool]) -> None:
     partial = path.with_suffix(f".{secrets.token_hex(4)}")
     with suppress(OSError, QmpError):
         path.parent.mkdir(parents=True, exist_ok=True)
-        _keep_newest(path.parent, KEPT - 1)
-        qmp("migrate-set-parameters", max_bandwidth=1 << 40)
-        qmp("stop")
-        qmp("migrate", channels=_channels(partial))
-        _await_migration(qmp)
+        keep_newest(path.parent, KEPT - 1)
+        migrate_out(qmp, partial)
         if is_sound():
             partial.replace(path)
     with suppress(OSError):
@@ -123,10 +120,24 @@ def _save(path: Path, qmp: Qmp, is_sound: Callable[[], bool]) -> None:
     qmp("cont")
 
 
-def _channels(path: Path) -> list[object]:
+def migrate_out(qmp: Qmp, path: Path, offset: int = 0) -> None:
+    qmp("migrate-set-parameters", max_bandwidth=1 << 40)
+    qmp("stop")
+    qmp("migrate", channels=_channels(path, offset))
+    _await_migration(qmp)
+
+
+def migrate_in(qmp: Qmp, path: Path, offset: int = 0) -> None:
+    qmp("migrate-incoming", channels=_channels(path, offset),
+        exit_on_error=False)
+    _await_migration(qmp)
+    qmp("cont")
+
+
+def _channels(path: Path, offset: int) -> list[object]:
     return [{"channel-type": "main",
              "addr": {"transport": "file", "filename": str(path),
-                      "offset": 0}}]
+                      "offset": offset}}]
 
 
 def _await_migration(qmp: Qmp) -> None:
@@ -136,7 +147,7 @@ def _await_migration(qmp: Qmp) -> None:
         time.sleep(_POLL_SECONDS)
 
 
-def _keep_newest(boots: Path, count: int) -> None:
+def keep_newest(boots: Path, count: int) -> None:
     """Those that were used last. What a killed run left goes in its turn."""
     entries = sorted(boots.iterdir(), key=os.path.getmtime, reverse=True)
     for path in entries[count:]:

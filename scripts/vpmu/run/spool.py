@@ -6,14 +6,17 @@ import socket
 import subprocess
 import tempfile
 import time
-from contextlib import suppress
-from typing import BinaryIO
+from collections.abc import Callable, Iterator, Mapping
+from contextlib import contextmanager, suppress
+from typing import IO, BinaryIO
 
 from ..util.process import in_thread
 from . import relay
+from .qemu_command import ORDERS
 
+_Qemu = subprocess.Popen[bytes]
 _CHUNK = 1 << 20
-_POLL_SECONDS = 0.05
+_POLL_SECONDS = 0.02
 
 
 def pipe_from(source: socket.socket) -> BinaryIO:
@@ -55,3 +58,25 @@ class Spool:
                     sink.shutdown(socket.SHUT_RDWR)
                     return
                 time.sleep(_POLL_SECONDS)
+
+
+Channel = socket.socket | Spool | IO[bytes]
+
+
+@contextmanager
+def spooled(channels: Mapping[str, socket.socket]
+            ) -> Iterator[tuple[dict[str, Channel], Callable[[_Qemu], _Qemu]]]:
+    """A deterministic guest's channels, and a call for once it has started."""
+    def forward(qemu: _Qemu) -> _Qemu:
+        for name, spool in spools.items():
+            spool.forward(qemu, channels[name].dup())
+        return qemu
+
+    spools = {name: Spool() for name in channels}
+    with pipe_from(channels["control"].dup()) as orders:
+        yield {**spools, ORDERS: orders}, forward
+
+
+def text_of(file: Channel) -> str:
+    size = os.fstat(file.fileno()).st_size
+    return os.pread(file.fileno(), size, 0).decode(errors="replace")

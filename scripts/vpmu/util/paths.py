@@ -14,7 +14,8 @@ GUEST_SCRIPTS = SCRIPTS / "guest"
 # and guests.
 VERSION_FILE = ROOT / "installed-version"
 IS_INSTALLED = VERSION_FILE.exists()
-RUN_COMMAND = "vpmu-run" if IS_INSTALLED else "scripts/run"
+COMMAND_PREFIX = "vpmu-" if IS_INSTALLED else "scripts/"
+RUN_COMMAND = f"{COMMAND_PREFIX}run"
 
 # Debian's Python modules belong to this one, whatever PATH says.
 PYTHON = "/usr/bin/python3"

@@ -20,11 +20,11 @@ def environment(extra: Mapping[str, str] | None = None) -> dict[str, str]:
 
 
 def capture(command: Command, failure: str, cwd: Path | None = None,
-            env: Mapping[str, str] | None = None) -> str:
+            env: Mapping[str, str] | None = None, stdin: str = "") -> str:
     """Return a tool's stdout, or raise `failure` with the tool's words."""
     result = subprocess.run(command, cwd=cwd, env=environment(env),
-                            stdin=subprocess.DEVNULL, capture_output=True,
-                            text=True, errors="replace")
+                            input=stdin, capture_output=True, text=True,
+                            errors="replace")
     if result.returncode:
         raise Error(f"{failure}:\n{last_lines(result.stdout + result.stderr)}")
     return result.stdout

@@ -62,7 +62,9 @@ void vpmu_pipeline_observe(VPMUPipeline *p, VPMUClassSet classes)
     p->report.classes |= classes;
     VPMU_FOREACH_BIT(cls, classes) {
         p->tally.count[cls]++;
+        p->unread[cls]++;
     }
+    p->unread_classes |= classes;
     if (classes & p->watched) {
         p->slack -= __builtin_popcountll(classes & p->watched);
     }

@@ -94,6 +94,9 @@ typedef struct VPMUPipeline {
     /* The caller sets these two.  Each that is observed takes from @slack. */
     VPMUClassSet watched;
     int64_t slack;
+    /* As @tally, for a second reader; and the classes that are not 0 in it. */
+    uint32_t unread[VPMU_CLASSES];
+    VPMUClassSet unread_classes;
 } VPMUPipeline;
 
 /* Starts it, or starts it again, cold.  At first it is all zeros. */

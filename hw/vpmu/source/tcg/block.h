@@ -22,6 +22,8 @@ typedef struct VPMUBlock {
     uint32_t instruments;
     /* The classes for which its latest instruction is reported to the flow. */
     VPMUClassSet reported;
+    /* Its last instruction may jump to itself, unfinished. */
+    bool restarts;
     /* Once it has ended: the copy of @draft that lasts as long as its code. */
     VPMUInsn *insns;
     VPMUAnchors anchors;
@@ -62,9 +64,6 @@ static inline const VPMUModels *vpmu_tcg_any_models(void)
     return &((TCGSourceCpu *)vpmu_cpu(tcg_ctx->cpu)->source_state)->m.models;
 }
 
-/* Takes @data, from g_malloc(), and frees it along with all blocks. */
-void vpmu_tcg_keep(void *data);
-
 /* The first bytes of @insn, as VPMUInsn.opcode has them. */
 uint32_t vpmu_opcode_of(const DisasContextBase *db, const VPMUInsn *insn);
 
@@ -78,6 +77,9 @@ void vpmu_gen_prediction(const VPMUBlock *block);
 
 /* gen-timing.c: shows the timing model the whole block. */
 void vpmu_gen_timing(VPMUBlock *block);
+
+/* gen-profile.c: calls the profiler, ahead of the timing model. */
+void vpmu_gen_profile(const VPMUBlock *block);
 
 /* gen-flow.c: reports the last instruction to those who follow the flow. */
 void vpmu_gen_flow(const VPMUBlock *block);

@@ -65,18 +65,6 @@ bool vpmu_ledger_settle(VPMULedger *ledger, VPMUBank *banks)
     return overflow;
 }
 
-uint64_t vpmu_ledger_retired(const VPMULedger *ledger)
-{
-    const VPMUMeter *meter = ledger->meter;
-    uint64_t retired = ledger->retired - (meter->insn ? meter->insn->left : 0);
-
-    for (unsigned context = 0; context < VPMU_CONTEXTS; context++) {
-        retired += ledger->granted[context][VPMU_CLASS_INSN] -
-                   meter->budget[context][VPMU_CLASS_INSN];
-    }
-    return retired;
-}
-
 static void hand_out(VPMULedger *ledger)
 {
     for (unsigned context = 0; context < VPMU_CONTEXTS; context++) {

@@ -63,7 +63,17 @@ void vpmu_ledger_refund(VPMULedger *ledger, const VPMUInsn *insn);
 bool vpmu_ledger_settle(VPMULedger *ledger, VPMUBank *banks);
 
 /* What @retired would be after settling. */
-uint64_t vpmu_ledger_retired(const VPMULedger *ledger);
+static inline uint64_t vpmu_ledger_retired(const VPMULedger *ledger)
+{
+    const VPMUMeter *meter = ledger->meter;
+    uint64_t retired = ledger->retired - (meter->insn ? meter->insn->left : 0);
+
+    for (unsigned context = 0; context < VPMU_CONTEXTS; context++) {
+        retired += ledger->granted[context][VPMU_CLASS_INSN] -
+                   meter->budget[context][VPMU_CLASS_INSN];
+    }
+    return retired;
+}
 
 /* Withdraws all budgets, after a change to the counters.  Settle first. */
 void vpmu_ledger_revoke(VPMULedger *ledger);

@@ -278,7 +278,7 @@ void vpmu_tcg_accessed(CPUState *cs, vaddr address, vaddr size,
     const VPMUInsn *sample = sampler_cpu(cs)->insn;
 
     /* A table walk is no access of the instruction's. */
-    if (m->translating || !size) {
+    if (m->translating || !size || !m->models.running) {
         return;
     }
     for (vaddr line = address >> bits; line <= (address + size - 1) >> bits;
@@ -401,7 +401,7 @@ void HELPER(vpmu_flush_caches)(CPUArchState *env, uint32_t models)
 void vpmu_tcg_tlb_flushed(CPUState *cs, vaddr address, vaddr length)
 {
     /* An unplugged CPU keeps its flags. */
-    if (!vpmu_cpu(cs)) {
+    if (!vpmu_cpu(cs) || !models_cpu(cs)->models.running) {
         return;
     }
     vpmu_models_flush_tlbs(&models_cpu(cs)->models, address, length);

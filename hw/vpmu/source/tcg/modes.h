@@ -26,6 +26,8 @@ typedef enum VPMUInstrument {
     VPMU_INSTRUMENT_ACCESSES,
     /* It reports its branch to those who follow the control flow. */
     VPMU_INSTRUMENT_FLOW,
+    /* It tells the profiler as it starts. */
+    VPMU_INSTRUMENT_PROFILE,
     VPMU_INSTRUMENTS
 } VPMUInstrument;
 

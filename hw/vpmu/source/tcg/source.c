@@ -11,6 +11,7 @@
 #include "exec/cpu-common.h"
 #include "hw/vpmu/target.h"
 #include "hw/vpmu/tcg-hooks.h"
+#include "hw/vpmu/source/tcg/profile.h"
 #include "hw/vpmu/source/tcg/timing.h"
 #include "hw/vpmu/trace.h"
 #include "qapi/error.h"
@@ -125,8 +126,10 @@ static void set_instruments(VPMUCpu *vc, uint32_t instruments)
     if (vpmu_timing_runs(t) && !was_timed) {
         vpmu_timing_start(vc);
     }
-    cs->vpmu.wants_accesses = vpmu_tcg_modes.sets[mode] &
-                              (VPMU_WITH_MEMORY | VPMU_WITH(TIMING));
+    /* That flag also brings each return to the main loop here. */
+    cs->vpmu.wants_accesses =
+        vpmu_tcg_modes.sets[mode] &
+        (VPMU_WITH_MEMORY | VPMU_WITH(TIMING) | VPMU_WITH(PROFILE));
     cs->tcg_cflags = (cs->tcg_cflags & ~CF_VPMU_MASK) | cflags;
     if (cs->cflags_next_tb != -1) {
         cs->cflags_next_tb = (cs->cflags_next_tb & ~CF_VPMU_MASK) | cflags;
@@ -241,6 +244,10 @@ static void tcg_source_commit(VPMUCpu *vc, bool by_insn)
         /* A handler must not run on the budget for the block with a sample. */
         vc->classes |= VPMU_IS(EXCEPTION);
     }
+    if (vc->profile) {
+        t->needed |= VPMU_WITH(PROFILE) | VPMU_WITH(INSNS);
+        vpmu_tcg_profile_commit(vc);
+    }
     vpmu_tcg_sampler_commit(vc);
     wanted |= t->needed;
     if (wanted & ~instruments) {
@@ -314,15 +321,17 @@ void vpmu_tcg_returned(CPUState *cs, bool by_longjmp)
 {
     TCGSourceCpu *t = vpmu_tcg_cpu(cs);
 
-    if (!vpmu_timing_runs(t)) {
-        return;
+    if (vpmu_timing_runs(t)) {
+        if (by_longjmp) {
+            vpmu_timing_abandon(cs, NULL, true);
+        } else {
+            vpmu_timing_finish(cs);
+        }
+        vpmu_timing_leave(cs);
     }
-    if (by_longjmp) {
-        vpmu_timing_abandon(cs, NULL, true);
-    } else {
-        vpmu_timing_finish(cs);
+    if (vpmu_cpu(cs)->profile) {
+        vpmu_tcg_profile_leave(vpmu_cpu(cs), 0);
     }
-    vpmu_timing_leave(cs);
 }
 
 void vpmu_tcg_settle(CPUState *cs)
@@ -373,6 +382,9 @@ void vpmu_tcg_abandoned(CPUState *cs)
     cs->vpmu.insn = NULL;
     cs->vpmu.unwound = false;
     t->lead = 0;
+    if (vpmu_cpu(cs)->profile) {
+        vpmu_tcg_profile_leave(vpmu_cpu(cs), insn->left - retired);
+    }
     if (retired && insn->reported_size) {
         vpmu_tcg_flow_trapped(cs, insn);
     }

@@ -90,6 +90,28 @@ typedef struct TCGTimingCpu {
     VPMUTimedCpu model;
 } TCGTimingCpu;
 
+typedef struct TCGProfileCpu {
+    /* Translated code counts the blocks of the one at this address; or 0. */
+    uint64_t function;
+    /* The last block that it has counted so, if any has run since @block. */
+    const struct TCGProfiledBlock *counted;
+    /* The last block that has called; NULL in the main loop. */
+    const struct TCGProfiledBlock *block;
+    const struct TCGProfiledPart *part;
+    /* NULL unless its task is followed.  These three outlast the block. */
+    struct VPMUStack *stack;
+    /* The block's instructions before that part, and those counted so far. */
+    unsigned part_start;
+    unsigned done;
+    uint64_t retired_before;
+    /* As the block began; in the main loop, as the last one ended. */
+    vaddr pc;
+    uint64_t sp;
+    uint64_t delivered;
+    uint64_t cycles;
+    unsigned counting_contexts;
+} TCGProfileCpu;
+
 typedef struct TCGSourceCpu {
     /* First, so that the rest is near the VPMUCpu. */
     TCGTimingCpu timing;
@@ -110,6 +132,7 @@ typedef struct TCGSourceCpu {
     /* The value of ledger.retired once that piece has run in full. */
     uint64_t piece_end;
 
+    TCGProfileCpu profile;
     TCGSamplerCpu sampler;
     TCGModelsCpu m;
 } TCGSourceCpu;
@@ -142,6 +165,9 @@ static inline uint64_t vpmu_code_token(const TranslationBlock *tb, vaddr pc,
 
 /* The modes of all vCPUs, which share their blocks. */
 extern VPMUModes vpmu_tcg_modes;
+
+/* Takes @data, from g_malloc(), and frees it along with all blocks. */
+void vpmu_tcg_keep(void *data);
 
 /* flow-helpers.c */
 

@@ -79,7 +79,8 @@ void vpmu_tcg_gen_tb_start(DisasContextBase *db, TCGOp *exit_test)
 bool vpmu_tcg_gen_wants_classes(const DisasContextBase *db)
 {
     return block_of(db)->instruments &
-           (VPMU_WITH(BRANCHES) | VPMU_WITH(FLOW) | VPMU_WITH(TIMING));
+           (VPMU_WITH(BRANCHES) | VPMU_WITH(FLOW) | VPMU_WITH(TIMING) |
+            VPMU_WITH(PROFILE));
 }
 
 bool vpmu_tcg_gen_wants_flushes(const DisasContextBase *db)
@@ -156,6 +157,7 @@ void vpmu_tcg_gen_outcome(DisasContextBase *db, bool taken)
 
 void vpmu_tcg_gen_restart(DisasContextBase *db)
 {
+    block_of(db)->restarts = true;
     VPMU_FOREACH_BIT(cls, current_insn(db)->classes) {
         gen_adjust_budget(block_of(db), cls, 1);
     }
@@ -259,6 +261,9 @@ void vpmu_tcg_gen_tb_end(DisasContextBase *db)
     }
     if (block->instruments & VPMU_WITH(TIMING)) {
         vpmu_gen_timing(block);
+    }
+    if (block->instruments & VPMU_WITH(PROFILE)) {
+        vpmu_gen_profile(block);
     }
     if ((block->instruments & VPMU_WITH(FLOW)) && block->reported) {
         vpmu_gen_flow(block);

@@ -18,8 +18,13 @@ _MAY_UNLOCK = (Opcode.SETLK, Opcode.SETLKW, Opcode.FLUSH, Opcode.RELEASE)
 
 class Connection:
     def __init__(self, end: socket.socket, *servers: object,
-                 before_retries: Callable[[], None] = lambda: None) -> None:
-        """`servers` have a method on_NAME for each opcode that they know."""
+                 before_retries: Callable[[], None] = lambda: None,
+                 admit: Callable[[Request], None] = lambda _: None) -> None:
+        """`servers` have a method on_NAME for each opcode that they know.
+
+        The last that has one gets the request, unless `admit` raises.
+        """
+        self._admit = admit
         self._end = end
         self._before_retries = before_retries
         self._handlers: dict[int, Callable[[Request], bytes]] = {
@@ -68,6 +73,7 @@ class Connection:
         if request.opcode not in self._handlers:
             return b"", errno.ENOSYS
         try:
+            self._admit(request)
             return self._handlers[request.opcode](request), 0
         except OSError as error:
             return b"", error.errno or errno.EIO

@@ -25,8 +25,9 @@ _EXTENDED_ATTRIBUTES = (b"user.", b"system.posix_acl_")
 
 
 class Folder:
-    def __init__(self, root: str, report_loss: Callable[[str], None]) -> None:
-        self._nodes = Nodes(root)
+    def __init__(self, nodes: Nodes,
+                 report_loss: Callable[[str], None]) -> None:
+        self._nodes = nodes
         self.open_files = OpenFiles(self._nodes, report_loss)
 
     def _node(self, request: Request) -> Node:

@@ -9,6 +9,8 @@ from enum import IntEnum
 ROOT_NODE = 1
 # A request and a reply must each fit in a socket's default buffer.
 MAX_DATA = 128 << 10
+# In seconds, for what the guest may cache
+FOREVER = 1 << 31
 
 _VERSION = (7, 36)
 _IN_HEADER = struct.Struct("<IIQQIII4x")
@@ -65,6 +67,7 @@ class Capability(IntEnum):
     FLOCK_LOCKS = 1 << 10
     AUTO_INVAL_DATA = 1 << 12
     PARALLEL_DIROPS = 1 << 18
+    CACHE_SYMLINKS = 1 << 23
     HANDLE_KILLPRIV_V2 = 1 << 28
 
 
@@ -174,6 +177,12 @@ def attributes_reply(attributes: bytes, lifetime: int) -> bytes:
 
 def open_reply(handle: int) -> bytes:
     return struct.pack("<Q8x", handle)
+
+
+def keeping_cache(reply: bytes) -> bytes:
+    """Make an open_reply() tell the guest that its pages are still good."""
+    keep_cache = 1 << 1
+    return struct.pack("<8sI4x", reply, keep_cache)
 
 
 def statfs_reply(status: os.statvfs_result) -> bytes:

@@ -65,7 +65,7 @@ class Nodes:
         status = os.fstat(descriptor)
         number = self._add(descriptor, status)
         return self[number], fuse.entry_reply(
-            number, self._attributes(status), _NAME_SECONDS, _lifetime(status))
+            number, self.attributes(status), *self.lifetimes(status))
 
     def forget(self, number: int, lookups: int) -> None:
         node = self[number]
@@ -76,8 +76,8 @@ class Nodes:
 
     def describe(self, node: Node) -> bytes:
         status = os.fstat(node.descriptor)
-        return fuse.attributes_reply(self._attributes(status),
-                                     _lifetime(status))
+        return fuse.attributes_reply(self.attributes(status),
+                                     self.lifetimes(status)[1])
 
     def guest_inode(self, device: int, inode: int) -> int:
         index = self._devices.setdefault(device, len(self._devices))
@@ -103,12 +103,16 @@ class Nodes:
         self[number].lookups += 1
         return number
 
-    def _attributes(self, status: os.stat_result) -> bytes:
+    def owners(self, status: os.stat_result) -> tuple[int, int]:
+        return (0 if status.st_uid == self._uid else status.st_uid,
+                0 if status.st_gid == self._gid else status.st_gid)
+
+    def attributes(self, status: os.stat_result) -> bytes:
         return fuse.attributes(
             status, self.guest_inode(status.st_dev, status.st_ino),
-            0 if status.st_uid == self._uid else status.st_uid,
-            0 if status.st_gid == self._gid else status.st_gid)
+            *self.owners(status))
 
-
-def _lifetime(status: os.stat_result) -> int:
-    return _FOLDER_SECONDS if stat.S_ISDIR(status.st_mode) else _FILE_SECONDS
+    def lifetimes(self, status: os.stat_result) -> tuple[int, int]:
+        """How long the guest may keep a file's name, and its attributes."""
+        return _NAME_SECONDS, (_FOLDER_SECONDS if stat.S_ISDIR(status.st_mode)
+                               else _FILE_SECONDS)

@@ -15,7 +15,6 @@ from pathlib import PurePath
 from . import fuse
 from .fuse import Request
 
-_FOREVER = 1 << 31
 # Programs look into these for reasons of their own, so each is here whether
 # or not a path leads through it.
 _USUAL_FOLDERS = ("/", "/home", "/media", "/mnt", "/opt", "/root", "/srv",
@@ -58,11 +57,12 @@ class PathLinks:
         if path not in self._found:
             self._found.append(path)
         node = self._found.index(path) + fuse.ROOT_NODE
-        return fuse.entry_reply(node, self._attributes(node), _FOREVER,
-                                _FOREVER)
+        return fuse.entry_reply(node, self._attributes(node), fuse.FOREVER,
+                                fuse.FOREVER)
 
     def on_getattr(self, request: Request) -> bytes:
-        return fuse.attributes_reply(self._attributes(request.node), _FOREVER)
+        return fuse.attributes_reply(self._attributes(request.node),
+                                     fuse.FOREVER)
 
     def on_readlink(self, request: Request) -> bytes:
         return self._target

@@ -14,9 +14,11 @@ from pathlib import Path, PurePath
 
 from ...util import paths
 from ...util.report import Error, say
+from .exclusions import Exclusions
 
-# It differs between clones of one commit.
-_LEFT_OUT = ".git"
+# The first differs between clones of one commit, and the second is ours.
+_LEFT_OUT = (".git", ".vpmu-symbols")
+_NOTHING = Exclusions(())
 _CONFLICT_SUFFIX = ".from-guest"
 
 
@@ -34,13 +36,14 @@ class Entry:
         return self.kind | (0o644 if is_plain else 0o755)
 
 
-def walk(root: Path, folder: PurePath = PurePath()) -> Iterator[PurePath]:
+def walk(root: Path, hidden: Exclusions,
+         folder: PurePath = PurePath()) -> Iterator[PurePath]:
     """In an order that does not depend on the file system."""
     for name in sorted(os.listdir(root / folder), key=os.fsencode):
-        if name != _LEFT_OUT:
+        if name not in _LEFT_OUT and not hidden.hide(root / folder / name):
             yield folder / name
             if stat.S_ISDIR((root / folder / name).lstat().st_mode):
-                yield from walk(root, folder / name)
+                yield from walk(root, hidden, folder / name)
 
 
 def _read(path: Path) -> Entry | None:
@@ -70,10 +73,10 @@ def _extract(archive: tarfile.TarFile,
 
 
 class FolderCopy:
-    def __init__(self, root: Path) -> None:
+    def __init__(self, root: Path, hidden: Exclusions = _NOTHING) -> None:
         self._root = root.resolve()
         self.entries = {
-            name: entry for name in walk(self._root)
+            name: entry for name in walk(self._root, hidden)
             if (entry := _read(self._root / name)) and
             entry.kind in (stat.S_IFREG, stat.S_IFDIR, stat.S_IFLNK)}
         # For each file that has several names in the folder, all of them

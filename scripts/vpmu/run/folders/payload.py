@@ -6,18 +6,17 @@ instruction in each run. So the inputs are in RAM before the guest starts.
 """
 
 import os
-import select
 import stat
 import tarfile
-import time
 from collections.abc import Mapping
 from pathlib import Path
 from typing import BinaryIO
 
 from ...config import GuestConfig
-from ...util.report import TIMEOUT_STATUS, Error, say
-from .. import cpio
-from . import folder_copy
+from ...util.report import Error
+from .. import cpio, whole_input
+from . import exclusions, folder_copy
+from .exclusions import Exclusions
 from .folder_copy import FolderCopy
 
 # Linux holds the initramfs twice while it unpacks it.
@@ -27,15 +26,10 @@ _MAX_SIZE = 1536 << 20
 # Sparse files can make the folder larger than the memory that held it.
 _MOST_GROWTH = 4
 _PAGE = 4096
-_PATIENCE_SECONDS = 5
 _END_OF_FILES = b"end of files\n"
 
 NOT_SENT_BACK = ("the guest did not send its files back, so the current "
                  "folder is as it was")
-
-
-class InputTimeout(Error):
-    status = TIMEOUT_STATUS
 
 
 class Payload:
@@ -49,8 +43,8 @@ class Payload:
         self._folders = {"cwd": self._take_folder(config.cwd)}
         if config.sysroot:
             self._folders["sysroot"] = self._take_folder(config.sysroot)
-        self._input = (b"" if stdin is None or os.isatty(stdin)
-                       else self._take_input(stdin))
+        self._input = whole_input.read(
+            stdin, config.timeout, lambda size: self._reserve(size, "stdin"))
 
     def add_to(self, archive: cpio.Archive) -> None:
         archive.add_folder("payload")
@@ -87,28 +81,14 @@ class Payload:
                 f"--deterministic has no room for {what}: all inputs must "
                 f"fit in {_SHARE_OF_MEMORY:.0%} of the guest's memory "
                 f"({self._config.memory}), and in {_MAX_SIZE >> 20}M. Raise "
-                "--memory, or run from a folder with only what is needed.")
+                "--memory, leave some out with --exclude, or read them in "
+                "place with --host-files all.")
 
     def _take_folder(self, root: Path) -> FolderCopy:
-        for name in folder_copy.walk(root):
+        hidden = Exclusions(exclusions.anchored(self._config.excludes,
+                                                self._config.cwd))
+        for name in folder_copy.walk(root.resolve(), hidden):
             status = (root / name).lstat()
             size = status.st_size if stat.S_ISREG(status.st_mode) else 0
             self._reserve(size + _PAGE, f"the files in {root}")
-        return FolderCopy(root)
-
-    def _take_input(self, source: int) -> bytes:
-        if not select.select([source], [], [], _PATIENCE_SECONDS)[0]:
-            say("waiting for the end of stdin; if there is no input, add "
-                "</dev/null")
-        limit = self._config.timeout
-        start = time.monotonic()
-        data = bytearray()
-        while True:
-            left = limit and max(start + limit - time.monotonic(), 0)
-            if not select.select([source], [], [], left)[0]:
-                raise InputTimeout(f"timed out after {limit:g} s, waiting "
-                                   "for the end of stdin")
-            if not (chunk := os.read(source, 1 << 20)):
-                return bytes(data)
-            self._reserve(len(chunk), "stdin")
-            data += chunk
+        return FolderCopy(root, hidden)

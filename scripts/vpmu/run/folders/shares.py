@@ -35,10 +35,14 @@ def _would_cover_guest(path: Path) -> bool:
             and not path.is_relative_to("/dev/shm"))
 
 
+def _is_copied(config: GuestConfig) -> bool:
+    return config.deterministic and not config.works_in_place
+
+
 def guest_cwd(config: GuestConfig) -> str:
     path = config.cwd.resolve()
     # Even the length of its path would show in the counts.
-    is_displaced = config.deterministic or _would_cover_guest(path)
+    is_displaced = _is_copied(config) or _would_cover_guest(path)
     return _DISPLACED_CWD if is_displaced else str(path)
 
 
@@ -50,7 +54,7 @@ def _own_paths(config: GuestConfig) -> set[Path]:
         if os.path.samefile(os.environ["PWD"], config.cwd):
             paths.add(Path(os.path.abspath(os.environ["PWD"])))
     return {path for path in paths
-            if config.deterministic and not _would_cover_guest(path) and
+            if _is_copied(config) and not _would_cover_guest(path) and
             not path.is_relative_to(_DISPLACED_CWD)}
 
 
@@ -72,7 +76,7 @@ def exports_of(config: GuestConfig,
 
 def shares_of(config: GuestConfig, kernel: Kernel) -> list[Share]:
     """In the order of mounting: a folder comes before those inside it."""
-    if config.deterministic:
+    if _is_copied(config):
         return []
     shares = [Share("cwd", config.cwd.resolve(), guest_cwd(config), True)]
     for index, folder in enumerate(path.resolve() for path in config.shares):
@@ -82,7 +86,7 @@ def shares_of(config: GuestConfig, kernel: Kernel) -> list[Share]:
     if config.sysroot:
         shares.append(Share("sysroot", config.sysroot.resolve(),
                             sysroot.MOUNT_POINT, False))
-    if kernel.modules:
+    if kernel.modules and not config.deterministic:
         shares.append(Share("modules", kernel.modules,
                             f"{userland.MODULES}/{kernel.modules.name}",
                             False))

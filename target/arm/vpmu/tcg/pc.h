@@ -1,5 +1,5 @@
 /*
- * Virtual PMU: an Arm CPU's PC, for code that cannot afford a call
+ * Virtual PMU: an Arm CPU's registers, for code that cannot afford a call
  *
  * SPDX-License-Identifier: GPL-2.0-or-later
  */
@@ -10,6 +10,24 @@
 static inline vaddr vpmu_target_pc(const CPUARMState *env)
 {
     return env->aarch64 ? env->pc : env->regs[15];
+}
+
+static inline uint64_t vpmu_target_sp(const CPUARMState *env)
+{
+    return env->aarch64 ? env->xregs[31] : env->regs[13];
+}
+
+/* How many bytes a call pushes. */
+static inline unsigned vpmu_target_call_size(const CPUARMState *env)
+{
+    return 0;
+}
+
+/* The first or the second, as a function of a 64-bit kernel begins. */
+static inline uint64_t vpmu_target_argument(const CPUARMState *env,
+                                            unsigned number)
+{
+    return env->xregs[number];
 }
 
 /* What the translator's global for the PC is counted from. */

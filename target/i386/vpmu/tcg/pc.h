@@ -1,5 +1,5 @@
 /*
- * Virtual PMU: an x86 CPU's PC, for code that cannot afford a call
+ * Virtual PMU: an x86 CPU's registers, for code that cannot afford a call
  *
  * SPDX-License-Identifier: GPL-2.0-or-later
  */
@@ -11,6 +11,24 @@ static inline vaddr vpmu_target_pc(const CPUX86State *env)
 {
     return env->hflags & HF_CS64_MASK
            ? env->eip : (uint32_t)(env->segs[R_CS].base + env->eip);
+}
+
+static inline uint64_t vpmu_target_sp(const CPUX86State *env)
+{
+    return env->regs[R_ESP];
+}
+
+/* How many bytes a call pushes. */
+static inline unsigned vpmu_target_call_size(const CPUX86State *env)
+{
+    return env->hflags & HF_CS64_MASK ? 8 : 4;
+}
+
+/* The first or the second, as a function of a 64-bit kernel begins. */
+static inline uint64_t vpmu_target_argument(const CPUX86State *env,
+                                            unsigned number)
+{
+    return env->regs[number ? R_ESI : R_EDI];
 }
 
 /* What the translator's global for the PC is counted from. */
