@@ -42,7 +42,7 @@ static void grow(VPMUStack *s)
 {
     size_t depth = s->top - s->frames;
 
-    assert(s->capacity >= FIRST_CAPACITY);
+    g_assert(s->capacity >= FIRST_CAPACITY);
     s->graph->bytes += s->capacity * sizeof(VPMUFrame);
     s->capacity *= 2;
     s->frames = g_renew(VPMUFrame, s->frames, s->capacity);
