@@ -14,16 +14,23 @@ glib_dep = dependency('glib-2.0')
 python = find_program('/usr/bin/python3')
 launch = [python, '-I', files('scripts/launch.py')]
 
+compile_qemu = [launch, 'compile_qemu', meson.project_build_root(),
+                get_option('qemu_source')]
+
+# Always stale: only QEMU's own ninja knows what an emulator depends on.
 emulators = []
 foreach arch : ['x86_64', 'aarch64']
-  # Always stale: only QEMU's own ninja knows what an emulator depends on.
   emulators += custom_target(
     output: 'qemu-' + arch,
-    command: [launch, 'compile_qemu', meson.project_build_root(),
-              get_option('qemu_source'), arch],
+    command: [compile_qemu, arch, 'full'],
     console: true,
     build_always_stale: true,
     build_by_default: true)
+  custom_target(
+    output: 'qemu-small-' + arch,
+    command: [compile_qemu, arch, 'small'],
+    console: true,
+    build_always_stale: true)
 endforeach
 
 subdir('tests')

@@ -8,11 +8,24 @@ python=/usr/bin/python3
 
 # install_packages GROUP...: host_packages.py, for a host with no Python.
 install_packages() {
+    # shellcheck source=/dev/null
+    system=$(. /etc/os-release && echo "$ID-$VERSION_ID")
+    case $system in
+        debian-1[23] | ubuntu-2[24].04) ;;
+        *)
+            echo "vpmu: cannot set up on this system, but only on Debian 12" \
+                "or 13 and Ubuntu 22.04 or 24.04. The tarball that" \
+                "scripts/package makes there runs on any Linux: see" \
+                "docs/installing.rst" >&2
+            exit 125 ;;
+    esac
+    hosts="$(uname -m)\|${system%-*}\|$system"
     packages=$(for group; do
-        sed -n "s/^$group\(:$(uname -m)\)\{0,1\} //p" \
+        sed -n "s/^$group\(:\($hosts\)\)\{0,1\} //p" \
             "${scripts:?}/host-packages.txt"
     done | tr ' ' '\n' | sort -u | tr '\n' ' ')
-    install="apt-get update && apt-get install -y --no-install-recommends"
+    # One unreachable third-party source fails the whole update.
+    install="apt-get update; apt-get install -y --no-install-recommends"
     install="$install ${packages% }"
     sudo=
     [ "$(id -u)" = 0 ] || sudo="sudo -n"
@@ -31,7 +44,7 @@ launch() {
     shift 2
     # A package brings its own.
     if [ -x "${scripts:?}/../bin/python3" ]; then
-        exec "$scripts/../bin/python3" -I -S "$scripts/launch.py" "$module" "$@"
+        exec "$scripts/../bin/python3" -BIS "$scripts/launch.py" "$module" "$@"
     fi
     # python3-minimal has the interpreter but only part of the library.
     if [ ! -x "$python" ] || [ ! -e /usr/bin/pydoc3 ]; then

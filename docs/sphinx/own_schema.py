@@ -3,7 +3,7 @@
 
 from typing import Any
 
-from qapidoc import QAPIDocDirective  # type: ignore[import]
+from qapidoc import QAPIDocDirective  # type: ignore
 from sphinx.application import Sphinx
 
 # QEMU's types that ours refer to.

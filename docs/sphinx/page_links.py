@@ -7,7 +7,7 @@ So the pages work as plain files too, and a link to no page is a warning.
 import re
 from typing import Any
 
-from docutils import nodes  # type: ignore[import]
+from docutils import nodes  # type: ignore
 from sphinx import addnodes
 from sphinx.application import Sphinx
 

@@ -7,7 +7,9 @@ from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
 from pathlib import Path
 
+from .apt.suites import Suite
 from .arch import ARCHES, Arch, default_arch
+from .image import extra_packages
 from .run import limits, network
 from .util import elf
 from .util.report import Error
@@ -67,6 +69,17 @@ class GuestConfig:
     kernel_args: Sequence[str] = ()
     loads_trace_drivers: bool = True
     console_log: Path | None = None
+    # A name in apt/suites.py, or None to go by the packages
+    debian: str | None = None
+
+    @property
+    def suite(self) -> Suite:
+        return extra_packages.suite_of(self.arch, self.packages, self.debian)
+
+    @property
+    def needs_full_qemu(self) -> bool:
+        """It may use more than the one board and its few devices."""
+        return bool(self.accel != "tcg" or self.qemu_args or self.qmp)
 
     @property
     def visible_host_files(self) -> str:
@@ -126,6 +139,7 @@ class GuestConfig:
         for name in self.packages:
             if not re.fullmatch(r"[a-z0-9][a-z0-9+.-]+(/[a-z-]+)?", name):
                 raise Error(f"'{name}' cannot name a Debian package")
+        extra_packages.suites_for(self.packages, self.debian)
         if self.deterministic:
             self._check_determinism()
         elif self.excludes:

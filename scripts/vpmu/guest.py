@@ -367,7 +367,8 @@ def run(config: GuestConfig,
                 status = guest.wait()
         except GuestError as error:
             err.seek(0)
-            error.add_note(err.read().decode(errors="replace"))
+            # As add_note() does, which Python 3.10 lacks
+            setattr(error, "__notes__", [err.read().decode(errors="replace")])
             raise
         out.seek(0)
         err.seek(0)

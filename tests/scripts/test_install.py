@@ -12,8 +12,9 @@ from vpmu.arch import ARCHES
 from vpmu.build import build_tools, project
 from vpmu.util import paths
 
-COMMANDS = ["vpmu-calibrate", "vpmu-perf", "vpmu-profile",
-            "vpmu-qemu-system-aarch64", "vpmu-qemu-system-x86_64", "vpmu-run"]
+COMMANDS = ["vpmu-calibrate", "vpmu-perf", "vpmu-profile", "vpmu-qemu-img",
+            "vpmu-qemu-nbd", "vpmu-qemu-system-aarch64",
+            "vpmu-qemu-system-x86_64", "vpmu-run"]
 
 
 def install(prefix, source=paths.ROOT, **options):

@@ -3,10 +3,14 @@
 
 import re
 import shutil
+import struct
+import subprocess
+
+import pytest
 
 from support import scripts
 from support.qmp import Qmp, connect_unix
-from vpmu.arch import X86_64
+from vpmu.arch import AARCH64, X86_64
 from vpmu.image import kernel
 
 
@@ -68,6 +72,28 @@ def test_own_kernel_under_gdb_with_no_device(tmp_path):
     assert b"target remote gdb" in stderr
     versions = scripts.output_of(*own, "--version", cwd=tmp_path)
     assert f"Linux {debian.modules.name}\n" in versions
+
+
+def zboot(payload):
+    """The header of Linux's EFI decompressor, which never gets to run."""
+    return struct.pack("<4s4sII8x40s", b"MZ", b"zimg", 64, len(payload),
+                       b"zstd") + payload + bytes(100)
+
+
+@pytest.mark.parametrize("wrap", [
+    zboot, pytest.param(bytes, marks=pytest.mark.extended)])
+def test_an_arm_kernel_packed_with_zstd(wrap, tmp_path):
+    debian = kernel.debian_kernel(AARCH64)
+    packed = wrap(subprocess.check_output(["zstd", "-1cf", debian.image]))
+    own = ["--arch", "aarch64", "--kernel", "packed", "--modules",
+           debian.modules]
+    (tmp_path / "packed").write_bytes(packed)
+    assert scripts.output_of(*own, "--", "uname", "-r",
+                             cwd=tmp_path) == f"{debian.modules.name}\n"
+
+    (tmp_path / "packed").write_bytes(packed[:1000])
+    result = scripts.run(*own, "--", "true", cwd=tmp_path)
+    assert result.returncode == 125 and b"cannot decompress" in result.stderr
 
 
 def test_kernel_without_its_drivers_points_at_the_fragment(tmp_path):

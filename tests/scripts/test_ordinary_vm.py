@@ -1,28 +1,12 @@
 # SPDX-License-Identifier: GPL-2.0-or-later
 """Without the device, the emulators are QEMU as usual."""
 
-import subprocess
-from contextlib import contextmanager
-
-from support.qmp import Qmp, wait_until
-from vpmu.build import project
+from support.qmp import ordinary_qemu as qemu
+from support.qmp import wait_until
 from vpmu.config import GuestConfig
 from vpmu.guest import Guest
 from vpmu.image import kernel, userland
 from vpmu.util import paths
-
-
-@contextmanager
-def qemu(arch, socket, *arguments):
-    with subprocess.Popen([project.emulator(arch), "-display", "none",
-                           "-machine", arch.machine, "-qmp",
-                           f"unix:{socket},server=on,wait=off", *arguments],
-                          stdin=subprocess.DEVNULL) as process:
-        try:
-            with Qmp(socket) as qmp:
-                yield qmp
-        finally:
-            process.terminate()
 
 
 def create_qcow2(arch, path):

@@ -3,10 +3,12 @@
 
 import os
 import tarfile
+from pathlib import Path
 
 import pytest
 
 from vpmu.build import overlay, qemu_source
+from vpmu.util import files
 from vpmu.util.report import Error
 
 
@@ -54,6 +56,48 @@ def test_a_bad_patch_is_named_and_changes_nothing(project, tree):
     assert (tree / "cpu.h").read_text() == "old\n"
 
 
+def test_a_patch_does_not_apply_beside_its_context(project, tree):
+    """patch would by default, and so repeat a fix that QEMU has taken."""
+    (tree / "main.c").write_text("a\nb\nfix\nc\nd\n")
+    (project / "patches/1.patch").write_text(
+        "--- a/main.c\n+++ b/main.c\n@@ -1,4 +1,5 @@\n a\n b\n+fix\n c\n d\n")
+    with pytest.raises(Error, match="1.patch does not apply"):
+        overlay.apply(project, tree)
+
+
+def test_a_clone_gets_its_subprojects_and_its_edits_are_taken(project,
+                                                              tmp_path):
+    clone, tree = tmp_path / "clone", tmp_path / "src"
+    for name in (".git/HEAD", "build/main.o", "pc-bios/meson.build", "cpu.h",
+                 "main.c", "same.c", "gone.c",
+                 "subprojects/keycodemapdb.wrap"):
+        files.write_if_changed(clone / name, b"old\n")
+    (clone / "VERSION").write_text("10.0.3\n")
+    write_patch(project, "1.patch", ("cpu.h", "old", "new"))
+    discarded = []
+
+    def update():
+        qemu_source.update(str(clone), tree, lambda: discarded.append(1))
+        overlay.apply(project, tree)
+        assert qemu_source.is_current(str(clone), tree)
+
+    update()
+    assert (tree / "subprojects/keycodemapdb/data/keymaps.csv").exists()
+    assert not (tree / ".git").exists() and not (tree / "build").exists()
+
+    os.utime(tree / "same.c", (1, 1))
+    (clone / "cpu.h").write_text("old\nmore\n")
+    (clone / "main.c").write_text("fixed\n")
+    (clone / "gone.c").unlink()
+    assert not qemu_source.is_current(str(clone), tree)
+    update()
+    assert (tree / "cpu.h").read_text() == "new\nmore\n"
+    assert (tree / "main.c").read_text() == "fixed\n"
+    assert not (tree / "gone.c").exists()
+    assert (tree / "same.c").stat().st_mtime == 1
+    assert discarded == [1]
+
+
 def test_edits_show_through_the_links(project, tree):
     (project / "hw/vpmu").mkdir(parents=True)
     overlay.apply(project, tree)
@@ -74,7 +118,8 @@ def test_own_qemu_source_must_be_of_the_right_series(packed, tmp_path):
                 tarball.add(source, source.name)
         tree = tmp_path / f"tree-{version}"
         tree.mkdir()
-        qemu_source.unpack(f"{source}.tar.xz" if packed else str(source), tree)
+        qemu_source.unpack(Path(f"{source}.tar.xz") if packed else source,
+                           tree)
         return tree
 
     assert (unpack("10.0.3") / "VERSION").read_text() == "10.0.3\n"

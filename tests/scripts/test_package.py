@@ -1,8 +1,10 @@
 # SPDX-License-Identifier: GPL-2.0-or-later
 """scripts/package, unpacked and run on a system that has next to nothing."""
 
+import filecmp
 import os
 import re
+import shutil
 import subprocess
 import tarfile
 import tempfile
@@ -10,10 +12,9 @@ from pathlib import Path
 
 import pytest
 
-from support import scripts
+from support import action, scripts
 from support.manual import example
 from support.programs import compile_c
-from vpmu.apt import debian
 from vpmu.arch import ARCHES, default_arch
 from vpmu.build import overlay
 from vpmu.image import userland
@@ -21,9 +22,6 @@ from vpmu.util import paths
 
 pytestmark = pytest.mark.xdist_group("package")
 
-# Less than any Debian has: a shell, tar, and their libraries.
-BARE_SYSTEM = ["coreutils", "dash", "gzip", "libacl1", "libattr1", "libc6",
-               "libgcc-s1", "libpcre2-8-0", "libselinux1", "tar"]
 PLACE = "/my tools, v1"
 BRANCHES = 3_000_000
 PROGRAM = f"""
@@ -37,7 +35,7 @@ int main(void)
 
 
 class BareSystem:
-    """It has no network, no home folder, and a user who is not root."""
+    """Only busybox: no C library, no network, no home folder and no root."""
 
     def __init__(self, folder):
         self.root = folder / "root"
@@ -47,8 +45,12 @@ class BareSystem:
         if os.geteuid() == 0:
             self._user = {"user": 12345, "group": 12345, "extra_groups": []}
         folder.chmod(0o755)
-        debian.unpack(debian.Archive().packages(BARE_SYSTEM), self.root)
-        userland.merge_usr(self.root)
+        busybox = userland.debian_userland(default_arch()).busybox
+        (self.root / "bin").mkdir(parents=True)
+        shutil.copy(busybox, self.root / "bin")
+        for name in set(subprocess.check_output(
+                [busybox, "--list"], text=True).split()) - {"busybox"}:
+            (self.root / "bin" / name).symlink_to("busybox")
         for name in ("/proc", "/dev", "/tmp", "/work", PLACE):
             (self.root / name[1:]).mkdir(exist_ok=True)
         self.work.mkdir()
@@ -61,7 +63,7 @@ class BareSystem:
              "--ro-bind", self.root, "/", "--proc", "/proc", "--dev", "/dev",
              "--tmpfs", "/tmp", "--ro-bind-try", self.tools, PLACE,
              "--bind", self.work, "/work", "--chdir", "/work", *command],
-            env={"PATH": f"{PLACE}/bin:/usr/bin"}, stdin=subprocess.DEVNULL,
+            env={"PATH": f"{PLACE}/bin:/bin"}, stdin=subprocess.DEVNULL,
             capture_output=True, text=True, **self._user)
 
 
@@ -128,7 +130,7 @@ def test_the_emulators_run_by_themselves(system, arch):
 def test_each_part_has_its_source_and_licence(system):
     sources = (system.tools / "SOURCES").read_text()
     for package, source in {
-            "libglib2.0-0": "glib2.0", "libpfm4": "libpfm4",
+            "libc6": "glibc", "libpfm4": "libpfm4",
             "util-linux": "util-linux", "seabios": "seabios",
             "linux-perf": "linux", "busybox-static": "busybox"}.items():
         assert re.search(rf"^  {package} +{source}=\d", sources, re.MULTILINE)
@@ -146,3 +148,61 @@ def test_each_part_has_its_source_and_licence(system):
     assert packed >= {"meson.build", "scripts/package", *(
         str(path.relative_to(paths.ROOT))
         for path in overlay.inputs(paths.ROOT))}
+
+
+@pytest.mark.extended
+def test_it_has_the_same_bytes_when_made_again(system, tmp_path):
+    """From guests that are made anew, and with another umask."""
+    (tmp_path / "cache").mkdir()
+    for name in ("apt", "ccache", "downloads", *(
+            path.name for path in paths.cache_dir().glob("build-tools-*"))):
+        (tmp_path / "cache" / name).symlink_to(paths.cache_dir() / name)
+    subprocess.run([paths.SCRIPTS / "package", tmp_path / "again.tar.gz"],
+                   env={**os.environ, "VPMU_CACHE_DIR": tmp_path / "cache"},
+                   umask=0o077, check=True)
+    assert filecmp.cmp(system.work / "vpmu.tar.gz", tmp_path / "again.tar.gz",
+                       shallow=False)
+
+
+@pytest.mark.extended
+def test_the_deb_installs_runs_and_leaves_nothing(tmp_path):
+    root, state = tmp_path / "root", tmp_path / "root/dpkg"
+    state.mkdir(parents=True)
+    dpkg = ["dpkg", "--force-not-root", "--force-bad-path", "--log=/dev/null",
+            f"--instdir={root}", f"--admindir={state}"]
+    subprocess.run([paths.SCRIPTS / "package", tmp_path / "vpmu.deb"],
+                   check=True)
+    subprocess.run([*dpkg, "--install", tmp_path / "vpmu.deb"], check=True)
+    assert "Sources and" in (root / "usr/share/doc/vpmu/SOURCES").read_text()
+    assert subprocess.check_output(
+        [root / "usr/bin/vpmu-run", *scripts.SAFETY_NET, "--", "echo", "ran"],
+        cwd=tmp_path, stdin=subprocess.DEVNULL) == b"ran\n"
+    subprocess.run([*dpkg, "--remove", "vpmu"], check=True)
+    assert os.listdir(root) == ["dpkg"]
+
+
+def test_the_actions_steps_gate_a_program(system, tmp_path):
+    """With the tarball where the action's cache would have put it."""
+    def job(branches, **inputs):
+        (tmp_path / "loop.c").write_text(
+            PROGRAM.replace(str(BRANCHES), str(branches)))
+        compile_c(default_arch(), tmp_path / "program", tmp_path / "loop.c")
+        return action.run(tmp_path, runner, command="./program",
+                          options="--user --no-timing", **inputs)
+
+    runner = tmp_path / "runner"
+    runner.mkdir()
+    (runner / "vpmu.tar.gz").symlink_to(system.work / "vpmu.tar.gz")
+    gate = {"baseline": "my base", "limits": "instructions=1% branches=1%"}
+    assert job(BRANCHES, output="my base") == 0
+    assert job(BRANCHES, **gate) == 0
+    assert job(2 * BRANCHES, **gate) == 123
+    assert "main" in (runner / "summary").read_text()
+
+
+def test_actionlint_accepts_the_action(tmp_path):
+    if not shutil.which("actionlint"):
+        pytest.skip("actionlint is not on PATH, and Debian has none")
+    action.write_workflow(tmp_path)
+    subprocess.run(["git", "init", "--quiet"], cwd=tmp_path, check=True)
+    subprocess.run(["actionlint"], cwd=tmp_path, check=True)

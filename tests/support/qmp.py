@@ -2,8 +2,11 @@
 """Reaching a QEMU that is still starting, and waiting for it."""
 
 import socket
+import subprocess
 import time
+from contextlib import contextmanager
 
+from vpmu.build import project
 from vpmu.util import qmp
 from vpmu.util.qmp import QmpError  # noqa: F401
 
@@ -30,3 +33,17 @@ class Qmp(qmp.Qmp):
     def __init__(self, path):
         with connect_unix(path) as connection:
             super().__init__(connection)
+
+
+@contextmanager
+def ordinary_qemu(arch, path, *arguments):
+    """Gives the monitor, on the socket `path`, of a VM without the device."""
+    with subprocess.Popen([project.emulator(arch), "-display", "none",
+                           "-machine", arch.machine, "-qmp",
+                           f"unix:{path},server=on,wait=off", *arguments],
+                          stdin=subprocess.DEVNULL) as process:
+        try:
+            with Qmp(path) as monitor:
+                yield monitor
+        finally:
+            process.terminate()

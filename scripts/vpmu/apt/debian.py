@@ -1,130 +1,137 @@
 # SPDX-License-Identifier: GPL-2.0-or-later
-"""Fetching from Debian's archive, through an apt state of our own.
+"""Asking Debian's archive what it has, through an apt state of our own.
 
-apt checks the signatures and the hashes, and resumes partial downloads. The
-machine's own sources, lists and installed packages are left alone.
+apt checks the signatures. The machine's own sources, keys, lists and installed
+packages play no part, and are left alone.
 """
 
 import os
 import shlex
+import subprocess
 import time
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
-from dataclasses import dataclass
 from pathlib import Path
+from urllib.parse import unquote
 
-from ..arch import ARCHES, Arch, default_arch
+from ..arch import Arch, default_arch
 from ..util import files, paths, process
-from ..util.report import Error, say
+from ..util.report import Error, last_lines, say
+from . import downloads, mirrors, suites
+from .downloads import File
 
-RELEASE = "bookworm"
-BACKPORTS = f"{RELEASE}-backports"
-SOURCE_RELEASE = "trixie"
-KEYRING = Path("/usr/share/keyrings/debian-archive-keyring.gpg")
+KEYS = paths.SCRIPTS / "debian-keys"
 
-_MAIN_SUITES = (RELEASE, SOURCE_RELEASE, "stable", "oldstable", "testing",
-                "unstable", "sid")
 _LISTS_LIFETIME = 3600
+# The machine's proxy settings apply, but its hooks must not run.
+_CLEARED = ("APT::Update::Pre-Invoke", "APT::Update::Post-Invoke",
+            "APT::Update::Post-Invoke-Success", "APT::Architectures",
+            "APT::Default-Release")
 
 
-def find_mirror() -> str:
-    """The address of Debian's main archive in the machine's apt sources."""
-    if chosen := os.environ.get("VPMU_DEBIAN_MIRROR"):
-        return chosen
-
-    def targets(*selection: str) -> list[list[str]]:
-        listing = process.capture(
-            ["apt-get", "indextargets", "--format", "$(RELEASE) $(REPO_URI)",
-             *selection, "Component: main"], "cannot read apt's sources")
-        return [line.split(" ", 1) for line in listing.splitlines()
-                if " cdrom:" not in line]
-
-    # Origins are known only once the machine has fetched its lists.
-    candidates = targets("Origin: Debian", "Label: Debian")
-    if not candidates:
-        named = targets("--no-release-info")
-        candidates = [row for row in named if row[0] in _MAIN_SUITES]
-        # Third parties name their suites after Debian's, but have no updates.
-        candidates.sort(
-            key=lambda row: [f"{row[0]}-updates", row[1]] not in named)
-    if not candidates:
-        raise Error("apt's sources name no Debian mirror; "
-                    "set VPMU_DEBIAN_MIRROR to the address of one")
-    return candidates[0][1]
+class Unavailable(Error):
+    """The lists have arrived, but lack something that was asked for."""
 
 
-@dataclass(frozen=True)
-class _Download:
-    uri: str
-    name: str
-    size: int
-    checksum: str
+def packages(names: Sequence[str], arch: Arch | None = None,
+             suite: suites.Suite = suites.BASE,
+             with_dependencies: bool = False) -> list[Path]:
+    """Fetch the newest of each."""
+    lists = Lists([suite.release], arch)
+    return lists.fetch(lists.resolve(
+        "install" if with_dependencies else "download", *names))
 
 
-class Archive:
-    def __init__(self, keyring: Path = KEYRING) -> None:
-        self._keyring = keyring
-        self._state = paths.cache_dir() / "apt"
-        self._downloads = paths.cache_dir() / "downloads"
+class Lists:
+    """The binary packages of some suites, or their sources."""
 
-    def packages(self, names: Sequence[str], arch: Arch | None = None,
-                 with_dependencies: bool = False) -> list[Path]:
-        """Fetch binary packages, each given as NAME or NAME/SUITE."""
-        verb = "install" if with_dependencies else "download"
-        return self._fetch([verb, *names], arch or default_arch())
+    def __init__(self, names: Sequence[str], arch: Arch | None = None,
+                 kind: str = "deb") -> None:
+        self._names = list(dict.fromkeys(names))
+        self._arch = arch or default_arch()
+        self._kind = kind
+        self._state = paths.cache_dir() / "apt" / "+".join(
+            [kind, self._arch.debian, *self._names])
 
-    def upstream_tarball(self, source_package: str) -> Path:
-        fetched = self._fetch(["source", "--only-source", source_package],
-                              default_arch())
-        return next(path for path in fetched if ".orig.tar." in path.name
-                    and path.suffix != ".asc")
+    def resolve(self, verb: str, *arguments: str) -> list[File]:
+        """What that apt-get command would download into an empty system."""
+        with self._current():
+            result = self._apt("-qq", "--print-uris",
+                               "-oAcquire::ForceHash=SHA256", verb, *arguments)
+        if result.returncode:
+            raise Unavailable(f"Debian's {' and '.join(self._names)} cannot "
+                              f"supply all:\n{last_lines(result.stdout)}")
+        return [_file_of(*shlex.split(line))
+                for line in result.stdout.splitlines() if line.startswith("'")]
+
+    def fetch(self, wanted: Sequence[File]) -> list[Path]:
+        if absent := downloads.fetch(wanted, mirrors.every()):
+            # The archive drops old versions: the lists may be at fault.
+            (self._state / "updated").unlink(missing_ok=True)
+            raise Error(f"the mirror lists {absent[0].path}, but lacks it; "
+                        "the same command will fetch the lists again")
+        return [file.in_cache for file in wanted]
 
     @contextmanager
-    def _current_lists(self) -> Iterator[None]:
+    def _current(self) -> Iterator[None]:
         with files.locked(self._state / "vpmu.lock", "downloading"):
-            self._configure()
+            settings = self._configure()
             stamp = self._state / "updated"
-            fresh = (stamp.exists() and
-                     time.time() - stamp.stat().st_mtime < _LISTS_LIFETIME)
-            if not fresh and self._update():
-                stamp.touch()
-            try:
-                yield
-            except Error:
-                # The archive drops old versions: the lists may be at fault.
-                stamp.unlink(missing_ok=True)
-                raise
+            if (files.read_stamp(stamp) != settings or
+                    time.time() - stamp.stat().st_mtime > _LISTS_LIFETIME):
+                if self._update():
+                    stamp.write_text(settings)
+            yield
 
-    def _fetch(self, request: list[str], arch: Arch) -> list[Path]:
-        with self._current_lists():
-            wanted = self._resolve(request, arch)
-            self._download(wanted)
-        return [self._downloads / item.name for item in wanted]
-
-    def _configure(self) -> None:
+    def _configure(self) -> str:
+        """Return a digest of the settings."""
         state = self._state
         for folder in ("lists/partial", "archives/partial", "empty"):
             (state / folder).mkdir(parents=True, exist_ok=True)
         (state / "status").touch()
+        (state / "apt.conf").write_text(
+            "".join(f"#clear {name};\n" for name in _CLEARED))
 
-        mirror = find_mirror()
-        signed = f"signed-by={self._keyring}"
-        arches = ",".join(arch.debian for arch in ARCHES.values())
-        sources = (f"deb [arch={arches} {signed}] {mirror} {RELEASE} main\n"
-                   f"deb [arch={arches} {signed}] {mirror} {BACKPORTS} main\n"
-                   f"deb-src [{signed}] {mirror} {SOURCE_RELEASE} main\n")
-        if files.read_stamp(state / "sources.list") != sources:
-            (state / "updated").unlink(missing_ok=True)
-            (state / "sources.list").write_text(sources)
+        keys = sorted(KEYS.glob("*.asc"))
+        if own := os.environ.get("VPMU_DEBIAN_KEYRING"):
+            keys.append(Path(own).absolute())
+            if keys[-1].suffix not in (".gpg", ".asc"):
+                raise Error("VPMU_DEBIAN_KEYRING must name a .gpg or .asc "
+                            f"file, not {own}")
+        files.remove(state / "keys")
+        for index, key in enumerate(keys):
+            files.write_if_changed(state / f"keys/{index}{key.suffix}",
+                                   key.read_bytes())
 
-        # The machine's proxy settings apply, but its hooks must not run.
-        (state / "apt.conf").write_text("".join(
-            f"#clear {name};\n" for name in (
-                "APT::Update::Pre-Invoke", "APT::Update::Post-Invoke",
-                "APT::Update::Post-Invoke-Success", "APT::Architectures",
-                "APT::Default-Release")))
+        options = {mirrors.main(): "", **dict.fromkeys(
+            mirrors.snapshots(), " check-valid-until=no")}
+        sources = "".join(
+            f"{self._kind} [arch={self._arch.debian}{more}] {mirror} {name} "
+            "main\n" for mirror, more in options.items()
+            for name in self._names)
+        (state / "sources.list").write_text(sources)
+        return files.digest(sources, keys)
 
-    def _options(self, arch: Arch) -> list[str]:
+    def _update(self) -> bool:
+        say(f"fetching the lists of Debian's {' and '.join(self._names)}")
+        result = self._apt("--error-on=any", "-q", "update")
+        present = self._apt("indextargets", "--format", "$(RELEASE)").stdout
+        errors = last_lines("\n".join(
+            line for line in result.stdout.splitlines()
+            if line.startswith(("E:", "W:"))))
+        if absent := sorted(set(self._names) - set(present.split())):
+            raise Error(
+                f"cannot fetch the lists of {absent[0]} from {mirrors.main()}"
+                f":\n{errors}\nIf that suite has left the mirror, or its "
+                f"lists have expired, set {mirrors.SNAPSHOT_VARIABLE} to one "
+                "that keeps it")
+        # It is no fault that only one of several mirrors has a suite.
+        if result.returncode and not mirrors.snapshots():
+            say(f"going on with the lists fetched earlier:\n{errors}")
+            return False
+        return True
+
+    def _apt(self, *arguments: str) -> subprocess.CompletedProcess[str]:
         state = self._state
         settings = {
             "Dir::State": state,
@@ -132,64 +139,33 @@ class Archive:
             "Dir::State::status": state / "status",
             "Dir::Cache": state,
             "Dir::Cache::Archives": state / "archives",
-            "Dir::Cache::pkgcache": f"{arch.debian}.bin",
+            "Dir::Cache::pkgcache": "packages.bin",
             "Dir::Cache::srcpkgcache": "",
             "Dir::Etc::SourceList": state / "sources.list",
             "Dir::Etc::SourceParts": state / "empty",
             "Dir::Etc::Preferences": state / "empty/none",
             "Dir::Etc::PreferencesParts": state / "empty",
-            "APT::Architecture": arch.debian,
-            "APT::Architectures": arch.debian,
+            "Dir::Etc::Trusted": state / "empty/none",
+            "Dir::Etc::TrustedParts": state / "keys",
+            "APT::Architecture": self._arch.debian,
+            "APT::Architectures": self._arch.debian,
             "APT::Install-Recommends": "false",
-            # The _apt user cannot enter root's cache folder.
-            "APT::Sandbox::User": "root",
             "Acquire::Languages": "none",
-            "Acquire::Retries": 3,
             "Acquire::IndexTargets::deb::DEP-11::DefaultEnabled": "false",
             "Acquire::IndexTargets::deb::CNF::DefaultEnabled": "false",
         }
-        return ["-c", str(state / "apt.conf"),
-                *(f"-o{name}={value}" for name, value in settings.items())]
+        return subprocess.run(
+            ["apt-get", "-c", state / "apt.conf", *downloads.APT_OPTIONS,
+             *(f"-o{name}={value}" for name, value in settings.items()),
+             *arguments], cwd=state / "empty", stdin=subprocess.DEVNULL,
+            stdout=subprocess.PIPE, stderr=subprocess.STDOUT, errors="replace")
 
-    def _update(self) -> bool:
-        say("fetching Debian's package lists")
-        if process.show(["apt-get", *self._options(default_arch()),
-                         "--error-on=any", "update"]):
-            return True
-        if not any((self._state / "lists").glob("*_Packages*")):
-            raise Error(f"cannot fetch package lists from {find_mirror()}")
-        say("going on with the lists fetched earlier")
-        return False
 
-    def _resolve(self, request: list[str], arch: Arch) -> list[_Download]:
-        listing = process.capture(
-            ["apt-get", *self._options(arch), "-qq", "--print-uris",
-             "-oAcquire::ForceHash=SHA256", *request],
-            f"Debian's archive cannot supply {' '.join(request[1:])}",
-            cwd=self._state / "empty")
-        rows = [shlex.split(line) for line in listing.splitlines()
-                if line.startswith("'")]
-        return [_Download(uri, name, int(size), checksum)
-                for uri, name, size, checksum in rows]
-
-    def _download(self, wanted: list[_Download]) -> None:
-        needed = [item for item in wanted
-                  if not (self._downloads / item.name).exists()]
-        if not needed:
-            return
-        megabytes = sum(item.size for item in needed) / 1e6
-        say(f"downloading {len(needed)} files, {megabytes:.0f} MB")
-        partial = self._downloads / "partial"
-        partial.mkdir(parents=True, exist_ok=True)
-        triples = [word for item in needed for word in
-                   (item.uri, str(partial / item.name), item.checksum)]
-        if not process.show(["/usr/lib/apt/apt-helper",
-                             *self._options(default_arch()),
-                             "download-file", *triples]):
-            raise Error("a download failed; "
-                        "run the same command again to resume it")
-        for item in needed:
-            (partial / item.name).replace(self._downloads / item.name)
+def _file_of(address: str, name: str, _: str, checksum: str) -> File:
+    package, version = unquote(name).split("_")[:2]
+    return File(package, version.partition(".orig.")[0],
+                "pool/" + unquote(address.rpartition("/pool/")[2]),
+                checksum.removeprefix("SHA256:"))
 
 
 def unpack(packages: Sequence[Path], destination: Path) -> None:

@@ -8,10 +8,13 @@ from collections.abc import Sequence
 
 from ..util import files, paths, process
 from ..util.report import Error, say
+from . import host_system, mirrors
 
 
 def packages_of(groups: Sequence[str]) -> list[str]:
-    wanted = {*groups, *(f"{group}:{os.uname().machine}" for group in groups)}
+    wanted = {*groups, *(f"{group}:{host}" for group in groups
+                         for host in (os.uname().machine,
+                                      *host_system.names()))}
     table = (paths.SCRIPTS / "host-packages.txt").read_text()
     rows = [line.split() for line in table.splitlines()]
     return sorted({package for row in rows if row and row[0] in wanted
@@ -20,8 +23,7 @@ def packages_of(groups: Sequence[str]) -> list[str]:
 
 def missing(packages: Sequence[str]) -> list[str]:
     if not shutil.which("dpkg-query"):
-        raise Error("setting up needs Debian's apt and dpkg, "
-                    "which this host does not have")
+        return list(packages)
     listing = subprocess.run(
         ["dpkg-query", "--show", "--showformat",
          "${Package} ${db:Status-Status}\n", *packages],
@@ -42,6 +44,9 @@ def install(packages: Sequence[str]) -> None:
     """Install those that are missing, or name the command that will."""
     if not missing(packages):
         return
+    # Nothing is installed for a set-up that could not go on.
+    host_system.check()
+    mirrors.main()
     with files.locked(paths.cache_dir() / "host.lock", "installing packages"):
         if not (absent := missing(packages)):
             return

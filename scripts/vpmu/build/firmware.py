@@ -2,31 +2,28 @@
 """Firmware for the emulators, which Debian's QEMU source leaves out."""
 
 import shutil
+from collections.abc import Sequence
 from pathlib import Path
 
-from ..apt import debian, provenance
+from ..apt import debian, lock, parts, provenance
 from ..util import files
 
-# Package: the files to take from it.
-_IMAGES = {
-    f"seabios/{debian.BACKPORTS}": ["usr/share/seabios/*.bin"],
-    f"qemu-system-data/{debian.BACKPORTS}": ["usr/share/qemu/*.bin",
-                                             "usr/share/qemu/*.rom"],
-    "ipxe-qemu": ["usr/lib/ipxe/qemu/*.rom"],
-    "qemu-efi-aarch64": ["usr/share/qemu-efi-aarch64/QEMU_EFI.fd"],
-}
+_IMAGES = ("seabios/*.bin", "qemu/*.bin", "qemu/*.rom", "ovmf/OVMF.fd",
+           "OVMF/OVMF_CODE_4M.fd", "OVMF/OVMF_VARS_4M.fd",
+           "qemu-efi-aarch64/QEMU_EFI.fd")
 
 
 def collect(folder: Path) -> None:
-    if (folder / provenance.FOLDER).exists():
-        return
-    packages = debian.Archive().packages(list(_IMAGES))
-    with (files.scratch_dir(folder.with_suffix(".unpacked")) as unpacked,
-          files.new_dir(folder) as partial):
+    lock.made_from(parts.FIRMWARE, folder, "fetching the firmware", _take)
+
+
+def _take(packages: Sequence[Path], folder: Path) -> None:
+    with files.scratch_dir(folder / "unpacked") as unpacked:
         debian.unpack(packages, unpacked)
-        provenance.note_unpacked(packages, unpacked, partial)
-        for patterns in _IMAGES.values():
-            for pattern in patterns:
-                for image in unpacked.glob(pattern):
-                    if image.is_file():
-                        shutil.copyfile(image, partial / image.name)
+        provenance.note_unpacked(packages, unpacked, folder)
+        share = unpacked / "usr/share"
+        for pattern in _IMAGES:
+            for image in share.glob(pattern):
+                if image.is_file():
+                    shutil.copyfile(image, folder / image.name)
+        shutil.copytree(share / "qemu/keymaps", folder / "keymaps")

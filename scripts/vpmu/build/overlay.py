@@ -44,6 +44,18 @@ def remove(tree: Path) -> None:
     _apply_patches([], tree)
 
 
+def replace_original(tree: Path, name: str, source: Path) -> None:
+    """Bring in a change to QEMU's own file. apply() has to follow."""
+    state = tree / ".vpmu"
+    if name in (files.read_stamp(state / "touched") or "").split():
+        (state / "applied").unlink(missing_ok=True)
+        tree = state / "originals"
+    files.remove(tree / name)
+    if os.path.lexists(source):
+        (tree / name).parent.mkdir(parents=True, exist_ok=True)
+        shutil.copy(source, tree / name, follow_symlinks=False)
+
+
 def _files_named_by(patch: Path) -> set[str]:
     return set(re.findall(r"^(?:--- a|\+\+\+ b)/(\S+)",
                           patch.read_text(errors="replace"), re.MULTILINE))
@@ -75,8 +87,10 @@ def _apply_patches(series: list[Path], tree: Path) -> None:
     with files.scratch_dir(state / "staging") as staging:
         shutil.copytree(originals, staging, dirs_exist_ok=True)
         for patch in series:
-            process.capture(["patch", "--strip=1", "--force", "--input",
-                             patch], f"{patch} does not apply", cwd=staging)
+            # With fuzz, a fix that QEMU has taken could go in a second time.
+            process.capture(
+                ["patch", "--strip=1", "--force", "--fuzz=0", "--input",
+                 patch], f"{patch} does not apply", cwd=staging)
         stamp.unlink(missing_ok=True)
         for name in touched:
             if (staging / name).exists():

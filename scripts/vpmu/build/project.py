@@ -1,6 +1,7 @@
 # SPDX-License-Identifier: GPL-2.0-or-later
 """Driving the top-level Meson build, and knowing when there is no need to."""
 
+import os
 import re
 from collections.abc import Sequence
 from pathlib import Path
@@ -9,7 +10,8 @@ from ..apt import host_packages
 from ..arch import Arch
 from ..util import files, paths, process
 from ..util.report import Error
-from . import build_tools, overlay, qemu_build, qemu_source
+from . import build_tools, configurations, overlay, qemu_source
+from .qemu_build import QemuBuild
 
 
 def build(targets: Sequence[str], origin: str | None = None) -> None:
@@ -22,12 +24,15 @@ def build(targets: Sequence[str], origin: str | None = None) -> None:
             raise Error("the build failed")
 
 
-def build_emulators(arches: Sequence[Arch], origin: str | None = None) -> None:
+def build_emulators(arches: Sequence[Arch], origin: str | None = None,
+                    is_full: bool = True) -> None:
+    host_packages.require(*groups(is_full))
     # Taken first, so that an edit made during the build counts as new.
-    fingerprint = _fingerprint()
-    build([f"qemu-{arch.name}" for arch in arches], origin)
+    fingerprint = _fingerprint(is_full)
+    build([_target(arch, is_full) for arch in arches], origin)
     for arch in arches:
-        _stamp(arch).write_text(fingerprint)
+        _stamp(arch, is_full).write_text(
+            fingerprint + qemu_source.identity(_qemu().source))
 
 
 def version() -> str:
@@ -39,31 +44,53 @@ def version() -> str:
     return found[1]
 
 
-def is_built(arch: Arch) -> bool:
+def groups(is_full: bool) -> list[str]:
+    """Those of host-packages.txt that the build needs."""
+    return ["build", "full"] if is_full else ["build"]
+
+
+def has_full(arch: Arch) -> bool:
+    """Then there is no point in keeping the small one up to date too."""
+    return _emulator_path(arch, True).exists()
+
+
+def is_built(arch: Arch, is_full: bool = True) -> bool:
     return paths.IS_INSTALLED or (
-        _emulator_path(arch).exists() and
-        files.read_stamp(_stamp(arch)) == _fingerprint())
+        _emulator_path(arch, is_full).exists() and _qemu().is_current and
+        files.read_stamp(_stamp(arch, is_full)) ==
+        _fingerprint(is_full) + qemu_source.identity(_qemu().source))
 
 
-def emulator(arch: Arch) -> Path:
+def emulator(arch: Arch, is_full: bool = True) -> Path:
     """The emulator, built first if it is absent or older than its sources."""
-    if not is_built(arch):
-        build_emulators([arch])
-    return _emulator_path(arch)
+    if not is_built(arch, is_full):
+        build_emulators([arch], is_full=is_full)
+    return _emulator_path(arch, is_full)
 
 
-def _emulator_path(arch: Arch) -> Path:
-    home = paths.ROOT if paths.IS_INSTALLED else paths.build_dir()
-    return home / "bin" / arch.emulator
+def _qemu() -> QemuBuild:
+    return QemuBuild(paths.build_dir())
 
 
-def _stamp(arch: Arch) -> Path:
-    return paths.build_dir() / f"{arch.name}.built"
+def _emulator_path(arch: Arch, is_full: bool) -> Path:
+    if paths.IS_INSTALLED:
+        return paths.ROOT / "bin" / arch.emulator
+    return (paths.build_dir() / "bin" if is_full
+            else _qemu().small_objects) / arch.emulator
 
 
-def _fingerprint() -> str:
+def _target(arch: Arch, is_full: bool) -> str:
+    return f"qemu-{'' if is_full else 'small-'}{arch.name}"
+
+
+def _stamp(arch: Arch, is_full: bool) -> Path:
+    return paths.build_dir() / f"{_target(arch, is_full)}.built"
+
+
+def _fingerprint(is_full: bool) -> str:
     return files.digest(
-        qemu_build.configure_options(),
+        configurations.full() if is_full
+        else (configurations.small(), configurations.SMALL_DEVICES),
         [(str(path), path.stat().st_mtime_ns)
          for path in overlay.inputs(paths.ROOT)])
 
@@ -73,13 +100,20 @@ def _configure(origin: str | None) -> None:
     meson = build_tools.meson()
     options = []
     if origin is not None:
-        qemu_source.identity(origin)
+        qemu_source.check(origin)
         options = [f"-Dqemu_source={origin}"]
+    # Ninja's rules name the Meson that has written them.
+    if files.read_stamp(folder / "meson-in-use") != meson[-1]:
+        (folder / "build.ninja").unlink(missing_ok=True)
+        if origin is None and os.path.exists(
+                kept := qemu_source.origin_of(_qemu().source) or ""):
+            options = [f"-Dqemu_source={kept}"]
     if not (folder / "build.ninja").exists():
         # Meson does not recover from a set-up that was interrupted.
         files.remove(folder / "meson-private")
         process.capture([*meson, "setup", *options, folder, paths.ROOT],
                         "cannot set up the build")
+        (folder / "meson-in-use").write_text(meson[-1])
     elif options:
         process.capture([*meson, "configure", *options, folder],
                         "cannot change the QEMU source")

@@ -4,6 +4,7 @@
 import argparse
 import os
 
+from ..apt import lock
 from ..arch import ARCHES
 from ..build import project, qemu_source
 from ..util import paths
@@ -18,8 +19,9 @@ def main(arguments: list[str]) -> int:
                         help="build only this emulator (default: both)")
     parser.add_argument(
         "--qemu-source", metavar="PATH",
-        help=f"use this QEMU {qemu_source.SERIES} tree or tarball from now "
-        f"on; '{qemu_source.DEBIAN}' goes back to Debian's source package")
+        help=f"use this QEMU {qemu_source.SERIES} tree, git clone or tarball "
+        f"from now on; '{qemu_source.DEBIAN}' goes back to Debian's source")
+    lock.add_option(parser.add_argument)
     options = parser.parse_args(arguments)
 
     origin = options.qemu_source

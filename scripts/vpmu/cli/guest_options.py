@@ -10,6 +10,7 @@ from contextlib import contextmanager, nullcontext
 from pathlib import Path
 from typing import NoReturn
 
+from ..apt import lock, suites
 from ..arch import ARCHES, default_arch
 from ..config import HOST_FILES, GuestConfig
 from ..guest import Guest, GuestError, GuestInterrupted
@@ -46,6 +47,10 @@ def add_to(parser: argparse.ArgumentParser) -> None:
     add("--port", metavar="[ADDRESS:]HOST:GUEST", action="append", default=[],
         help="forward a TCP port of the host, by default on 127.0.0.1, to a "
         "server in the guest")
+    add("--debian", choices=suites.SUITES, metavar="SUITE",
+        help="take the guest's kernel, perf and packages from "
+        f"{', '.join(suites.SUITES)} (default: {suites.BASE.name})")
+    lock.add_option(add)
     add("--package", metavar="NAME", action="append", default=[],
         help="add a Debian package, such as rr, to the guest")
     add("--share", metavar="FOLDER", type=Path, action="append", default=[],
@@ -158,7 +163,7 @@ def config_of(options: argparse.Namespace) -> GuestConfig:
         qemu=options.qemu, qemu_args=qemu_args, qmp=options.qmp,
         gdb=options.gdb, kernel=options.kernel, modules=options.modules,
         kernel_args=options.kernel_args, console_log=options.console_log,
-        cold_boot=options.cold_boot)
+        cold_boot=options.cold_boot, debian=options.debian)
 
 
 @contextmanager

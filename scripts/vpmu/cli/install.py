@@ -4,6 +4,7 @@
 import argparse
 from pathlib import Path
 
+from ..apt import lock
 from ..dist import installation
 from ..util.report import say
 
@@ -15,6 +16,7 @@ def main(arguments: list[str]) -> int:
         "* in PREFIX/bin, and all that they need in PREFIX/lib/vpmu.")
     parser.add_argument("prefix", metavar="PREFIX",
                         help="such as ~/.local or /usr/local")
+    lock.add_option(parser.add_argument)
     prefix = parser.parse_args(arguments).prefix
     if not prefix:
         parser.error("PREFIX is empty")

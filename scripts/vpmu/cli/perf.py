@@ -9,10 +9,11 @@ import tempfile
 from collections.abc import Sequence
 from pathlib import Path
 
+from ..apt import suites
 from ..arch import default_arch
 from ..image import userland
 from ..perf import symbols
-from ..util.report import say
+from ..util.report import Error, say
 
 _OUTPUT_OPTION = re.compile(r"(?:-o|--output=?)(.*)", re.DOTALL)
 _INPUT_OPTION = re.compile(r"^(?:-i|--input=)")
@@ -61,8 +62,21 @@ def _perf(root: Path, view: Path, arguments: Sequence[str],
     return status if status >= 0 else 128 - status
 
 
+def _take_suite(arguments: list[str]) -> suites.Suite:
+    """Remove a leading --debian SUITE, the one option that is not perf's."""
+    if not arguments or arguments[0].partition("=")[0] != "--debian":
+        return suites.BASE
+    name = arguments.pop(0).partition("=")[2]
+    if not name and arguments:
+        name = arguments.pop(0)
+    if name not in suites.SUITES:
+        raise Error(f"--debian takes one of {', '.join(suites.SUITES)}")
+    return suites.SUITES[name]
+
+
 def main(arguments: list[str]) -> int:
-    root = userland.unpacked(userland.debian_userland(default_arch()))
+    root = userland.unpacked(
+        userland.debian_userland(default_arch(), _take_suite(arguments)))
     inputs = _inputs_of(arguments)
     for profile in inputs if _READERS.intersection(arguments) else ():
         if not symbols.folder_of(profile).exists():

@@ -32,8 +32,8 @@ def main(arguments: list[str]) -> int:
             parser.error(f"no suite '{name}'; there are "
                          f"{', '.join(available)}")
 
-    host_packages.require("build", "guest", "test", "manual", "package",
-                          *ARCHES)
+    host_packages.require("build", "full", "guest", "test", "manual",
+                          "package", *ARCHES)
     pytest_arguments = [*([] if options.all else ["-m", "not extended"]),
                         *arguments[split + 1:]]
     tally = Tally()

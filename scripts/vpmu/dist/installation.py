@@ -2,7 +2,7 @@
 """An installed copy. It names no path outside itself, so it can be moved.
 
     bin/                  links: each command and emulator, as vpmu-NAME
-    lib/vpmu/bin          the emulators
+    lib/vpmu/bin          the emulators and the disk tools
     lib/vpmu/libexec      what vpmu-calibrate runs
     lib/vpmu/share        their firmware, where they look for it
     lib/vpmu/guest        the kernels and disks
@@ -16,7 +16,7 @@ from pathlib import Path
 from ..apt import host_packages
 from ..arch import ARCHES, default_arch
 from ..build import project
-from ..build.qemu_build import QemuBuild
+from ..build.qemu_build import TOOLS, QemuBuild
 from ..calibration import parameters
 from ..image import kernel, userland
 from ..util import files, paths, process
@@ -24,22 +24,22 @@ from ..util.report import Error, say
 
 HOME = Path("lib/vpmu")
 
+_OF_QEMU = (*(arch.emulator for arch in ARCHES.values()), *TOOLS)
 _COMMANDS = {
     **{f"vpmu-{name}": Path("..", HOME, "scripts", name)
        for name in ("run", "profile", "perf", "calibrate")},
-    **{f"vpmu-{arch.emulator}": Path("..", HOME, "bin", arch.emulator)
-       for arch in ARCHES.values()},
+    **{f"vpmu-{name}": Path("..", HOME, "bin", name) for name in _OF_QEMU},
 }
 _DOCUMENTS = ("README.rst", "COPYING")
 _FOR_DEVELOPERS = {paths.SCRIPTS / name for name in (
-    "bench", "build", "install", "manual", "package", "test", "vpmu/dev",
-    "vpmu/nested")}
+    "bench", "build", "install", "manual", "package", "test", "update-lock",
+    "vpmu/dev", "vpmu/nested")}
 
 
 def install(prefix: Path) -> None:
     """Build what is missing, and replace any earlier copy as a whole."""
     _claim(prefix)
-    host_packages.require("build", "guest", *ARCHES)
+    host_packages.require("build", "full", "guest", *ARCHES)
     project.build_emulators(list(ARCHES.values()))
     guests = [folder for arch in ARCHES.values()
               for folder in (kernel.debian_kernel(arch).image.parent,
@@ -95,6 +95,6 @@ def _copy_emulators(home: Path) -> None:
     qemu = QemuBuild(paths.build_dir())
     (home / "bin").mkdir()
     with files.locked(qemu.home / "lock", "building QEMU"):
-        for arch in ARCHES.values():
-            shutil.copy(qemu.objects / arch.emulator, home / "bin")
+        for name in _OF_QEMU:
+            shutil.copy(qemu.objects / name, home / "bin")
         shutil.copytree(qemu.firmware, home / "share/qemu-firmware")

@@ -1,7 +1,8 @@
 # SPDX-License-Identifier: GPL-2.0-or-later
 """Adding this machine's Python, tools and libraries to an installed copy.
 
-glibc stays the host's, since it must match the host's loader and settings.
+The C library and its loader come too. An ELF file can name its loader only by
+an absolute path, so each program moves to libexec, and a script starts it.
 """
 
 import re
@@ -11,16 +12,27 @@ from collections.abc import Iterable
 from pathlib import Path
 
 from ..apt import provenance
+from ..arch import default_arch
 from ..util import paths, process
 from ..util.report import Error
 
 _TOOLS = {"python3": paths.PYTHON,
           **{name: f"/usr/bin/{name}" for name in (
               "setpriv", "unshare", "unsquashfs", "readelf", "addr2line",
-              "c++filt")}}
-# The others would bring OpenSSL, SQLite, ncurses and more.
-_PYTHON_EXTENSIONS = ("_ctypes", "_json", "_lzma", "resource", "termios")
-_GLIBC = "libc6"
+              "c++filt", "zstd")}}
+
+# QEMU seeks its firmware from /proc/self/exe, which is the loader. So that is
+# in bin. The path goes before LD_LIBRARY_PATH, and no child inherits it.
+_STARTER = """\
+#!/bin/sh
+self=$(readlink -f "$0")
+home=${self%/bin/*}
+exec "$home/bin/ld.so" --inhibit-cache --library-path '$ORIGIN/../lib' \\
+    --argv0 "$self" "$home/libexec/${self##*/}" "$@"
+"""
+# Python would take bytecode for stale once tar has set the times.
+_COMPILE = ("-m", "compileall", "-q", "-f", "--invalidation-mode",
+            "unchecked-hash")
 
 
 def add_to(home: Path) -> None:
@@ -32,16 +44,19 @@ def add_to(home: Path) -> None:
 
     extensions = (home / "lib").rglob("*.so")
     for library in _libraries_of([*programs, *extensions]):
-        if (owner := _owner(library)).partition(":")[0] != _GLIBC:
-            shutil.copy(library, home / "lib")
-            packages.add(owner)
+        shutil.copy(library, home / "lib")
+        packages.add(_owner(library))
+    shutil.copy(default_arch().loader, home / "bin/ld.so")
     for program in programs:
-        # Unlike a RUNPATH, an RPATH holds for the libraries' own needs too,
-        # and goes before the user's LD_LIBRARY_PATH.
-        process.capture(["patchelf", "--force-rpath", "--set-rpath",
-                         "$ORIGIN/../lib", program],
-                        f"cannot relink {program}")
+        program.rename(home / "libexec" / program.name)
+        program.write_text(_STARTER)
+        program.chmod(0o755)
     provenance.note_installed(packages, home)
+    process.capture(
+        [paths.PYTHON, *_COMPILE, "-s", home, home / "lib", home / "scripts"],
+        "cannot compile the Python modules",
+        env={"PYTHONHASHSEED": "0", "PYTHONPYCACHEPREFIX": "",
+             "PYTHONOPTIMIZE": ""})
 
 
 def _copy_python_library(home: Path) -> set[str]:
@@ -51,8 +66,8 @@ def _copy_python_library(home: Path) -> set[str]:
     listing = process.capture(["dpkg-query", "--listfiles", *packages],
                               "cannot list Python's files")
     for path in map(Path, listing.splitlines()):
-        is_wanted = (path.suffix == ".py" or
-                     path.name.partition(".")[0] in _PYTHON_EXTENSIONS)
+        is_wanted = (path.suffix in (".py", ".so") and
+                     path.name != "sitecustomize.py")
         if is_wanted and path.is_relative_to(library) and path.is_file():
             copy = home / "lib" / path.relative_to(library.parent)
             copy.parent.mkdir(parents=True, exist_ok=True)

@@ -2,18 +2,18 @@
 """The licences of all that a package holds, and where its sources are."""
 
 import shutil
-import tarfile
 from pathlib import Path
 
 from ..apt import provenance
 from ..build import project, qemu_source
 from ..build.qemu_build import QemuBuild
 from ..util import paths
-from . import installation
+from . import installation, packing
 
-_OWN_FILES = (".ci", ".clang-tidy", ".gitignore", "COPYING", "README.rst",
-              "docs", "hw", "include", "meson.build", "meson_options.txt",
-              "patches", "qapi", "scripts", "target", "tests")
+_OWN_FILES = (".ci", ".clang-tidy", ".containerignore", ".gitignore",
+              "COPYING", "Containerfile", "README.rst", "action.yml", "docs",
+              "hw", "include", "meson.build", "meson_options.txt", "patches",
+              "qapi", "scripts", "target", "tests")
 _OWN_SOURCE = "vpmu-source.tar.gz"
 _QEMU_LICENCES = ("LICENSE", "COPYING", "COPYING.LIB")
 # Debian's copyright files point here.
@@ -30,8 +30,9 @@ The emulators are QEMU {qemu_version} with vpmu's files and patches. QEMU's
 terms are in licenses/qemu. Its source is
 {qemu_origin}.
 
-All else comes from the Debian packages below. Some programs were relinked with
-patchelf; no code was changed. Each has its copyright file at
+All else comes from the packages below: Debian's, and in lib/vpmu itself those
+of the system that made this. Some programs were relinked with patchelf; no
+code was changed. Each package has its copyright file at
 FOLDER/{notices}/PACKAGE, and licenses/common has the texts that those cite as
 {common}. To get a source, say
 
@@ -41,25 +42,29 @@ Debian's snapshot archive keeps the versions that its mirrors have dropped.
 """
 
 
-def describe(top: Path) -> None:
+def describe(top: Path, home: Path) -> None:
+    """Fill `top`, for the installed copy in `home`."""
     qemu = QemuBuild(paths.build_dir())
     shutil.copytree(_COMMON_LICENCES, top / "licenses/common")
     (top / "licenses/qemu").mkdir()
     for name in _QEMU_LICENCES:
         shutil.copy(qemu.source / name, top / "licenses/qemu")
-    _pack_own_source(top / _OWN_SOURCE)
+    packing.tarball(top / _OWN_SOURCE, paths.ROOT, _OWN_FILES,
+                    "--exclude=__pycache__",
+                    f"--transform=s,^,vpmu-{project.version()}/,S")
 
     text = _PREAMBLE.format(
         version=project.version(), own_source=_OWN_SOURCE,
         qemu_version=(qemu.source / "VERSION").read_text().strip(),
         qemu_origin=(
             "the upstream tarball in Debian's source package qemu of that "
-            "version" if qemu.origin == qemu_source.DEBIAN else
+            "version"
+            if qemu_source.origin_of(qemu.source) == qemu_source.DEBIAN else
             "the tree that the maker of this package gave as --qemu-source"),
         notices=provenance.FOLDER, common=_COMMON_LICENCES)
-    for folder in sorted((top / installation.HOME).rglob(provenance.FOLDER)):
-        text += f"\nIn {folder.parent.relative_to(top)}:\n\n"
-        text += "".join(map(_row, sorted(folder.iterdir())))
+    for folder in sorted(home.rglob(provenance.FOLDER)):
+        text += f"\nIn {installation.HOME / folder.parent.relative_to(home)}:"
+        text += "\n\n" + "".join(map(_row, sorted(folder.iterdir())))
     (top / "SOURCES").write_text(text)
 
 
@@ -69,15 +74,3 @@ def _row(notice: Path) -> str:
     if fields["Built-Using"]:
         row += f", with {fields['Built-Using']}"
     return f"{row}\n"
-
-
-def _pack_own_source(path: Path) -> None:
-    def tidy(member: tarfile.TarInfo) -> tarfile.TarInfo | None:
-        member.uid = member.gid = 0
-        member.uname = member.gname = ""
-        return None if member.name.endswith("__pycache__") else member
-
-    with tarfile.open(path, "w:gz") as archive:
-        for name in _OWN_FILES:
-            archive.add(paths.ROOT / name, f"vpmu-{project.version()}/{name}",
-                        filter=tidy)

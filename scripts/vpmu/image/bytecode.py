@@ -4,9 +4,11 @@
 Otherwise a program's first run would count the compiler's work too.
 """
 
+import os
 from pathlib import Path
 
 from ..apt import debian
+from ..apt.suites import Suite
 from ..arch import default_arch
 from ..util import files, process
 
@@ -25,17 +27,23 @@ for folder in folders:
 """
 
 
-def compile_in(root: Path) -> None:
+def compile_in(root: Path, suite: Suite) -> None:
     """With the guest's version of Python, built for this machine."""
     folders = [*root.glob("usr/lib/python3*"),
                *root.glob("usr/libexec/perf-core/scripts/python"),
                *root.glob("usr/lib/perf-core/scripts/python")]
     if not folders:
         return
+    for link in root.glob("usr/lib/python3*/*.py"):
+        # Here such a link would lead to a file of the host.
+        if link.is_symlink() and (target := link.readlink()).is_absolute():
+            link.unlink()
+            link.symlink_to(os.path.relpath(root / target.relative_to("/"),
+                                            link.parent))
     arch = default_arch()
     with files.scratch_dir(root.with_name("python")) as python:
-        debian.unpack(debian.Archive().packages(
-            ["python3"], arch, with_dependencies=True), python)
+        debian.unpack(debian.packages(
+            ["python3"], arch, suite, with_dependencies=True), python)
         libraries = [python / prefix / arch.triplet
                      for prefix in ("lib", "usr/lib")]
         loader = next(python.glob(f"**/{arch.triplet}/ld-linux-*"))
@@ -45,4 +53,5 @@ def compile_in(root: Path) -> None:
              *folders],
             "cannot compile the guest's Python modules",
             env={"PYTHONHOME": str(python / "usr"), "PYTHONPATH": "",
-                 "PYTHONPYCACHEPREFIX": "", "PYTHONOPTIMIZE": ""})
+                 "PYTHONPYCACHEPREFIX": "", "PYTHONOPTIMIZE": "",
+                 "PYTHONHASHSEED": "0"})

@@ -1,20 +1,19 @@
 # SPDX-License-Identifier: GPL-2.0-or-later
 """The guest's kernel and its modules: Debian's, or the user's own."""
 
-import gzip
-import lzma
 import re
 import shutil
-import struct
-import subprocess
 from collections.abc import Sequence
 from dataclasses import dataclass
+from functools import partial
 from pathlib import Path
 
-from ..apt import debian, host_packages, provenance
+from ..apt import debian, host_packages, lock, parts, provenance
+from ..apt.suites import BASE, Suite
 from ..arch import X86_64, Arch
-from ..util import files, paths, process
+from ..util import files, process
 from ..util.report import Error
+from . import compression, store
 
 # What mount-root.sh and run-job.sh need, unless it is built in.
 _BOOT_MODULES = ("virtio_pci", "virtio_console", "squashfs", "overlay",
@@ -22,8 +21,8 @@ _BOOT_MODULES = ("virtio_pci", "virtio_console", "squashfs", "overlay",
 _FOR_FILES_ON_HOST = ("virtio_blk", "9pnet_virtio", "9p")
 _FOR_FILES_IN_RAM = ("loop",)
 
-# Raise this when _fetch() makes something else.
-_LAYOUT = 3
+# Raise this when _unpack() makes something else.
+_LAYOUT = 4
 
 
 @dataclass(frozen=True)
@@ -34,7 +33,7 @@ class Kernel:
     @property
     def release(self) -> str:
         """As uname -r gives it, or the image's path if it does not say."""
-        image = _decompress(self.image)
+        image = compression.read(self.image)
         # A bzImage has no banner in the clear, but its header has this.
         found = (re.search(rb"Linux version (\d\S+) \(", image) or
                  re.search(rb"\0(\d+\.\d+\S*) \(\S+@", image))
@@ -57,13 +56,15 @@ class Kernel:
                 *reversed(dependencies.split()), path]
         order = dict.fromkeys(path for name in names
                               for path in needs.get(name, []))
-        return [_decompress(self.modules / path) for path in order]
+        return [compression.read(self.modules / path) for path in order]
 
 
-def debian_kernel(arch: Arch) -> Kernel:
-    home = files.made_once(
-        paths.guest_dir() / f"kernel-{arch.name}-{_LAYOUT}",
-        f"fetching the {arch.name} kernel", lambda into: _fetch(arch, into))
+def debian_kernel(arch: Arch, suite: Suite = BASE) -> Kernel:
+    part = parts.kernel(suite, arch)
+    home = lock.made_from(
+        part, store.folder_for(part, _LAYOUT),
+        f"fetching the {arch.name} kernel of {suite.name}",
+        partial(_unpack, arch))
     return Kernel(home / "image", _find_modules(home))
 
 
@@ -84,21 +85,25 @@ def _find_modules(folder: Path) -> Path:
     return found[0].parent.resolve()
 
 
-def _fetch(arch: Arch, home: Path) -> None:
+def _unpack(arch: Arch, packages: Sequence[Path], home: Path) -> None:
     host_packages.require("guest")
-    archive = debian.Archive()
-    [latest] = archive.packages(
-        [f"linux-image-{arch.debian}/{debian.BACKPORTS}"], arch)
-    name = debian.field(latest, "Depends").split()[0]
-    packages = archive.packages([f"{name}/{debian.BACKPORTS}"], arch)
     debian.unpack(packages, home)
     provenance.note_unpacked(packages, home, home)
+    # Each release of Debian has its own places for these.
+    if (home / "usr/lib/modules").exists():
+        (home / "lib").mkdir(exist_ok=True)
+        (home / "usr/lib/modules").rename(home / "lib/modules")
     shutil.rmtree(home / "usr")
+    [modules] = home.glob("lib/modules/*")
+    image = home / f"boot/vmlinuz-{modules.name}"
+    if not image.exists():
+        image.parent.mkdir(exist_ok=True)
+        (modules / "vmlinuz").rename(image)
+    files.remove(modules / "dtb")
 
-    [image] = home.glob("boot/vmlinuz-*")
-    _index_modules(home, image.name.removeprefix("vmlinuz-"))
+    _index_modules(home, modules.name)
     if arch is X86_64:
-        (home / "image").write_bytes(_vmlinux(image.read_bytes()))
+        (home / "image").write_bytes(compression.vmlinux(image.read_bytes()))
     else:
         (home / "image").symlink_to(image.relative_to(home))
 
@@ -111,30 +116,3 @@ def _index_modules(home: Path, release: str) -> None:
     process.capture(["depmod", "--basedir", home, release,
                      *sorted(folder.glob("source/**/*.ko*"))],
                     "cannot index the kernel's modules")
-
-
-def _vmlinux(bzimage: bytes) -> bytes:
-    """The ELF inside a bzImage. Unpacking it in the guest takes a second."""
-    setup_sectors = bzimage[0x1f1]
-    offset, length = struct.unpack_from("<II", bzimage, 0x248)
-    start = (setup_sectors + 1) * 512 + offset
-    # The payload ends with its unpacked size.
-    return _decompress_bytes(bzimage[start:start + length - 4])
-
-
-def _decompress(path: Path) -> bytes:
-    try:
-        return _decompress_bytes(path.read_bytes())
-    except (lzma.LZMAError, EOFError, subprocess.CalledProcessError) as error:
-        raise Error(f"cannot decompress {path}: {error}") from error
-
-
-def _decompress_bytes(data: bytes) -> bytes:
-    if data.startswith(b"\xfd7zXZ"):
-        return lzma.decompress(data)
-    if data.startswith(b"\x1f\x8b"):
-        return gzip.decompress(data)
-    if data.startswith(b"\x28\xb5\x2f\xfd"):
-        return subprocess.run(["zstd", "--decompress"], input=data,
-                              capture_output=True, check=True).stdout
-    return data

@@ -11,13 +11,16 @@
 
 import os
 import shutil
+from collections.abc import Sequence
 from dataclasses import dataclass
+from functools import partial
 from pathlib import Path
 
-from ..apt import debian, host_packages, provenance
+from ..apt import debian, host_packages, lock, parts, provenance
+from ..apt.suites import BASE, Suite
 from ..arch import Arch
 from ..util import elf, files, paths, process
-from . import bytecode
+from . import bytecode, store
 
 # Where the guest's scripts mount things.
 IMAGE = "/run/vpmu"
@@ -27,12 +30,11 @@ HOME = "/run/home"
 GUEST_VIEW = "libguest-view.so"
 PROFILE_AGENT = f"{IMAGE}/profile-agent"
 
-_PERF = "linux-perf"
 PACKAGES = [
-    f"{_PERF}/{debian.BACKPORTS}", "base-files", "base-passwd", "bash", "bc",
-    "binutils", "bsdutils", "coreutils", "dash", "diffutils", "findutils",
-    "gawk", "grep", "gzip", "jq", "kmod", "libc-bin", "mount", "ncurses-base",
-    "procps", "sed", "tar", "util-linux",
+    "base-files", "base-passwd", "bash", "bc", "binutils", "bsdutils",
+    "coreutils", "dash", "diffutils", "findutils", "gawk", "grep", "gzip",
+    "jq", "kmod", "libc-bin", "mount", "ncurses-base", "procps", "sed", "tar",
+    "util-linux",
 ]
 _SCRIPTS = ("run-job.sh", "keep-symbols.sh", "tour.sh")
 _PERF_LIBRARIES = ("hide-relays.c", "batch-writes.c")
@@ -64,16 +66,22 @@ class Userland:
     def perf_version(self) -> str:
         return (self.home / "perf-version").read_text()
 
+    @property
+    def packages(self) -> set[str]:
+        return set((self.home / "packages").read_text().split())
 
-def debian_userland(arch: Arch) -> Userland:
+
+def debian_userland(arch: Arch, suite: Suite = BASE) -> Userland:
     recipe = files.digest(
         Path(__file__).read_bytes(), Path(bytecode.__file__).read_bytes(),
         [(paths.GUEST_SCRIPTS / name).read_bytes()
          for name in (*_SCRIPTS, *_PERF_LIBRARIES, _AWAIT_JOB, _AGENT,
                       _GUEST_VIEW)])
-    return Userland(files.made_once(
-        paths.guest_dir() / f"userland-{arch.name}-{recipe}",
-        f"making the {arch.name} guest", lambda into: _make(arch, into)))
+    part = parts.perf(suite, arch)
+    return Userland(lock.made_from(
+        part, store.folder_for(part, recipe),
+        f"making the {arch.name} guest of {suite.name}",
+        partial(_make, arch, suite)))
 
 
 def unpacked(userland: Userland) -> Path:
@@ -83,21 +91,27 @@ def unpacked(userland: Userland) -> Path:
                          "-dest", into, userland.disk, "debian"],
                         "cannot unpack the guest")
 
-    made = userland.disk.stat().st_mtime_ns
+    # The files of every package have the same time of modification.
+    made = userland.disk.stat().st_ctime_ns
     return files.made_once(
         paths.cache_dir() / f"guest/unpacked-{userland.home.name}-{made}",
         "unpacking the guest's perf", unpack) / "debian"
 
 
-def _make(arch: Arch, home: Path) -> None:
+def _make(arch: Arch, suite: Suite, locked: Sequence[Path],
+          home: Path) -> None:
     host_packages.require("guest", arch.name)
-    archive = debian.Archive()
-    packages = archive.packages(PACKAGES, arch, with_dependencies=True)
-    [perf] = [path for path in packages if path.name.startswith(f"{_PERF}_")]
+    [perf] = locked
+    lists = debian.Lists([suite.release], arch)
+    # In an order that does not depend on the host's apt
+    packages = [*sorted(lists.fetch(lists.resolve(
+        "satisfy", *PACKAGES, debian.field(perf, "Depends")))), perf]
+    (home / "packages").write_text(
+        "".join(f"{path.name.partition('_')[0]}\n" for path in packages))
     (home / "perf-version").write_text(debian.field(perf, "Version"))
 
     with files.scratch_dir(home / "static") as static:
-        busybox = archive.packages(["busybox-static"], arch)
+        busybox = debian.packages(["busybox-static"], arch, suite)
         debian.unpack(busybox, static)
         provenance.note_unpacked(busybox, static, home)
         shutil.copy(next(static.glob("**/bin/busybox")), home)
@@ -108,7 +122,7 @@ def _make(arch: Arch, home: Path) -> None:
         provenance.note_unpacked(packages, root, home)
         merge_usr(root)
         _configure(root)
-        bytecode.compile_in(root)
+        bytecode.compile_in(root, suite)
         _pin_libraries(root, arch)
         for name in _PERF_LIBRARIES:
             _link_perf_with(name, root, arch)
@@ -135,7 +149,7 @@ def pack(folder: Path, disk: Path) -> None:
 
 def merge_usr(root: Path) -> None:
     for name in _MERGED_INTO_USR:
-        if (root / name).exists():
+        if (root / name).exists() and not (root / name).is_symlink():
             # Drop the links that only bridge the two places.
             for twin in (root / name).iterdir():
                 if twin.is_symlink() and (root / "usr" / name /

@@ -5,11 +5,15 @@ from pathlib import Path
 
 from ..apt import debian, host_packages
 from ..arch import AARCH64
-from ..build.qemu_build import ObjectTree, QemuBuild, options_for
+from ..build.configurations import options_for
+from ..build.object_tree import ObjectTree
+from ..build.qemu_build import QemuBuild
 from ..util import files, paths
 
-_LIBRARIES = ["libglib2.0-dev", "libpcre2-dev", "libfdt-dev", "libpfm4-dev",
-              "zlib1g-dev"]
+# With the C library that they were built for, since the host's may be older
+_LIBRARIES = ["libgio-2.0-dev", "libpcre2-dev", "libsysprof-capture-4-dev",
+              "libfdt-dev", "libpfm4-dev", "zlib1g-dev", "libc6-dev",
+              "linux-libc-dev"]
 _DEVICES_NAME = "vpmu-nested"
 _DEVICES = ("ARM_VIRT", "VIRTIO_BLK", "VIRTIO_PCI", "VIRTIO_SERIAL", "VPMU")
 
@@ -30,8 +34,6 @@ def build() -> None:
         qemu.define_devices(AARCH64, _DEVICES_NAME, _DEVICES)
 
         tree = ObjectTree(qemu.source, emulator().parent, {
-            # Unoptimised, preprocessing twice would be much of the time.
-            "CCACHE_DEPEND": "1",
             "PKG_CONFIG": "pkgconf",
             "PKG_CONFIG_LIBDIR": str(libraries / "pkgconfig"),
             "PKG_CONFIG_SYSROOT_DIR": str(root)})
@@ -42,10 +44,14 @@ def build() -> None:
             f"--with-devices-aarch64={_DEVICES_NAME}",
             # It runs only small guests, so the compiler's time matters more.
             "-Doptimization=0", "--disable-werror",
+            # Or Meson's trial links would ask for shared libraries. libm.a is
+            # a script that has absolute paths.
+            f"--extra-ldflags=-static --sysroot={root}",
             # Meson seeks static libraries where -B says, but not -L.
-            f"--extra-cflags=-isystem {root}/usr/include -B{libraries}"])
+            f"--extra-cflags=-isystem {root}/usr/include -B{libraries} "
+            f"-isystem {root}/usr/include/{AARCH64.triplet}"])
         tree.compile([AARCH64.emulator])
 
 
 def _unpack_libraries(root: Path) -> None:
-    debian.unpack(debian.Archive().packages(_LIBRARIES, AARCH64), root)
+    debian.unpack(debian.packages(_LIBRARIES, AARCH64), root)

@@ -28,11 +28,12 @@ def check(config: GuestConfig) -> None:
 
 
 def _models(arch: Arch, emulator: Path | None = None) -> list[str]:
-    if not emulator and not project.is_built(arch):
+    is_full = project.has_full(arch)
+    if not emulator and not project.is_built(arch, is_full):
         return []
     listing = process.capture(
-        [(emulator or project.emulator(arch)).absolute(), "-cpu", "help"],
-        "cannot list QEMU's CPU models")
+        [(emulator or project.emulator(arch, is_full)).absolute(), "-cpu",
+         "help"], "cannot list QEMU's CPU models")
     # Under a heading, each line begins with a model. x86's flags come later.
     lines = listing.partition("\n\n")[0].splitlines()[1:]
     return [line.split()[0] for line in lines]

@@ -6,15 +6,17 @@ import socket
 import subprocess
 import tempfile
 from collections.abc import Iterable, Iterator, Mapping, Sequence
+from concurrent.futures import ThreadPoolExecutor
 from contextlib import contextmanager
 from dataclasses import replace
 from pathlib import Path
 from typing import IO
 
 from ..apt import host_packages
+from ..arch import AARCH64
 from ..build import project
 from ..config import GuestConfig
-from ..image import extra_packages, kernel, userland
+from ..image import compression, extra_packages, kernel, userland
 from ..util import paths, process
 from ..util.report import Error, last_lines
 from . import initramfs, qemu_command, repeatable_boot, saved_boot
@@ -37,22 +39,49 @@ def _with_defaults(config: GuestConfig) -> list[str]:
     return chosen if has_revision else ["revision=latest", *chosen]
 
 
+def _build_beside_guest(config: GuestConfig, is_full: bool) -> None:
+    """Making the guest and configuring QEMU each keep only one core busy."""
+    # Together, so that a user without root is asked only once.
+    host_packages.require(*project.groups(is_full), "guest", config.arch.name)
+    arch, suite = config.arch, config.suite
+    with ThreadPoolExecutor() as pool:
+        disk = pool.submit(userland.debian_userland, arch, suite)
+        linux = pool.submit(
+            lambda: config.kernel or kernel.debian_kernel(arch, suite))
+        project.emulator(arch, is_full)
+        disk.result()
+        linux.result()
+
+
+@contextmanager
+def _in_memory(content: bytes) -> Iterator[int]:
+    """A file with no name leaves nothing behind, however we die."""
+    with open(os.memfd_create("vpmu"), "wb") as file:
+        file.write(content)
+        file.flush()
+        yield file.fileno()
+
+
 class Launcher:
     def __init__(self, config: GuestConfig, stdin: int | None = None) -> None:
         """Do all the slow set-up: downloads, the guest's disk, the build."""
         config.check()
         own = (kernel.own_kernel(config.kernel, config.modules)
                if config.kernel else None)
-        if not config.qemu and not project.is_built(config.arch):
-            # Together, so that a user without root is asked only once.
-            host_packages.require("build", "guest", config.arch.name)
+        is_full = config.needs_full_qemu or project.has_full(config.arch)
+        if not config.qemu and not project.is_built(config.arch, is_full):
+            _build_beside_guest(config, is_full)
         self._config = config
-        self.kernel = own or kernel.debian_kernel(config.arch)
-        self.userland = userland.debian_userland(config.arch)
+        suite = config.suite
+        self.kernel = own or kernel.debian_kernel(config.arch, suite)
+        self._unpacked_kernel = (
+            compression.read(self.kernel.image) if config.arch is AARCH64 and
+            compression.is_beyond_qemu(self.kernel.image) else None)
+        self.userland = userland.debian_userland(config.arch, suite)
         self._shares = shares_of(config, self.kernel)
         disks = {"image": self.userland.disk}
         if config.packages:
-            disks["packages"] = extra_packages.layer(config.arch,
+            disks["packages"] = extra_packages.layer(config.arch, suite,
                                                      config.packages)
         self.disks = disks
         self.payload: Payload | None = None
@@ -64,7 +93,7 @@ class Launcher:
         # Of a guest that is profiled, once it has started
         self.kernel_symbols = b""
         self.emulator = (config.qemu.absolute() if config.qemu
-                         else project.emulator(config.arch))
+                         else project.emulator(config.arch, is_full))
         self._is_ours = not config.qemu or file_service.is_in(self.emulator)
         # A --qemu from the first release knows no revisions.
         if self._is_ours and config.device is not None:
@@ -115,7 +144,8 @@ class Launcher:
             return None
         # Which folders the shares lead to is not part of the guest's state.
         machine = self._command(
-            "", dict.fromkeys(channels, 0), dict.fromkeys(tags, 0),
+            self.kernel.image, "", dict.fromkeys(channels, 0),
+            dict.fromkeys(tags, 0),
             [replace(share, host_path=Path()) for share in self._shares])
         return saved_boot.path_for(machine, image, [
             self.emulator, self.kernel.image, *self.disks.values()])
@@ -210,11 +240,11 @@ class Launcher:
         return initramfs.make(self._config, self.kernel, self.userland, job,
                               self.payload)
 
-    def _command(self, image: str, descriptors: Mapping[str, int],
-                 served: Mapping[str, int],
+    def _command(self, linux: Path, image: str,
+                 descriptors: Mapping[str, int], served: Mapping[str, int],
                  shares: Sequence[Share]) -> list[str]:
         return qemu_command.build(
-            self._config, emulator=self.emulator, kernel=self.kernel.image,
+            self._config, emulator=self.emulator, kernel=linux,
             initramfs=image, disks=list(self.disks.values()), shares=shares,
             channels=descriptors, served=served)
 
@@ -223,16 +253,16 @@ class Launcher:
                more_descriptors: Sequence[int] = ()) -> _Qemu:
         descriptors = {name: end.fileno() for name, end in channels.items()}
         served = {tag: end.fileno() for tag, end in self._file_ends.items()}
-        # A file with no name leaves nothing behind, however we die.
-        with open(os.memfd_create("initramfs"), "wb") as file:
-            file.write(image)
-            file.flush()
-            command = self._command(f"/proc/self/fd/{file.fileno()}",
-                                    descriptors, served, self._shares)
+        with (_in_memory(image) as file,
+              _in_memory(self._unpacked_kernel or b"") as linux):
+            command = self._command(
+                Path(f"/proc/self/fd/{linux}") if self._unpacked_kernel
+                else self.kernel.image, f"/proc/self/fd/{file}", descriptors,
+                served, self._shares)
             return subprocess.Popen(
                 [*file_service.user_mapping(), paths.tool("setpriv"),
                  "--pdeathsig", "KILL", *command, *more],
                 stdin=subprocess.DEVNULL, stdout=output.fileno(),
                 stderr=output.fileno(), start_new_session=True,
-                pass_fds=[file.fileno(), *descriptors.values(),
+                pass_fds=[file, linux, *descriptors.values(),
                           *served.values(), *more_descriptors])

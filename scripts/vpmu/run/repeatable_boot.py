@@ -81,7 +81,7 @@ def save(state: IO[bytes], qemu: subprocess.Popen[bytes],
                 kallsyms.read_bytes().splitlines(keepends=True)))
             if len(symbols) > _STATE_OFFSET - _SIZE_BYTES:
                 raise Error("the guest's kernel has too many symbols")
-            state.write(len(symbols).to_bytes(_SIZE_BYTES) + symbols)
+            state.write(len(symbols).to_bytes(_SIZE_BYTES, "big") + symbols)
             state.flush()
             saved_boot.migrate_out(qmp, _name(state), _STATE_OFFSET)
     except (QmpError, ConnectionError) as error:
@@ -106,5 +106,5 @@ def load(state: IO[bytes], path: Path | None, monitor: socket.socket) -> None:
 
 def kernel_symbols(state: IO[bytes]) -> bytes:
     """As /proc/kallsyms has them, but sorted."""
-    size = int.from_bytes(os.pread(state.fileno(), _SIZE_BYTES, 0))
+    size = int.from_bytes(os.pread(state.fileno(), _SIZE_BYTES, 0), "big")
     return os.pread(state.fileno(), min(size, _STATE_OFFSET), _SIZE_BYTES)

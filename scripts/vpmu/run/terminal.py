@@ -11,7 +11,7 @@ from contextlib import contextmanager
 
 def size() -> tuple[int, int]:
     """Rows and columns."""
-    rows, columns = termios.tcgetwinsize(0) if os.isatty(0) else (0, 0)
+    columns, rows = os.get_terminal_size(0) if os.isatty(0) else (0, 0)
     return rows or 24, columns or 80
 
 

@@ -38,7 +38,3 @@ def tool(name: str) -> str:
     """A program that running a guest needs; a package brings its own."""
     bundled = ROOT / "bin" / name
     return str(bundled) if bundled.exists() else name
-
-
-def guest_dir() -> Path:
-    return (ROOT if IS_INSTALLED else cache_dir()) / "guest"

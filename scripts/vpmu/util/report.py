@@ -15,7 +15,8 @@ class Error(Exception):
 
 
 def say(message: str) -> None:
-    print(f"vpmu: {message}", file=sys.stderr, flush=True)
+    # In one write, since threads may speak at once.
+    print(f"vpmu: {message}\n", end="", file=sys.stderr, flush=True)
 
 
 def last_lines(text: str, count: int = 30) -> str:

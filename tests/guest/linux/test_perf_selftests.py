@@ -31,8 +31,8 @@ def _run_suite(guest, title, cases, options=""):
     listing = guest.run(f"perf test list '{title}'")
     number = re.search(rf"(\d+): {title}$", listing, re.MULTILINE)[1]
     output = guest.run(f"perf test {options} {number}")
-    verdicts = re.findall(rf"^ *{number}[.\d]*: (.*?) *: (\w+)", output,
-                          re.MULTILINE)
+    verdicts = re.findall(rf"^ *{number}[.\d]*: (.*?) *: (?!Running)(\w+)",
+                          output, re.MULTILINE)
     assert len(verdicts) == cases
     check_verdicts(verdicts, _skips(guest))
     return output
@@ -67,13 +67,13 @@ def test_record_sh(guest):
     run_script(guest, "record.sh", 6, _skips(guest), stand_in(guest))
 
 
-# It prints no verdicts, and skips with a status of 2.
 @pytest.mark.usefixtures("no_kernel_symbols")
 @on(SKYLAKE)
 def test_brstack_sh(guest):
     output = guest.run(f"RECORD_PERIOD=5000011 {stand_in(guest)} "
                        f"{SCRIPTS}/test_brstack.sh")
-    assert output.count("Testing branch stack filtering") == 7
+    assert output.count("Testing branch stack filtering [Passed]") == 7
+    assert "[Failed" not in output
 
 
 # It allows few empty stacks, and each context switch leaves one. So its two

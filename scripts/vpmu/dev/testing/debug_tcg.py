@@ -4,7 +4,9 @@
 from pathlib import Path
 
 from ...arch import ARCHES
-from ...build.qemu_build import ObjectTree, QemuBuild, options_for
+from ...build.configurations import options_for
+from ...build.object_tree import ObjectTree
+from ...build.qemu_build import QemuBuild
 from ...util import files, paths
 
 # It makes the bare-metal tests take these emulators.
@@ -25,7 +27,7 @@ def build() -> None:
     with files.locked(qemu.home / "debug-tcg.lock", "building QEMU"):
         for name, devices in _DEVICES.items():
             qemu.define_devices(ARCHES[name], _DEVICES_NAME, devices)
-        tree = ObjectTree(qemu.source, folder(), {"CCACHE_DEPEND": "1"})
+        tree = ObjectTree(qemu.source, folder())
         tree.configure([
             *options_for("gcc", list(ARCHES.values()), ["tcg"]),
             "--enable-debug-tcg", "--without-default-devices",

@@ -87,6 +87,8 @@ def _script_checks(sources: Sequence[Path]) -> Iterator[_Check]:
     yield _Check("mypy", [
         paths.PYTHON, "-m", "mypy", "--strict", "--cache-dir",
         paths.build_dir() / "mypy-cache",
+        # The oldest host's: Ubuntu 22.04
+        "--python-version=3.10",
         *(name for name in python if not name.startswith("tests/"))])
     yield _Check("flake8", [paths.PYTHON, "-m", "flake8", *python])
     for path in sources:

@@ -14,7 +14,8 @@ from pathlib import Path
 
 from ...arch import ARCHES, Arch
 from ...build import overlay, project
-from ...build.qemu_build import ObjectTree, QemuBuild
+from ...build.object_tree import ObjectTree
+from ...build.qemu_build import QemuBuild
 from ...util import files, paths, process
 from ...util.report import Error
 

@@ -59,7 +59,8 @@ class EventNames:
         config = self._config
         return paths.cache_dir() / "event-names" / files.digest(
             project.version(), config.arch.name, config.accel, config.cpu,
-            config.device, userland.debian_userland(config.arch).perf_version)
+            config.device,
+            userland.debian_userland(config.arch, config.suite).perf_version)
 
     def _ask_perf(self) -> dict[str, list[str]]:
         with tempfile.TemporaryDirectory(prefix="vpmu-") as folder:

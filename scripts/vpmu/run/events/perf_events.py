@@ -40,7 +40,7 @@ def lister(config: GuestConfig, folder: Path) -> GuestConfig:
     return GuestConfig(
         COMMAND, arch=config.arch, cwd=folder, host_files="none",
         timeout=config.timeout, accel=config.accel, cpu=config.cpu,
-        device=config.device, qemu=config.qemu)
+        device=config.device, qemu=config.qemu, debian=config.suite.name)
 
 
 def failure(status: int) -> GuestError:

@@ -225,11 +225,11 @@ def _inherit(new: Path, old: Path, executable: bool) -> None:
 
 def _rescue(entries: Mapping[PurePath, Entry]) -> str:
     """Keep the guest's files on some disk with room, and say where."""
-    for place in (lambda: Path(tempfile.gettempdir()), paths.cache_dir):
+    for place in (tempfile.gettempdir, paths.cache_dir):
         folder = None
         try:
             folder = Path(tempfile.mkdtemp(prefix="vpmu-from-guest-",
-                                           dir=place()))
+                                           dir=str(place())))
             _unpack(entries, folder)
             return f"The guest's versions are in {folder}"
         except (OSError, Error):

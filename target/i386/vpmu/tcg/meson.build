@@ -2,6 +2,11 @@
 
 zydis = cc.find_library('Zydis', has_headers: ['Zydis/Zydis.h'],
                         required: false)
+if zydis.found() and not cc.has_header_symbol('Zydis/Zydis.h',
+                                              'ZydisDecoderDecodeInstruction')
+  # It is older than version 4.
+  zydis = not_found
+endif
 i386_ss.add(when: ['CONFIG_VPMU', 'CONFIG_TCG'], if_true: [zydis, files(
   'instructions.c',
   'interrupts.c',
