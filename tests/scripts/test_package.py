@@ -193,7 +193,7 @@ def test_the_actions_steps_gate_a_program(system, tmp_path):
     runner = tmp_path / "runner"
     runner.mkdir()
     (runner / "vpmu.tar.gz").symlink_to(system.work / "vpmu.tar.gz")
-    gate = {"baseline": "my base", "limits": "instructions=1% branches=1%"}
+    gate = {"baseline": "my base", "limits": "instructions=1% instructions=2%"}
     assert job(BRANCHES, output="my base") == 0
     assert job(BRANCHES, **gate) == 0
     assert job(2 * BRANCHES, **gate) == 123
