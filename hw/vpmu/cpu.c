@@ -19,7 +19,7 @@
 
 void *vpmu_alloc_private(size_t size)
 {
-    size = ROUND_UP(size, qemu_dcache_linesize);
+    size = ROUND_UP(MAX(size, 1), qemu_dcache_linesize);
     return memset(qemu_memalign(qemu_dcache_linesize, size), 0, size);
 }
 
@@ -100,7 +100,9 @@ void vpmu_cpu_reset(VPMUCpu *vc)
     vc->vpmu->front_end->reset(vc);
     vc->flow.outcomes = VPMU_NO_OUTCOMES;
     VPMU_FOREACH_UNIT(unit, vc->vpmu) {
-        unit->reset(vc);
+        if (unit->reset) {
+            unit->reset(vc);
+        }
     }
     if (vc->vpmu->source->reset) {
         vc->vpmu->source->reset(vc);
@@ -117,7 +119,9 @@ static void commit(VPMUCpu *vc, bool by_insn)
 {
     vc->vpmu->front_end->program(vc);
     VPMU_FOREACH_UNIT(unit, vc->vpmu) {
-        unit->program(vc);
+        if (unit->program) {
+            unit->program(vc);
+        }
     }
     vpmu_flow_commit(&vc->flow);
     vc->vpmu->source->commit(vc, by_insn);
@@ -191,44 +195,53 @@ static void set_contexts(VPMUCpu *vc, unsigned index, unsigned contexts)
     }
 }
 
+static void replace_selector(VPMUCpu *vc, unsigned index, VPMUSelector selector)
+{
+    vc->counters[index].selector = selector;
+    vc->counters[index].cancelled = 0;
+    if (vpmu_policy_levels(&vc->policy, &selector)) {
+        vc->selected_classes |= selector.classes | selector.unless;
+    }
+}
+
 void vpmu_cpu_select(VPMUCpu *vc, unsigned index, uint64_t code,
                      unsigned contexts)
 {
     const VPMUEventTable *events = vpmu_shape(vc)->events;
-    VPMUSelector *selector = &vc->counters[index].selector;
 
     code &= vpmu_encoding_bits(events->encoding);
-    if (selector->code != code) {
-        *selector = vpmu_event_decode(events, code);
-        if (vpmu_policy_levels(&vc->policy, selector)) {
-            vc->selected_classes |= selector->classes;
-        }
+    if (vc->counters[index].selector.code != code) {
+        replace_selector(vc, index, vpmu_event_decode(events, code));
     }
     set_contexts(vc, index, contexts);
 }
 
-void vpmu_cpu_select_offcore(VPMUCpu *vc, unsigned index, VPMUEvent event,
-                             uint64_t code, uint64_t response,
-                             unsigned contexts)
+void vpmu_cpu_select_extra(VPMUCpu *vc, unsigned index, uint64_t code,
+                           VPMUExtraTerm extra, const VPMUEventRow *meaning,
+                           unsigned contexts)
 {
     const VPMUEncoding *encoding = vpmu_shape(vc)->events->encoding;
+    const VPMUSelector *old = &vc->counters[index].selector;
 
     code &= vpmu_encoding_bits(encoding);
-    vc->counters[index].selector = vpmu_event_select(encoding, event, code);
-    vc->counters[index].selector.offcore_response = response;
+    if (old->code != code || old->extra.value != extra.value) {
+        VPMUSelector selector = vpmu_event_select_row(encoding, meaning, code);
+
+        selector.extra = extra;
+        replace_selector(vc, index, selector);
+    }
     set_contexts(vc, index, contexts);
 }
 
-void vpmu_cpu_select_beside(VPMUCpu *vc, unsigned index, unsigned leader,
-                            VPMUClassSet classes)
+void vpmu_cpu_select_spare(VPMUCpu *vc, unsigned index, VPMUClassSet classes,
+                           unsigned contexts)
 {
     VPMUCounter *counter = &vc->counters[index];
 
     counter->selector = (VPMUSelector) { .classes = classes };
-    counter->contexts = vc->counters[leader].contexts;
+    counter->contexts = contexts;
     counter->width = counter->overflow_width = 64;
-    vc->bank.live = deposit64(vc->bank.live, index, 1,
-                              extract64(vc->bank.live, leader, 1));
+    vc->bank.live = deposit64(vc->bank.live, index, 1, contexts != 0);
 }
 
 void vpmu_cpu_set_origin(VPMUCpu *vc, vaddr pc, unsigned context)
@@ -246,7 +259,7 @@ void vpmu_cpu_observe(VPMUCpu *vc, vaddr pc, unsigned context,
         !(vc->classes && (classes & VPMU_IS(INSN)))) {
         return;
     }
-    VPMU_FOREACH_BIT(cls, classes) {
+    VPMU_FOREACH_CLASS(cls, classes) {
         tally.count[cls] = 1;
     }
     vpmu_cpu_sync(vc);

@@ -119,17 +119,14 @@ void vpmu_cpu_commit(VPMUCpu *vc);
 void vpmu_cpu_select(VPMUCpu *vc, unsigned index, uint64_t code,
                      unsigned contexts);
 
-/* The same, for a @code that an off-core @response register makes @event. */
-void vpmu_cpu_select_offcore(VPMUCpu *vc, unsigned index, VPMUEvent event,
-                             uint64_t code, uint64_t response,
-                             unsigned contexts);
+/* The same, for a @code to which an @extra register gives its @meaning. */
+void vpmu_cpu_select_extra(VPMUCpu *vc, unsigned index, uint64_t code,
+                           VPMUExtraTerm extra, const VPMUEventRow *meaning,
+                           unsigned contexts);
 
-/*
- * The spare counter @index, which the guest does not see, counts @classes
- * whenever the counter @leader counts.
- */
-void vpmu_cpu_select_beside(VPMUCpu *vc, unsigned index, unsigned leader,
-                            VPMUClassSet classes);
+/* The same, for a spare counter, which the guest does not see as one. */
+void vpmu_cpu_select_spare(VPMUCpu *vc, unsigned index, VPMUClassSet classes,
+                           unsigned contexts);
 
 /* Counts one observation of each of @classes that no TB was charged for. */
 void vpmu_cpu_observe(VPMUCpu *vc, vaddr pc, unsigned context,

@@ -29,8 +29,8 @@ typedef struct VPMUTarget {
     uint64_t (*page_table)(CPUState *cs);
     /* Its bits that hold the address, in the current format of page tables. */
     uint64_t (*page_table_mask)(CPUState *cs);
-    /* Optional: whether the translator names classes in the current state. */
-    bool (*classifies)(CPUState *cs);
+    /* Optional: whether the translator tells all in the current state. */
+    bool (*describes)(CPUState *cs);
     /*
      * An instruction that began in @context has left the translated code by
      * an exception, and the PC has not moved on.  Did it retire all the same?

@@ -72,6 +72,13 @@ bool vpmu_choose_timing(VPMUState *s, Error **errp)
     return true;
 }
 
+const VPMUCore *vpmu_nominal_core(const VPMUState *s)
+{
+    return vpmu_is_timed(s)
+           ? &s->timing.core
+           : vpmu_core_named(VpmuCore_str(vpmu_target.nearest_core(first_cpu)));
+}
+
 /* Plain "perf stat" counts such events, so a log is spared the hint. */
 void vpmu_hint_at_timing(const VPMUState *s)
 {

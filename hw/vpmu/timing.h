@@ -15,4 +15,7 @@ bool vpmu_choose_timing(VPMUState *s, Error **errp);
 /* The guest counts an event that tells of the pipeline. */
 void vpmu_hint_at_timing(const VPMUState *s);
 
+/* The core whose latencies a sample reports, under either timing. */
+const VPMUCore *vpmu_nominal_core(const VPMUState *s);
+
 #endif

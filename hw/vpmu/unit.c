@@ -23,7 +23,8 @@ static const VPMUUnit *find_unit(const VPMUState *s, VpmuFeature id,
     for (const GSList *it = units; it; it = it->next) {
         const VPMUUnit *unit = it->data;
 
-        if (unit->feature == id && unit->front_end == s->front_end &&
+        if (unit->feature == id &&
+            (!unit->front_end || unit->front_end == s->front_end) &&
             unit->is_host_backed == host_backed &&
             (!unit->claims || unit->claims(s))) {
             return unit;

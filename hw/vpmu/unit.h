@@ -13,10 +13,10 @@
 #include "hw/vpmu/cpu.h"
 #include "hw/vpmu/feature.h"
 
-/* The operations from @claims on are optional. */
+/* All the operations are optional. */
 struct VPMUUnit {
     VpmuFeature feature;
-    /* The one whose PMU it belongs to. */
+    /* The one whose PMU it belongs to; NULL if it goes with any. */
     const VPMUFrontEnd *front_end;
     /* The host's trace hardware feeds it, so it is for source=host. */
     bool is_host_backed;

@@ -87,6 +87,7 @@ void fuzz_one(FuzzInput *input)
     char *newline = strchr(text, '\n');
 
     table.native = cpu & NATIVE;
+    table.for_tcg = !table.native;
     if (newline) {
         *newline = '\0';
         check_lists(&table, *text ? text : NULL, newline + 1);
@@ -120,7 +121,7 @@ void fuzz_make_seeds(void)
     add_text(NATIVE, codes->str);
     add_text(0, longest);
     for (unsigned cpu = 0; cpu < G_N_ELEMENTS(tables); cpu++) {
-        add_text(cpu, tables[cpu]->parts[0]->name);
+        add_text(cpu, tables[cpu]->lists[0]->name);
         for (unsigned i = 0; i < G_N_ELEMENTS(texts); i++) {
             add_text(cpu | (i % 2 ? NATIVE : 0), texts[i]);
         }

@@ -30,6 +30,8 @@ class Target:
 TARGETS = [
     Target("events", ("hw/vpmu/events/*.c",), 10000, max_length=2200),
     Target("topa", ("aux-ring.c", "pt/output.c"), 200000),
+    Target("debug-store", ("debug-store.c",), 100000),
+    Target("coherence", ("hw/vpmu/models/*.c",), 5000),
     Target("arm-buffers", ("aux-ring.c", "coresight/formatter.c",
                            "spe/buffer.c", "spe/record.c"), 200000),
     Target("host-pt", ("aux-ring.c", "pt/packets.c", "pt/splicer.c",

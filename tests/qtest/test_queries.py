@@ -66,7 +66,8 @@ def test_description(arch, cpu, shape, features):
     assert {feature["name"]: (feature["enabled"], "reason" in feature)
             for feature in info["features"]} == {
                 name: (name in features, name not in features)
-                for name in ("lbr", "pt", "spe", "coresight")}
+                for name in ("lbr", "pt", "spe", "coresight", "pebs", "ibs",
+                             "coherence", "cpuid-faulting")}
 
 
 @pytest.mark.parametrize("arch, cpu, name, encoding", [

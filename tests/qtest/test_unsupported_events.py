@@ -27,12 +27,12 @@ def degraded(vm):
 
 
 @pytest.mark.parametrize("guest, cpu, code, name", [
-    (X86_64, "SapphireRapids", 0x01c7, "fp_arith_inst_retired.scalar_double"),
+    (X86_64, "SapphireRapids", 0x0879, "idq.dsb_uops"),
     (X86_64, "SapphireRapids", 0x0c000ca3, "cycle_activity.stalls_l1d_miss"),
-    (X86_64, "Skylake-Server", 0x3f24, "l2_rqsts.miss"),
-    (X86_64, "EPYC-Genoa", 0x10000188e, "ic_tag_hit_miss.ic_miss"),
-    (AARCH64, "neoverse-n1", 0x75, "vfp_spec"),
-    (AARCH64, "max", 0x8006, "sve_inst_spec"),
+    (X86_64, "Skylake-Server", 0x01a1, "uops_dispatched_port.port_0"),
+    (X86_64, "EPYC-Genoa", 0x008b, "bp_l2_btb_correct"),
+    (AARCH64, "neoverse-n1", 0x15, "l1d_cache_wb"),
+    (AARCH64, "max", 0x8074, "sve_pred_spec"),
     # Only the qualifiers make these unsupported.
     (X86_64, "SapphireRapids", 0x02000151, "cpu/l1d.replacement,cmask=2/"),
     (X86_64, "EPYC-Rome", 0x018400c3,
@@ -61,8 +61,8 @@ def test_events_that_work_are_not(arch):
 
 def test_nor_is_one_that_is_never_enabled():
     with Vm(X86_64) as vm:
-        vm.guest("w", PERFEVTSEL0, 0x0301c7)
-        assert vm.counters()[0]["encoding"] == "r01c7"
+        vm.guest("w", PERFEVTSEL0, 0x030879)
+        assert vm.counters()[0]["encoding"] == "r0879"
         assert (vm.log, degraded(vm)) == ("", [])
 
 
@@ -106,7 +106,7 @@ def test_a_log_file_gets_it_too(arch, tmp_path):
 
 
 def test_any_event_can_be_asked_about():
-    names = ["r01c7", "cpu/event=0xc4,umask=0x11/", "branches:k", "branches:u",
+    names = ["r0879", "cpu/event=0xc4,umask=0x11/", "branches:k", "branches:u",
              "l1d.replacement", "cpu/l1d.replacement,cmask=2/"]
     with Vm(X86_64, device="vpmu,deny-events=branches:k", boot=False) as vm:
         answers = vm("query-vpmu-events", names=names)
@@ -116,6 +116,6 @@ def test_any_event_can_be_asked_about():
     assert [answer["name"] for answer in answers] == names
     assert [(answer["encoding"], answer["quality"], answer["allowed"])
             for answer in answers] == [
-        ("r01c7", "unsupported", True), ("r11c4", "exact", True),
+        ("r0879", "unsupported", True), ("r11c4", "exact", True),
         ("r00c4", "exact", False), ("r00c4", "exact", True),
         ("r0151", "modelled", True), ("r2000151", "unsupported", True)]

@@ -50,6 +50,15 @@ X86_HOST = Machine("x86-host", X86_64, "Skylake-Server",
                    "source=host,lbr=off,pt=off")
 X86_TIMED = Machine("x86-timed", X86_64, "SapphireRapids",
                     "timing=model,lbr=on,pt=on")
+# A vCPU that could be plugged is enough for the caches to be coherent.
+_SHARING = ("-smp", "maxcpus=2,cpus=1")
+PEBS = Machine("pebs", X86_64, "SapphireRapids",
+               "pebs=on,cpuid-faulting=on,coherence=on,pt=off", _SHARING)
+PEBS_TIMED = Machine("pebs-timed", X86_64, "Icelake-Server-v4",
+                     "pebs=on,coherence=on,timing=model,pt=off", _SHARING)
+# Its records have no timestamp.
+OLD_PEBS = Machine("old-pebs", X86_64, "Haswell", "pebs=on,pt=off")
+IBS = Machine("ibs", X86_64, "EPYC-Genoa", "ibs=on,coherence=on", _SHARING)
 
 TRBE = Machine("trbe", AARCH64, "max", "spe=on,coresight=trbe")
 ETR = Machine("etr", AARCH64, "cortex-a57", "spe=off,coresight=etr,counters=1",
@@ -70,6 +79,7 @@ ARM_TIMED = Machine("arm-timed", AARCH64, "max",
                     ("-icount", "shift=0"))
 
 ALL = [INTEL, ARCH_LBR, PT_ALONE, CORE_2, AMD, X86_HOST, X86_TIMED,
+       PEBS, PEBS_TIMED, OLD_PEBS, IBS,
        TRBE, ETR, EL2, EL2_ETR, EL3, ARM_HOST, ARM_TIMED]
 
 
@@ -173,5 +183,6 @@ class CheckedVm(Vm):
         # A unit that ACPI does not describe is there all the same.
         assert set(traces) == {
             feature["name"] for feature in self("query-vpmu")["features"]
-            if feature["enabled"] or "ACPI" in feature["reason"]} - {"lbr"}
+            if feature["enabled"] or "ACPI" in feature["reason"]
+        } & {"pt", "spe", "coresight"}
         return traces

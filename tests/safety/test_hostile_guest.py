@@ -31,7 +31,7 @@ def test_every_register_at_every_level(machine):
 
 @on(*machines.ALL, always=(machines.ARCH_LBR, machines.AMD, machines.X86_HOST,
                            machines.EL2_ETR, machines.X86_TIMED,
-                           machines.ARM_TIMED))
+                           machines.ARM_TIMED, machines.PEBS, machines.IBS))
 def test_random_writes(machine):
     with CheckedVm(machine, may_leak=True) as vm:
         vm.send(f"m{SEED} {STEPS}\n")
@@ -44,7 +44,8 @@ def test_random_writes(machine):
                    for trace in vm.traces().values())
 
 
-@on(machines.INTEL, machines.TRBE, machines.EL2_ETR)
+@on(machines.INTEL, machines.TRBE, machines.EL2_ETR, machines.OLD_PEBS,
+    machines.IBS)
 def test_guest_sees_nothing_of_the_host(machine):
     """The two builds differ in every address, and in unwritten memory."""
     digests = []

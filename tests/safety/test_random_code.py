@@ -15,18 +15,21 @@ INSTRUCTIONS = int(os.environ.get("VPMU_INSTRUCTIONS", 300_000))
 
 # From each vendor's manual.
 INTEL = {"instructions": 0xc0, "branches": 0xc4, "loads": 0x81d0,
-         "mispredicts": 0xc5, "misses": 0x412e}
+         "mispredicts": 0xc5, "misses": 0x412e, "flops": 0xffc7,
+         "splits": 0x41d0}
 K8 = {"instructions": 0xc0, "branches": 0xc2, "loads": 0x40,
       "mispredicts": 0xc3, "misses": 0x141}
-ZEN = {**K8, "loads": 0x529, "misses": 0xc860}
+ZEN = {**K8, "loads": 0x529, "misses": 0xc860, "flops": 0x0f03,
+       "splits": 0x147}
 ARM = {"instructions": 0x08, "branches": 0x21, "loads": 0x06,
-       "mispredicts": 0x10, "misses": 0x03}
+       "mispredicts": 0x10, "misses": 0x03, "flops": 0x80c0, "splits": 0x6a}
 
 CPUS = {
     "core2": Cpu(X86_64, "core2duo", "lbr=on", INTEL),
     "icelake": Cpu(X86_64, "Icelake-Server-v4", "lbr=on,pt=on", INTEL),
     "sapphire": Cpu(X86_64, "SapphireRapids", "lbr=on,pt=on", INTEL),
-    "milan": Cpu(X86_64, "EPYC-Milan", "", ZEN),
+    "pebs": Cpu(X86_64, "SapphireRapids", "pebs=on,coherence=on", INTEL),
+    "milan": Cpu(X86_64, "EPYC-Milan", "ibs=on,coherence=on", ZEN),
     "x86-max": Cpu(X86_64, "max", "", K8),
     "a57": Cpu(AARCH64, "cortex-a57", "coresight=etr", ARM),
     "n1": Cpu(AARCH64, "neoverse-n1", "spe=on,coresight=etr", ARM),
@@ -53,6 +56,8 @@ MODES = {
     "classes": Mode(("instructions", "loads")),
     "predictor": Mode(("instructions", "mispredicts")),
     "memory": Mode(("instructions", "misses")),
+    "flops": Mode(("instructions", "flops")),
+    "splits": Mode(("instructions", "splits")),
     "units": Mode(uses_units=True),
     "everything": Mode(("instructions", "misses"), uses_units=True),
     "session": Mode(has_session=True),
@@ -86,6 +91,13 @@ RUNS = [
     ("x86-max", "session", "plain"),
     ("sapphire", "timed", "parallel"),
     ("x86-max", "timed-session", "plain"),
+    ("sapphire", "flops", "plain"),
+    ("milan", "splits", "parallel"),
+    ("pebs", "everything", "parallel"),
+    ("pebs", "timed", "round-robin"),
+    ("milan", "everything", "icount"),
+    ("arm-max", "flops", "plain"),
+    ("arm-max", "splits", "parallel"),
     ("arm-max", "idle", "parallel"),
     ("a57", "instructions", "icount"),
     ("v1", "branches", "plain"),

@@ -22,7 +22,9 @@ from vpmu.util import paths
 FIXTURES = paths.ROOT / "tests/fixtures"
 PASSES = 200
 MACHINES = [machines.INTEL, replace(machines.ARCH_LBR, properties="pt=on"),
-            machines.AMD, machines.TRBE, machines.SPE_AND_ETR]
+            machines.AMD, machines.TRBE, machines.SPE_AND_ETR,
+            replace(machines.PEBS, arguments=()),
+            replace(machines.IBS, arguments=())]
 
 
 def sysreg(op0, op1, crn, crm, op2):
@@ -56,6 +58,11 @@ REGISTERS = {
                   *numbers(0x1600, 32)]),
     "amd": ([(0xc0010200, 0x410076), (0xc0010201, 0)],
             [*numbers(0xc0010200, 12), *numbers(0xc0000300, 2)]),
+    "pebs": ([*_INTEL[2:], (0x14ce, 0x7f0005), (0x3f2, 3), (0x3f6, 30),
+              (0x3f7, 0x12), (0x140, 1)], [0x1d9, 0x3f1, 0x600, 0xc2]),
+    # Each kind has a sample that waits to be read, and so does not count.
+    "ibs": ([(0xc0010200, 0x410076), (0xc0010201, 0)],
+            numbers(0xc0011030, 13)),
     "trbe": (_ARM, [*_ARM_READ, *numbers(sysreg(3, 0, 9, 11, 0), 4)]),
     # The ETR's size, write pointer, control and base.
     "spe-and-etr": (_ARM, [*_ARM_READ, *(0x10800 + offset // 4 for offset

@@ -3,6 +3,7 @@
 
 import subprocess
 from contextlib import contextmanager
+from dataclasses import replace
 
 import machines
 import pytest
@@ -14,7 +15,9 @@ from vpmu.arch import X86_64
 ROUNDS = 5 * EFFORT
 # Where each board's first DIMM goes, for a guest of this size.
 DIMM = {"x86_64": 1 << 32, "aarch64": 1 << 31}
-MACHINES = on(machines.INTEL, machines.X86_HOST,
+COHERENT = replace(machines.INTEL, name="coherent",
+                   properties=f"{machines.INTEL.properties},coherence=on")
+MACHINES = on(machines.INTEL, COHERENT, machines.X86_HOST,
               machines.TRBE, machines.SPE_AND_ETR, machines.ARM_HOST)
 
 

@@ -12,7 +12,7 @@ from vpmu.arch import AARCH64, X86_64
 
 UNSUPPORTED = {
     "x86_64": "cycle_activity.stalls_l1d_miss",
-    "aarch64": "r8006",
+    "aarch64": "r8074",
 }
 AVX512 = """
 #include <setjmp.h>

@@ -19,6 +19,8 @@ core = static_library('vpmu-core', files(
   '../../hw/vpmu/hwtrace/pt/output.c',
   '../../hw/vpmu/hwtrace/pt/packets.c',
   '../../hw/vpmu/models/cache.c',
+  '../../hw/vpmu/models/coherence.c',
+  '../../hw/vpmu/models/directory.c',
   '../../hw/vpmu/models/geometry.c',
   '../../hw/vpmu/models/models.c',
   '../../hw/vpmu/models/predictor.c',
@@ -43,15 +45,18 @@ core = static_library('vpmu-core', files(
   '../../hw/vpmu/source/tcg/backlog.c',
   '../../hw/vpmu/source/tcg/ledger.c',
   '../../hw/vpmu/source/tcg/modes.c',
+  '../../target/arm/vpmu/tcg/a32-classes.c',
   '../../target/arm/vpmu/tcg/a64-classes.c',
+  '../../target/arm/vpmu/tcg/a64-mix.c',
   '../../target/arm/vpmu/tcg/a64-operands.c',
   'simulated-host.c',
 ), include_directories: unit_includes, dependencies: glib_dep,
    build_by_default: false)
 
-foreach name : ['a64-classes', 'a64-operands', 'counter', 'event-name',
-                'ledger', 'models', 'modes', 'policy', 'pool', 'pt',
-                'sample-ring', 'shadow-stack', 'timing']
+foreach name : ['a32-classes', 'a64-classes', 'a64-mix', 'a64-operands',
+                'coherence', 'counter', 'event-name', 'ledger', 'models',
+                'modes', 'policy', 'pool', 'pt', 'sample-ring', 'shadow-stack',
+                'timing']
   test(name,
        executable('test-' + name, 'test-' + name + '.c', link_with: core,
                   include_directories: unit_includes, dependencies: glib_dep,

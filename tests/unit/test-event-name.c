@@ -109,13 +109,20 @@ static void test_tables_agree_with_themselves(void)
         &vpmu_events_sandybridge, SKYLAKE, ICELAKE, &vpmu_events_sapphirerapids,
         &vpmu_events_tremont, &vpmu_events_k8, &vpmu_events_zen,
         &vpmu_events_zen3, ZEN4, &vpmu_events_pmuv3, ARM,
+        &vpmu_events_ivybridge, &vpmu_events_haswell, &vpmu_events_broadwell,
+        &vpmu_events_atom, &vpmu_events_zen2, &vpmu_events_zen5,
     };
 
     for (unsigned i = 0; i < G_N_ELEMENTS(tables); i++) {
-        VPMU_FOREACH_ROW(row, tables[i]) {
+        g_autoptr(GHashTable) names = g_hash_table_new(g_str_hash, g_str_equal);
+        VPMUEventTable table = *tables[i];
+
+        table.for_tcg = true;
+        VPMU_FOREACH_ROW(row, &table) {
             VPMUEventSpec spec = {};
 
-            g_assert_true(vpmu_event_parse(tables[i], row->name, &spec, NULL));
+            g_assert_true(g_hash_table_add(names, (char *)row->name));
+            g_assert_true(vpmu_event_parse(&table, row->name, &spec, NULL));
             g_assert_cmphex(spec.selector.code, ==, row->code);
             g_assert_cmpint(spec.selector.event, ==, row->event);
         }

@@ -49,14 +49,14 @@ static void tear_down(VPMUModels *m, const void *has_llc)
     vpmu_models_destroy(m);
 }
 
-static uint32_t touch(VPMUModels *m, uint64_t address, VPMUAccess access)
+static VPMUClassSet touch(VPMUModels *m, uint64_t address, VPMUAccess access)
 {
     return vpmu_models_access(m, address, 0, access,
                               vpmu_line_token(&m->data, address, 0));
 }
 
 /* As translated code does it. */
-static uint32_t load(VPMUModels *m, uint64_t address)
+static VPMUClassSet load(VPMUModels *m, uint64_t address)
 {
     return *vpmu_recent_line(&m->data, address) ==
            vpmu_line_token(&m->data, address, 0)
@@ -120,14 +120,15 @@ static void test_l1_against_reuse_distance(VPMUModels *m, const void *has_llc)
     }
 }
 
-static void test_code_is_not_counted_outside(VPMUModels *m, const void *has_llc)
+static void test_code_takes_room_outside(VPMUModels *m, const void *has_llc)
 {
-    g_assert_cmphex(touch(m, 0, VPMU_ACCESS_FETCH), ==,
-                    VPMU_IS(ITLB_MISS) | VPMU_IS(L1I_MISS));
-    /* But it has brought the line into the L2. */
-    g_assert_cmphex(touch(m, 0, VPMU_ACCESS_STORE), ==,
-                    VPMU_IS(DTLB_STORE_MISS) | VPMU_IS(L1D_STORE_MISS) |
-                    (has_llc ? 0 : VPMU_IS(LLC_STORE)));
+    g_assert_true(touch(m, 0, VPMU_ACCESS_FETCH) ==
+                  (VPMU_IS(ITLB_MISS) | VPMU_IS(SMALL_CODE_WALK) |
+                   VPMU_IS(L1I_MISS) | VPMU_IS(L2_CODE_MISS)));
+    g_assert_true(touch(m, 0, VPMU_ACCESS_STORE) ==
+                  (VPMU_IS(DTLB_STORE_MISS) | VPMU_IS(SMALL_STORE_WALK) |
+                   VPMU_IS(L1D_STORE_MISS) | VPMU_IS(L2_STORE_HIT) |
+                   (has_llc ? 0 : VPMU_IS(LLC_STORE))));
 }
 
 static void test_sweep_spares_a_written_line(VPMUModels *m, const void *has_llc)
@@ -159,7 +160,8 @@ static void test_pages(VPMUModels *m, const void *has_llc)
     sweep(m, 0, 32, PAGE, cls);
     g_assert_cmpuint(sweep(m, LARGE + 1023 * PAGE, 1, PAGE, cls), ==, 1);
 
-    g_assert_cmphex(load(m, DEVICE), ==, VPMU_IS(DTLB_LOAD_MISS));
+    g_assert_true(load(m, DEVICE) ==
+                  (VPMU_IS(DTLB_LOAD_MISS) | VPMU_IS(LARGE_LOAD_WALK)));
     g_assert_cmphex(load(m, DEVICE + LINE), ==, 0);
     g_assert_cmphex(load(m, HOLE), ==, 0);
 }
@@ -243,10 +245,11 @@ static void test_backlog_stops_at_overflows(void)
     start_sampling(&s, VPMU_EVENT_L1D_MISSES);
     while (s.steps < 100000) {
         unsigned context = g_rand_int(rand) % VPMU_CONTEXTS;
-        VPMUClass cls = VPMU_CLASS_DTLB_STORE_MISS + g_rand_int(rand) % 3;
+        VPMUClass cls = VPMU_CLASS_L1D_LOAD_MISS + g_rand_int(rand) % 3;
 
-        check_step(&s, context < 2 && cls != VPMU_CLASS_DTLB_STORE_MISS,
-                   vpmu_backlog_add(&s.backlog, &s.bank, context, 1u << cls));
+        check_step(&s, context < 2 && cls != VPMU_CLASS_L2_LOAD_HIT,
+                   vpmu_backlog_add(&s.backlog, &s.bank, context,
+                                    VPMU_CLASS_BIT(cls)));
     }
     g_assert_cmpuint(s.counter.overflows, ==, s.events / 1000);
 }
@@ -297,8 +300,8 @@ int main(int argc, char **argv)
         { "/models/three-levels", test_capacities, "yes" },
         { "/models/two-levels", test_capacities },
         { "/models/reuse-distance", test_l1_against_reuse_distance },
-        { "/models/code/three-levels", test_code_is_not_counted_outside, "y" },
-        { "/models/code/two-levels", test_code_is_not_counted_outside },
+        { "/models/code/three-levels", test_code_takes_room_outside, "y" },
+        { "/models/code/two-levels", test_code_takes_room_outside },
         { "/models/written-line", test_sweep_spares_a_written_line, "yes" },
         { "/models/pages", test_pages },
         { "/models/cold-start", test_models_start_cold },

@@ -125,7 +125,7 @@ static VPMUTimedBlock *block_of(const VPMUInsnInfo *body, unsigned length,
 {
     VPMUTimedBlock *block = g_new(VPMUTimedBlock, 1);
     unsigned total = length * times + 1;
-    g_autofree VPMUInsnInfo *insns = g_new(VPMUInsnInfo, total);
+    VPMUInsnInfo *insns = g_new(VPMUInsnInfo, total);
 
     for (unsigned i = 0; i < total; i++) {
         insns[i] = i + 1 < total
@@ -136,6 +136,7 @@ static VPMUTimedBlock *block_of(const VPMUInsnInfo *body, unsigned length,
     }
     vpmu_estimate_init(&block->estimate);
     block->uops = vpmu_uop_block_new(&core, insns, total, total * INSN_SIZE);
+    g_free(insns);
     return block;
 }
 

@@ -52,6 +52,26 @@ uint64_t vpmu_counter_headroom(const VPMUCounter *counter)
            (~counter->residue & low_bits(counter->prescale));
 }
 
+static uint64_t sum_of(const VPMUTally *tally, VPMUClassSet classes)
+{
+    uint64_t sum = 0;
+
+    VPMU_FOREACH_CLASS(cls, classes) {
+        sum += tally->count[cls];
+    }
+    return sum;
+}
+
+/* A miss is seen before its load retires, so it may have to wait for that. */
+static uint64_t cancel(VPMUCounter *counter, const VPMUTally *tally,
+                       uint64_t events)
+{
+    uint64_t due = counter->cancelled + sum_of(tally, counter->selector.unless);
+
+    counter->cancelled = due - MIN(due, events);
+    return events - MIN(due, events);
+}
+
 static uint64_t events_in_tally(VPMUCounter *counter, const VPMUTally *tally)
 {
     const VPMUSelector *sel = &counter->selector;
@@ -59,8 +79,9 @@ static uint64_t events_in_tally(VPMUCounter *counter, const VPMUTally *tally)
     uint64_t events = 0;
 
     if (counter->contexts & (1u << tally->context)) {
-        VPMU_FOREACH_BIT(cls, sel->classes) {
-            events += tally->count[cls];
+        events = sum_of(tally, sel->classes);
+        if (sel->unless) {
+            events = cancel(counter, tally, events);
         }
         if (sel->invert) {
             events = cycles - events;
@@ -116,7 +137,8 @@ VPMUClassSet vpmu_banks_classes(const VPMUBank *banks)
 
     for (const VPMUBank *bank = banks; bank; bank = bank->next) {
         VPMU_FOREACH_BIT(i, bank->live) {
-            classes |= bank->counters[i].selector.classes;
+            classes |= bank->counters[i].selector.classes |
+                       bank->counters[i].selector.unless;
         }
     }
     return classes;

@@ -25,11 +25,17 @@ typedef struct VPMUCounter {
     uint8_t overflow_width;
     /* It advances once in 2 ** @prescale events. */
     uint8_t prescale;
+    /* Its overflow must wait until the instruction that causes it is done. */
+    bool is_precise;
+    /* Its owner will then ask which of these that instruction was in. */
+    VPMUClassSet described;
 
     uint64_t value;
     uint64_t overflows;
     /* Events seen since the prescaler last let one through. */
     uint8_t residue;
+    /* What the selector's @unless has yet to cancel. */
+    uint64_t cancelled;
     /* For edge detection: the last cycle met the condition. */
     bool asserted;
     /* For a source that measures: which of its events feeds this. */

@@ -96,7 +96,7 @@ static const VPMUEventRow *find_plain_row(const VPMUEventTable *table,
                                           VPMUEvent event)
 {
     VPMU_FOREACH_ROW(row, table) {
-        if (row->event == event &&
+        if (row->event == event && !row->only_tcg &&
             !(row->code & ~vpmu_encoding_event_bits(table->encoding))) {
             return row;
         }

@@ -17,7 +17,7 @@
 #define NEAR_TAKEN \
     (VPMU_IS(COND_TAKEN) | VPMU_IS(JUMP) | CALLS | INDIRECT | VPMU_IS(RETURN))
 #define TAKEN (NEAR_TAKEN | VPMU_IS(FAR))
-#define L1D_MISSES (VPMU_IS(L1D_LOAD_MISS) | VPMU_IS(L1D_STORE_MISS))
+#define L1D_MISSES VPMU_EITHER(L1D_, _MISS)
 
 /* An event that is left out, such as a stall, never occurs. */
 static const VPMUClassSet event_classes[VPMU_EVENTS] = {
@@ -27,7 +27,7 @@ static const VPMUClassSet event_classes[VPMU_EVENTS] = {
     [VPMU_EVENT_INSTRUCTIONS] = VPMU_IS(INSN),
     [VPMU_EVENT_OPS] = VPMU_IS(INSN),
 
-    [VPMU_EVENT_BRANCHES] = TAKEN | VPMU_IS(COND_NOT_TAKEN),
+    [VPMU_EVENT_BRANCHES] = VPMU_IS_BRANCH | VPMU_IS(SKIPPED_BRANCH),
     [VPMU_EVENT_TAKEN] = TAKEN,
     [VPMU_EVENT_NEAR_TAKEN] = NEAR_TAKEN,
     [VPMU_EVENT_COND] = VPMU_IS_COND,
@@ -43,8 +43,8 @@ static const VPMUClassSet event_classes[VPMU_EVENTS] = {
     [VPMU_EVENT_RETURNS] = VPMU_IS(RETURN),
     [VPMU_EVENT_FAR] = VPMU_IS(FAR),
 
-    [VPMU_EVENT_LOADS] = VPMU_IS(LOAD) | VPMU_IS(LOAD_STORE),
-    [VPMU_EVENT_STORES] = VPMU_IS(STORE) | VPMU_IS(LOAD_STORE),
+    [VPMU_EVENT_LOADS] = VPMU_IS_LOADING,
+    [VPMU_EVENT_STORES] = VPMU_IS_STORING,
     [VPMU_EVENT_ACCESSES] = VPMU_IS_ACCESS,
     [VPMU_EVENT_PURE_LOADS] = VPMU_IS(LOAD),
     [VPMU_EVENT_PURE_STORES] = VPMU_IS(STORE),
@@ -86,7 +86,11 @@ const VPMUEventRow *vpmu_event_find(const VPMUEventTable *table, uint64_t code)
     uint64_t event_bits = vpmu_encoding_event_bits(table->encoding);
 
     VPMU_FOREACH_ROW(row, table) {
-        if (!((row->code ^ code) & event_bits)) {
+        /* A part's own qualifiers belong to its meaning. */
+        bool is_qualified = row->is_part && (row->code & ~event_bits);
+
+        if (is_qualified ? row->code == code
+                         : !((row->code ^ code) & event_bits)) {
             return row;
         }
     }
@@ -120,34 +124,70 @@ VPMUSelector vpmu_event_plain(VPMUEvent event)
     return (VPMUSelector) { .event = event, .classes = event_classes[event] };
 }
 
-VPMUSelector vpmu_event_select(const VPMUEncoding *encoding, VPMUEvent event,
-                               uint64_t code)
+VPMUSelector vpmu_event_select_row(const VPMUEncoding *encoding,
+                                   const VPMUEventRow *row, uint64_t code)
 {
-    VPMUSelector sel = vpmu_event_plain(event);
+    VPMUSelector sel = vpmu_event_plain(row->event);
 
     sel.code = code;
-    if (encoding->qualifiers) {
+    if (row->is_part) {
+        sel.is_part = true;
+        sel.classes = row->classes;
+        sel.unless = row->unless;
+    }
+    if (encoding->qualifiers && !(row->is_part && row->code == code)) {
         sel.qualifiers = encoding->qualifiers(code);
     }
-    sel.loose = sel.qualifiers.edge || sel.qualifiers.threshold;
-    if (event != VPMU_EVENT_UNSUPPORTED &&
-        !(sel.classes & VPMU_MODEL_CLASS_MASK)) {
+    sel.loose = row->loose || sel.qualifiers.edge || sel.qualifiers.threshold;
+    if (row->event != VPMU_EVENT_UNSUPPORTED &&
+        !(sel.classes & VPMU_UNFORESEEN_CLASS_MASK)) {
         apply_qualifiers(&sel);
     }
     return sel;
 }
 
+VPMUSelector vpmu_event_select(const VPMUEncoding *encoding, VPMUEvent event,
+                               uint64_t code)
+{
+    return vpmu_event_select_row(encoding, &(VPMUEventRow) { .event = event },
+                                 code);
+}
+
+/* A unit mask may join several parts, of which each has a bit. */
+static bool join_parts(const VPMUEventTable *table, uint64_t code,
+                       VPMUEventRow *sum)
+{
+    uint64_t family = code & table->encoding->term_bits[VPMU_TERM_EVENT];
+    uint64_t umask = code & table->encoding->term_bits[VPMU_TERM_UMASK];
+
+    *sum = (VPMUEventRow) { .is_part = true };
+    VPMU_FOREACH_BIT(bit, umask) {
+        const VPMUEventRow *row = vpmu_event_find(table, family | 1ull << bit);
+
+        if (!row || !row->is_part || row->unless || row->has_timed) {
+            return false;
+        }
+        sum->event = MAX(sum->event, row->event);
+        sum->classes |= row->classes;
+    }
+    return umask;
+}
+
 VPMUSelector vpmu_event_decode(const VPMUEventTable *table, uint64_t code)
 {
-    const VPMUEventRow *row = vpmu_event_find(table, code);
-    VPMUEvent unknown = table->native ? VPMU_EVENT_NATIVE
-                                      : VPMU_EVENT_UNSUPPORTED;
-    VPMUSelector sel = vpmu_event_select(
-        table->encoding, row ? row->event : unknown,
-        code & vpmu_encoding_bits(table->encoding));
+    const VPMUEventRow *row;
+    VPMUEventRow made_up;
+    VPMUSelector sel;
 
+    code &= vpmu_encoding_bits(table->encoding);
+    row = vpmu_event_find(table, code);
+    if (!row && !join_parts(table, code, &made_up)) {
+        made_up = (VPMUEventRow) {
+            .event = table->native ? VPMU_EVENT_NATIVE : VPMU_EVENT_UNSUPPORTED
+        };
+    }
+    sel = vpmu_event_select_row(table->encoding, row ?: &made_up, code);
     sel.has_code = true;
-    sel.loose |= row && row->loose;
     vpmu_apply_timing(table, &sel);
     return sel;
 }

@@ -29,6 +29,8 @@ typedef enum VPMUSlotFate {
 #define VPMU_BACK_END (VPMU_FATE(MEMORY) | VPMU_FATE(CORE))
 #define VPMU_ALL_FATES ((1ull << VPMU_SLOT_FATES) - 1)
 
+#define VPMU_VENDOR_CLASSES 16
+
 /*
  * What a source observes.  Every instruction is in VPMU_CLASS_INSN, in at
  * most one branch class and in at most one memory class.
@@ -48,34 +50,102 @@ typedef enum VPMUClass {
     VPMU_CLASS_LOAD,
     VPMU_CLASS_STORE,
     VPMU_CLASS_LOAD_STORE,
+    /* It is in a memory class too. */
+    VPMU_CLASS_LOCKED,
+    /* An AArch32 call or indirect branch whose condition has failed */
+    VPMU_CLASS_SKIPPED_BRANCH,
 
-    VPMU_INSN_CLASSES,
+    /* The instruction mix.  mix.h has what each vendor makes of the rest. */
+    VPMU_CLASS_INTEGER_DIVIDE,
+    VPMU_CLASS_FP_DIVIDE,
+    VPMU_CLASS_FIRST_OF_VENDOR,
+
+    VPMU_INSN_CLASSES = VPMU_CLASS_FIRST_OF_VENDOR + VPMU_VENDOR_CLASSES,
 
     /* These happen between instructions, and take no cycle. */
     VPMU_CLASS_INTERRUPT = VPMU_INSN_CLASSES,
     VPMU_CLASS_EXCEPTION,
 
-    /* These come from the models. */
+    /* These follow from an access's address.  A split one crosses a line. */
+    VPMU_CLASS_UNALIGNED_LOAD,
+    VPMU_CLASS_UNALIGNED_STORE,
+    VPMU_CLASS_SPLIT_LOAD,
+    VPMU_CLASS_SPLIT_STORE,
+    VPMU_CLASS_PAGE_SPLIT_LOAD,
+
+    /* These come from the models.  A mispredict is one of the first three. */
     VPMU_CLASS_COND_MISS,
     VPMU_CLASS_INDIRECT_MISS,
     VPMU_CLASS_RETURN_MISS,
+    VPMU_CLASS_COND_TAKEN_MISS,
+    VPMU_CLASS_COND_NOT_TAKEN_MISS,
+    VPMU_CLASS_INDIRECT_CALL_MISS,
+
     VPMU_CLASS_L1I_MISS,
+    VPMU_CLASS_L2_CODE_HIT,
+    VPMU_CLASS_L2_CODE_MISS,
+    /* Each miss in a TLB is followed by its kinds: 4 KiB, 2 MiB and 1 GiB. */
     VPMU_CLASS_ITLB_MISS,
-    VPMU_CLASS_DTLB_LOAD_MISS,
-    VPMU_CLASS_DTLB_STORE_MISS,
+    VPMU_CLASS_SMALL_CODE_WALK,
+    VPMU_CLASS_LARGE_CODE_WALK,
+    VPMU_CLASS_HUGE_CODE_WALK,
+
     VPMU_CLASS_L1D_LOAD_MISS,
     VPMU_CLASS_L1D_STORE_MISS,
+    VPMU_CLASS_L2_LOAD_HIT,
+    VPMU_CLASS_L2_STORE_HIT,
     VPMU_CLASS_L2_LOAD_MISS,
     VPMU_CLASS_L2_STORE_MISS,
     VPMU_CLASS_LLC_LOAD,
     VPMU_CLASS_LLC_STORE,
+    /* A miss in the L2 is in one of these four pairs. */
+    VPMU_CLASS_LLC_LOAD_HIT,
+    VPMU_CLASS_LLC_STORE_HIT,
     VPMU_CLASS_LLC_LOAD_MISS,
     VPMU_CLASS_LLC_STORE_MISS,
+    /* Another vCPU has the line; for a HITM, it has written to it. */
+    VPMU_CLASS_PEER_LOAD,
+    VPMU_CLASS_PEER_STORE,
+    VPMU_CLASS_HITM_LOAD,
+    VPMU_CLASS_HITM_STORE,
+    VPMU_CLASS_DTLB_LOAD_MISS,
+    VPMU_CLASS_SMALL_LOAD_WALK,
+    VPMU_CLASS_LARGE_LOAD_WALK,
+    VPMU_CLASS_HUGE_LOAD_WALK,
+    VPMU_CLASS_DTLB_STORE_MISS,
+    VPMU_CLASS_SMALL_STORE_WALK,
+    VPMU_CLASS_LARGE_STORE_WALK,
+    VPMU_CLASS_HUGE_STORE_WALK,
 
     /* These come from the timing model. */
     VPMU_CLASS_CYCLE,
     /* A pair of instructions in one slot */
     VPMU_CLASS_FUSED,
+    /* The cycles of VPMU_FATE_MEMORY, by what they wait for */
+    VPMU_CLASS_L1_STALL,
+    VPMU_CLASS_L2_STALL,
+    VPMU_CLASS_LLC_STALL,
+    VPMU_CLASS_DRAM_STALL,
+    VPMU_CLASS_STORE_STALL,
+    /* The same for VPMU_FATE_FETCH_LATENCY */
+    VPMU_CLASS_L1I_STALL,
+    VPMU_CLASS_ITLB_STALL,
+    VPMU_CLASS_REDIRECT_STALL,
+    /* Cycles in which at least one is under way */
+    VPMU_CLASS_INTEGER_DIVIDING,
+    VPMU_CLASS_FP_DIVIDING,
+    VPMU_CLASS_LOAD_MISSING,
+    VPMU_CLASS_LOAD_WALKING,
+    VPMU_CLASS_STORE_WALKING,
+    /* One for each that is under way, in each cycle */
+    VPMU_CLASS_LOAD_MISS_PENDING,
+    VPMU_CLASS_LOAD_WALK_PENDING,
+    VPMU_CLASS_STORE_WALK_PENDING,
+    /* The decoders find a branch that the predictor did not know of. */
+    VPMU_CLASS_REDIRECT,
+    VPMU_CLASS_FAILED_FORWARD,
+    VPMU_CLASS_MICROCODED,
+    VPMU_CLASS_MICROCODE_SLOT,
     /* For each VPMUSlotFate: a slot, and then a cycle's worth of slots. */
     VPMU_CLASS_FIRST_SLOT,
     VPMU_CLASS_FIRST_CYCLE_SHARE = VPMU_CLASS_FIRST_SLOT + VPMU_SLOT_FATES,
@@ -83,28 +153,65 @@ typedef enum VPMUClass {
     VPMU_CLASSES = VPMU_CLASS_FIRST_CYCLE_SHARE + VPMU_SLOT_FATES
 } VPMUClass;
 
-typedef uint64_t VPMUClassSet;
-G_STATIC_ASSERT(VPMU_CLASSES < 64);
+/* QEMU's Int128 would not do for the constants in tables. */
+typedef __uint128_t VPMUClassSet;
+G_STATIC_ASSERT(VPMU_CLASSES < 128);
 
-#define VPMU_IS(name) (1ull << VPMU_CLASS_##name)
+/* This holds any set of an instruction's own classes. */
+typedef uint32_t VPMUInsnClasses;
+G_STATIC_ASSERT(VPMU_INSN_CLASSES <= 32);
+
+#define VPMU_CLASS_BIT(cls) ((VPMUClassSet)1 << (cls))
+#define VPMU_IS(name) VPMU_CLASS_BIT(VPMU_CLASS_##name)
+/* From @first up to, but not including, @end. */
+#define VPMU_CLASS_RANGE(first, end) \
+    (VPMU_CLASS_BIT(VPMU_CLASS_##end) - VPMU_CLASS_BIT(VPMU_CLASS_##first))
+
 #define VPMU_IS_COND (VPMU_IS(COND_NOT_TAKEN) | VPMU_IS(COND_TAKEN))
-#define VPMU_IS_BRANCH (VPMU_IS(LOAD) - VPMU_IS(COND_NOT_TAKEN))
-#define VPMU_IS_ACCESS (VPMU_IS(LOAD) | VPMU_IS(STORE) | VPMU_IS(LOAD_STORE))
-#define VPMU_IS_MISPREDICT \
-    (VPMU_IS(COND_MISS) | VPMU_IS(INDIRECT_MISS) | VPMU_IS(RETURN_MISS))
-#define VPMU_INSN_CLASS_MASK ((1ull << VPMU_INSN_CLASSES) - 1)
-#define VPMU_MODEL_CLASS_MASK ((1ull << VPMU_CLASSES) - VPMU_IS(COND_MISS))
-#define VPMU_MISS_CLASS_MASK (VPMU_IS(CYCLE) - VPMU_IS(COND_MISS))
-#define VPMU_DATA_MISS_CLASS_MASK (VPMU_IS(CYCLE) - VPMU_IS(DTLB_LOAD_MISS))
-#define VPMU_TIMED_CLASS_MASK ((1ull << VPMU_CLASSES) - VPMU_IS(CYCLE))
-#define VPMU_SLOTS_OF(fates) ((fates) << VPMU_CLASS_FIRST_SLOT)
-#define VPMU_CYCLES_OF(fates) ((fates) << VPMU_CLASS_FIRST_CYCLE_SHARE)
+#define VPMU_IS_BRANCH VPMU_CLASS_RANGE(COND_NOT_TAKEN, LOAD)
+#define VPMU_IS_LOADING (VPMU_IS(LOAD) | VPMU_IS(LOAD_STORE))
+#define VPMU_IS_STORING (VPMU_IS(STORE) | VPMU_IS(LOAD_STORE))
+#define VPMU_IS_ACCESS (VPMU_IS_LOADING | VPMU_IS_STORING)
+#define VPMU_IS_MISALIGNED VPMU_CLASS_RANGE(UNALIGNED_LOAD, COND_MISS)
+#define VPMU_IS_MISPREDICT VPMU_CLASS_RANGE(COND_MISS, COND_TAKEN_MISS)
+/* A load's or a store's, as in VPMU_EITHER(L1D_, _MISS) */
+#define VPMU_EITHER(before, after) \
+    (VPMU_IS(before##LOAD##after) | VPMU_IS(before##STORE##after))
+
+#define VPMU_INSN_CLASS_MASK VPMU_CLASS_RANGE(INSN, INTERRUPT)
+#define VPMU_MIX_CLASS_MASK VPMU_CLASS_RANGE(INTEGER_DIVIDE, INTERRUPT)
+#define VPMU_BRANCH_MISS_CLASS_MASK VPMU_CLASS_RANGE(COND_MISS, L1I_MISS)
+#define VPMU_CODE_MISS_CLASS_MASK VPMU_CLASS_RANGE(L1I_MISS, L1D_LOAD_MISS)
+#define VPMU_DATA_MISS_CLASS_MASK VPMU_CLASS_RANGE(L1D_LOAD_MISS, CYCLE)
+#define VPMU_MISS_CLASS_MASK VPMU_CLASS_RANGE(COND_MISS, CYCLE)
+#define VPMU_TIMED_CLASS_MASK (VPMU_CLASS_BIT(VPMU_CLASSES) - VPMU_IS(CYCLE))
+#define VPMU_MODEL_CLASS_MASK (VPMU_MISS_CLASS_MASK | VPMU_TIMED_CLASS_MASK)
+/* Those that no budget can foresee */
+#define VPMU_UNFORESEEN_CLASS_MASK (VPMU_IS_MISALIGNED | VPMU_MODEL_CLASS_MASK)
+#define VPMU_SLOTS_OF(fates) ((VPMUClassSet)(fates) << VPMU_CLASS_FIRST_SLOT)
+#define VPMU_CYCLES_OF(fates) \
+    ((VPMUClassSet)(fates) << VPMU_CLASS_FIRST_CYCLE_SHARE)
 
 /* Visit each bit that is set in @mask, lowest first. */
 #define VPMU_FOREACH_BIT(bit, mask)                                         \
     for (uint64_t bit##_rest = (mask), bit;                                 \
          bit##_rest && (bit = __builtin_ctzll(bit##_rest), true);           \
          bit##_rest &= bit##_rest - 1)
+
+/* The same for a VPMUClassSet, half by half.  It cannot be left by "break". */
+#define VPMU_FOREACH_CLASS(cls, set)                                        \
+    for (VPMUClassSet cls##_set = (set), cls##_base = 0; cls##_set;         \
+         cls##_set >>= 64, cls##_base += 64)                                \
+        for (uint64_t cls##_rest = (uint64_t)cls##_set, cls;                \
+             cls##_rest && (cls = (uint64_t)cls##_base +                    \
+                                  __builtin_ctzll(cls##_rest), true);       \
+             cls##_rest &= cls##_rest - 1)
+
+static inline unsigned vpmu_class_count(VPMUClassSet set)
+{
+    return __builtin_popcountll((uint64_t)set) +
+           __builtin_popcountll((uint64_t)(set >> 64));
+}
 
 /* What an event means, whatever a vendor calls it. */
 typedef enum VPMUEvent {
@@ -144,12 +251,21 @@ typedef enum VPMUEvent {
     VPMU_EVENT_PURE_STORES,
     VPMU_EVENT_LOAD_STORES,
 
+    /* Rows have only parts of these two.  FLOPS can be many an instruction. */
+    VPMU_EVENT_MIX,
+    VPMU_EVENT_FLOPS,
+
     VPMU_EVENT_INTERRUPTS,
     VPMU_EVENT_EXCEPTIONS,
 
     /* The front end advances these itself. */
     VPMU_EVENT_SOFTWARE,
     VPMU_EVENT_CHAIN,
+    /* What a sampling unit could take, takes, keeps, and loses to collisions */
+    VPMU_EVENT_SAMPLE_POPULATION,
+    VPMU_EVENT_SAMPLES_TAKEN,
+    VPMU_EVENT_SAMPLES_KEPT,
+    VPMU_EVENT_SAMPLE_COLLISIONS,
 
     /* From here on, the instructions that ran do not settle the count. */
     VPMU_EVENT_BRANCH_MISSES,
@@ -189,7 +305,7 @@ typedef enum VPMUEvent {
 
 static inline bool vpmu_event_is_internal(VPMUEvent event)
 {
-    return event == VPMU_EVENT_SOFTWARE || event == VPMU_EVENT_CHAIN;
+    return event >= VPMU_EVENT_SOFTWARE && event < VPMU_FIRST_HARDWARE_EVENT;
 }
 
 /* Those that tell of a pipeline, and so say nothing under timing=ideal. */
@@ -245,15 +361,23 @@ typedef struct VPMUEventRow {
     bool loose;
     /* Under timing=model it counts @timed, whatever @event would. */
     bool has_timed;
+    /* Only source=tcg knows it.  To the others, its code is like any other. */
+    bool only_tcg;
+    /* It counts just @classes, a part of @event, less any of @unless. */
+    bool is_part;
     VPMUClassSet timed;
+    VPMUClassSet classes;
+    VPMUClassSet unless;
 } VPMUEventRow;
 
-#define VPMU_TABLE_PARTS 8
+#define VPMU_TABLE_LISTS 16
 
 /* The events of a CPU model: lists that each end in a row with no name. */
 typedef struct VPMUEventTable {
     const VPMUEncoding *encoding;
-    const VPMUEventRow *parts[VPMU_TABLE_PARTS];
+    const VPMUEventRow *lists[VPMU_TABLE_LISTS];
+    /* The rows that are only for source=tcg apply. */
+    bool for_tcg;
     /* The host's PMU takes these codes, and those with no row too. */
     bool native;
     /* Optional: finds the host's code for a name that has no row. */
@@ -265,16 +389,23 @@ typedef struct VPMUEventTable {
 } VPMUEventTable;
 
 #define VPMU_FOREACH_ROW(row, table)                                        \
-    for (unsigned row##_part = 0; row##_part < VPMU_TABLE_PARTS;            \
-         row##_part++)                                                      \
-        for (const VPMUEventRow *row = (table)->parts[row##_part];          \
-             row && row->name; row++)
+    for (unsigned row##_list = 0; row##_list < VPMU_TABLE_LISTS;            \
+         row##_list++)                                                      \
+        for (const VPMUEventRow *row = (table)->lists[row##_list];          \
+             row && row->name; row++)                                       \
+            if (!row->only_tcg || (table)->for_tcg)
+
+/* A further register, which gives an event's code its meaning. */
+typedef struct VPMUExtraTerm {
+    /* As perf has it, such as "offcore_rsp"; NULL if there is none. */
+    const char *name;
+    uint64_t value;
+} VPMUExtraTerm;
 
 /* A decoded raw code: which cycles add one to a counter. */
 typedef struct VPMUSelector {
     uint64_t code;
-    /* For Intel's off-core events: the register that gives @code a meaning. */
-    uint64_t offcore_response;
+    VPMUExtraTerm extra;
     VPMUEvent event;
     /* As @code gives them.  @classes, @invert and @edge follow from these. */
     VPMUQualifiers qualifiers;
@@ -284,12 +415,16 @@ typedef struct VPMUSelector {
     bool loose;
     /* It comes from the timing model. */
     bool timed;
-    /* It counts the cycles in which one of these is observed. */
-    VPMUClassSet classes;
-    /* It counts those in which none is, instead. */
+    /* @classes are only a part of @event's. */
+    bool is_part;
+    /* It counts the cycles in which none of @classes is observed, instead. */
     bool invert;
-    /* It counts only the first of each run of such cycles. */
+    /* It counts only the first of each run of its cycles. */
     bool edge;
+    /* It counts each of these that is observed. */
+    VPMUClassSet classes;
+    /* Each of these cancels one of those, as a miss cancels a load's hit. */
+    VPMUClassSet unless;
 } VPMUSelector;
 
 /* The bits of a raw code that name an event. */
@@ -322,6 +457,10 @@ VPMUSelector vpmu_event_plain(VPMUEvent event);
 /* @event, under the qualifiers in @code. */
 VPMUSelector vpmu_event_select(const VPMUEncoding *encoding, VPMUEvent event,
                                uint64_t code);
+
+/* What @row means, under the qualifiers in @code. */
+VPMUSelector vpmu_event_select_row(const VPMUEncoding *encoding,
+                                   const VPMUEventRow *row, uint64_t code);
 
 /* Bits of @code that neither name nor qualify an event are dropped. */
 VPMUSelector vpmu_event_decode(const VPMUEventTable *table, uint64_t code);

@@ -75,6 +75,12 @@ static bool add_name(const VPMUEventTable *table, VPMUEventSet *set,
                     "CPU, which is not the guest's", name);
         return false;
     }
+    if (spec.selector.is_part) {
+        VPMU_FOREACH_BIT(level, spec.levels) {
+            set->classes[level] |= spec.selector.classes | spec.selector.unless;
+        }
+        return true;
+    }
     /* The guest may know a code for it that we do not, and would slip by. */
     if (!add_event(table, set, spec.selector.event, spec.levels) &&
         table->native && !spec.selector.has_code) {
@@ -157,12 +163,29 @@ static unsigned native_levels(const VPMUPolicy *policy, uint64_t code)
     return levels & ~listed_levels(&policy->deny, code);
 }
 
+static unsigned part_levels(const VPMUPolicy *policy,
+                            const VPMUSelector *selector)
+{
+    VPMUClassSet classes = selector->classes | selector->unless;
+    unsigned levels = event_levels(policy, selector->event);
+
+    VPMU_FOREACH_BIT(level, classes ? VPMU_ALL_LEVELS : 0) {
+        if (classes & policy->deny.classes[level]) {
+            levels &= ~(1u << level);
+        } else if (!(classes & ~policy->allow.classes[level])) {
+            levels |= 1u << level & ~policy->deny.levels[selector->event];
+        }
+    }
+    return levels;
+}
+
 unsigned vpmu_policy_levels(const VPMUPolicy *policy,
                             const VPMUSelector *selector)
 {
     unsigned levels = selector->event == VPMU_EVENT_NATIVE
-                      ? native_levels(policy, selector->code)
-                      : event_levels(policy, selector->event);
+                      ? native_levels(policy, selector->code) :
+                      selector->is_part ? part_levels(policy, selector)
+                                        : event_levels(policy, selector->event);
 
     /* The cycles in which something did not happen are still cycles. */
     if (selector->qualifiers.invert) {

@@ -17,10 +17,12 @@
 /*
  * Privilege levels, for each event.  It goes by meaning, so it covers every
  * name, code and counter that leads to an event.  Only VPMU_EVENT_NATIVE goes
- * by code.
+ * by code.  A part of an event goes by that event, and by its own classes.
  */
 typedef struct VPMUEventSet {
     uint8_t levels[VPMU_EVENTS];
+    /* Of the parts that were named: for user mode, and for the kernel. */
+    VPMUClassSet classes[2];
     unsigned code_count;
     uint64_t codes[VPMU_MAX_LIST_CODES];
     uint8_t code_levels[VPMU_MAX_LIST_CODES];

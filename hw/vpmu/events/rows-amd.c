@@ -57,7 +57,6 @@ static const VPMUEventRow since_zen[] = {
     VPMU_ROW("ic_fw32_miss", 0x0081, L1I_MISSES),
     VPMU_ROW("l2_dtlb_misses", 0xf045, DTLB_MISSES),
     VPMU_ROW("bp_l1_tlb_miss_l2_tlb_miss", 0xff85, ITLB_MISSES),
-    VPMU_ROW("l2_request_g1.all", 0xff60, L2_ACCESSES),
     VPMU_ROW("l2_cache_req_stat.ic_dc_miss_in_l2", 0x0964, L2_MISSES),
     VPMU_ROW("ex_ret_near_ret_mispred", 0x00c9, RETURN_MISSES),
     VPMU_ROW("ex_ret_brn_ind_misp", 0x00ca, INDIRECT_MISSES),
@@ -99,6 +98,38 @@ static const VPMUEventRow zen4[] = {
     {}
 };
 
+static const VPMUEventRow zen3_to_zen4[] = {
+    VPMU_ROW("l2_cache_accesses_from_dc_misses", 0xe860, L1D_MISSES),
+    {}
+};
+
+static const VPMUEventRow since_zen4[] = {
+    VPMU_ROW("bp_l1_tlb_miss_l2_tlb_miss.all", 0x0f85, ITLB_MISSES),
+    VPMU_ROW("ls_l1_d_tlb_miss.all_l2_miss", 0xf045, DTLB_MISSES),
+    VPMU_ROW("bp_l1_tlb_miss_l2_tlb_hit", 0x0084, LACKED),
+    {}
+};
+
+static const VPMUEventRow only_zen4[] = {
+    VPMU_ROW("l2_request_g1.all_dc", 0xe860, L1D_MISSES),
+    {}
+};
+
+static const VPMUEventRow before_zen5[] = {
+    VPMU_ROW("l2_request_g1.all", 0xff60, L2_ACCESSES),
+    {}
+};
+
+static const VPMUEventRow zen5[] = {
+    /* Linux still uses the older cores' code. */
+    VPMU_ROW("l2_request_g1", 0xff60, L2_ACCESSES),
+    VPMU_ROW("l2_request_g1.all", 0xf760, L2_ACCESSES),
+    VPMU_ROW("l2_request_g1.all_dc", 0xe060, L1D_MISSES),
+    {}
+};
+
+#include "rows-amd-tcg.c.inc"
+
 static const VPMUEventRow timed_zen4[] = {
     VPMU_CYCLES("ex_no_retire.not_complete", 0x02d6, BACKEND_STALLS,
                 VPMU_BACK_END),
@@ -116,16 +147,34 @@ const VPMUEventTable vpmu_events_k8 = {
 
 const VPMUEventTable vpmu_events_zen = {
     &vpmu_encoding_amd,
-    { since_zen, before_zen4, before_zen3 },
+    { since_zen, before_zen5, before_zen4, before_zen3, tcg_since_zen, tcg_zen1,
+      tcg_before_zen5 },
+};
+
+const VPMUEventTable vpmu_events_zen2 = {
+    &vpmu_encoding_amd,
+    { since_zen, before_zen5, before_zen4, before_zen3, tcg_since_zen,
+      tcg_since_zen2, tcg_zen2_to_zen3, tcg_zen2, tcg_before_zen5 },
 };
 
 const VPMUEventTable vpmu_events_zen3 = {
     &vpmu_encoding_amd,
-    { since_zen, before_zen4, since_zen3 },
+    { since_zen, before_zen5, before_zen4, since_zen3, zen3_to_zen4,
+      tcg_since_zen, tcg_since_zen2, tcg_zen2_to_zen3, tcg_since_zen3,
+      tcg_before_zen5 },
 };
 
 const VPMUEventTable vpmu_events_zen4 = {
     &vpmu_encoding_amd,
-    { since_zen, since_zen3, zen4 },
+    { since_zen, before_zen5, since_zen3, zen4, since_zen4, only_zen4,
+      zen3_to_zen4, tcg_since_zen, tcg_since_zen2, tcg_since_zen3,
+      tcg_since_zen4, tcg_zen4, tcg_before_zen5 },
+    .timed_rows = timed_zen4,
+};
+
+const VPMUEventTable vpmu_events_zen5 = {
+    &vpmu_encoding_amd,
+    { since_zen, zen5, since_zen3, zen4, since_zen4, tcg_since_zen,
+      tcg_since_zen2, tcg_since_zen3, tcg_since_zen4, tcg_zen5 },
     .timed_rows = timed_zen4,
 };

@@ -85,12 +85,75 @@ static const VPMUEventRow extended[] = {
     {}
 };
 
+#define UNALIGNED (VPMU_IS(UNALIGNED_LOAD) | VPMU_IS(UNALIGNED_STORE))
+#define WALKS (VPMU_EITHER(DTLB_, _MISS) | VPMU_IS(ITLB_MISS))
+#define FROM_PEERS \
+    (VPMU_IS(PEER_LOAD) | VPMU_IS(PEER_STORE) | VPMU_IS(HITM_LOAD) | \
+     VPMU_IS(HITM_STORE))
+
+static const VPMUEventRow tcg_common[] = {
+    VPMU_PART("dp_spec", 0x73, MIX, VPMU_IS(ARM_INTEGER)),
+    VPMU_PART("ase_spec", 0x74, MIX, VPMU_IS(ARM_SIMD)),
+    VPMU_PART("vfp_spec", 0x75, MIX, VPMU_IS(ARM_SCALAR_FP)),
+    VPMU_PART("crypto_spec", 0x77, MIX, VPMU_IS(ARM_CRYPTO)),
+    VPMU_PART("ldrex_spec", 0x6c, MIX, VPMU_IS(ARM_LOAD_EXCLUSIVE)),
+    VPMU_PART("strex_spec", 0x6f, MIX, VPMU_IS(ARM_STORE_EXCLUSIVE)),
+    VPMU_PART("rc_ld_spec", 0x90, MIX, VPMU_IS(ARM_ACQUIRE)),
+    VPMU_PART("rc_st_spec", 0x91, MIX, VPMU_IS(ARM_RELEASE)),
+    VPMU_PART("isb_spec", 0x7c, MIX, VPMU_IS(ARM_ISB)),
+    VPMU_PART("dsb_spec", 0x7d, MIX, VPMU_IS(ARM_DSB)),
+    VPMU_PART("dmb_spec", 0x7e, MIX, VPMU_IS(ARM_DMB)),
+    VPMU_PART("unaligned_ldst_retired", 0x0f, ACCESSES, UNALIGNED),
+    VPMU_PART("unaligned_ld_spec", 0x68, LOADS, VPMU_IS(UNALIGNED_LOAD)),
+    VPMU_PART("unaligned_st_spec", 0x69, STORES, VPMU_IS(UNALIGNED_STORE)),
+    VPMU_PART("unaligned_ldst_spec", 0x6a, ACCESSES, UNALIGNED),
+    VPMU_ALSO("exc_irq", 0x86, INTERRUPTS),
+    VPMU_ALSO("l1d_cache_lmiss_rd", 0x39, L1D_LOAD_MISSES),
+    VPMU_PART("l1d_cache_refill_inner", 0x44, CACHE_REFERENCES,
+              VPMU_EITHER(L2_, _HIT) | FROM_PEERS),
+    VPMU_PART("l1d_cache_refill_outer", 0x45, CACHE_REFERENCES,
+              VPMU_EITHER(LLC_, _HIT) | VPMU_EITHER(LLC_, _MISS)),
+    VPMU_ALSO("l2d_cache_rd", 0x50, L1D_LOAD_MISSES),
+    VPMU_ALSO("l2d_cache_wr", 0x51, L1D_STORE_MISSES),
+    VPMU_PART("l2d_cache_refill_rd", 0x52, L2_MISSES, VPMU_IS(L2_LOAD_MISS)),
+    VPMU_PART("l2d_cache_refill_wr", 0x53, L2_MISSES, VPMU_IS(L2_STORE_MISS)),
+    VPMU_ALSO("ll_cache", 0x32, CACHE_REFERENCES),
+    VPMU_ALSO("ll_cache_miss", 0x33, CACHE_MISSES),
+    VPMU_LACKS("remote_access", 0x31),
+    VPMU_ALSO("l1d_tlb_rd", 0x4e, LOADS),
+    VPMU_ALSO("l1d_tlb_wr", 0x4f, STORES),
+    /* The models have one level of TLB, so all that reaches a second misses. */
+    VPMU_PART("l2d_tlb", 0x2f, DTLB_MISSES, WALKS),
+    VPMU_PART("l2d_tlb_refill", 0x2d, DTLB_MISSES, WALKS),
+    VPMU_ALSO("l2d_tlb_rd", 0x5e, DTLB_LOAD_MISSES),
+    VPMU_ALSO("l2d_tlb_wr", 0x5f, DTLB_STORE_MISSES),
+    VPMU_ALSO("l2d_tlb_refill_rd", 0x5c, DTLB_LOAD_MISSES),
+    VPMU_ALSO("l2d_tlb_refill_wr", 0x5d, DTLB_STORE_MISSES),
+    {}
+};
+
+static const VPMUEventRow tcg_extended[] = {
+    VPMU_ALSO("sample_pop", 0x4000, SAMPLE_POPULATION),
+    VPMU_ALSO("sample_feed", 0x4001, SAMPLES_TAKEN),
+    VPMU_ALSO("sample_filtrate", 0x4002, SAMPLES_KEPT),
+    VPMU_ALSO("sample_collision", 0x4003, SAMPLE_COLLISIONS),
+    VPMU_ALSO("l1i_cache_lmiss", 0x4006, L1I_MISSES),
+    VPMU_PART("l2d_cache_lmiss_rd", 0x4009, L2_MISSES, VPMU_IS(L2_LOAD_MISS)),
+    VPMU_PART("sve_inst_retired", 0x8002, MIX, VPMU_IS(ARM_SVE)),
+    VPMU_PART("ase_inst_spec", 0x8005, MIX,
+              VPMU_IS(ARM_SIMD) | VPMU_IS(ARM_CRYPTO)),
+    VPMU_PART("sve_inst_spec", 0x8006, MIX, VPMU_IS(ARM_SVE)),
+    VPMU_PART("fp_scale_ops_spec", 0x80c0, FLOPS, VPMU_IS(ARM_SCALED_FLOPS)),
+    VPMU_PART("fp_fixed_ops_spec", 0x80c1, FLOPS, VPMU_IS(ARM_FIXED_FLOPS)),
+    {}
+};
+
 const VPMUEventTable vpmu_events_pmuv3 = {
     &vpmu_encoding_arm,
-    { common },
+    { common, tcg_common },
 };
 
 const VPMUEventTable vpmu_events_pmuv3p1 = {
     &vpmu_encoding_arm,
-    { common, extended },
+    { common, extended, tcg_common, tcg_extended },
 };

@@ -11,11 +11,24 @@ static const VPMUEventRow architectural[] = {
     VPMU_ROW("cpu_clk_unhalted.thread_p", 0x003c, CYCLES),
     VPMU_ROW("inst_retired.any_p", 0x00c0, INSTRUCTIONS),
     VPMU_ROW("br_inst_retired.all_branches", 0x00c4, BRANCHES),
+    VPMU_ROW("br_misp_retired.all_branches", 0x00c5, BRANCH_MISSES),
+    {}
+};
+
+/* It gives the last two names to other codes, so these are Intel's titles. */
+static const VPMUEventRow nehalem_architectural[] = {
+    VPMU_ROW("cpu_clk_unhalted.thread_p", 0x003c, CYCLES),
+    VPMU_ROW("inst_retired.any_p", 0x00c0, INSTRUCTIONS),
+    VPMU_ROW("branch_instruction_retired", 0x00c4, BRANCHES),
+    VPMU_ROW("branch_misses_retired", 0x00c5, BRANCH_MISSES),
+    {}
+};
+
+static const VPMUEventRow common[] = {
     VPMU_ROW("cpu_clk_unhalted.ref_tsc", 0x0300, REF_CYCLES),
     VPMU_LIKE("cpu_clk_unhalted.ref_xclk", 0x013c, REF_CYCLES),
     VPMU_ROW("cpu_clk_unhalted.thread", 0x003c, CYCLES),
     VPMU_ROW("inst_retired.any", 0x00c0, INSTRUCTIONS),
-    VPMU_ROW("br_misp_retired.all_branches", 0x00c5, BRANCH_MISSES),
     VPMU_ROW("longest_lat_cache.reference", 0x4f2e, CACHE_REFERENCES),
     VPMU_ROW("longest_lat_cache.miss", 0x412e, CACHE_MISSES),
     {}
@@ -29,6 +42,10 @@ static const VPMUEventRow since_nehalem[] = {
 };
 
 static const VPMUEventRow nehalem[] = {
+    /* Intel's tables give inst_retired.any_p this code, and perf's do not. */
+    VPMU_ROW("instruction_retired", 0x01c0, INSTRUCTIONS),
+    VPMU_ROW("br_inst_retired.all_branches", 0x04c4, BRANCHES),
+    VPMU_ROW("br_misp_retired.all_branches", 0x04c5, BRANCH_MISSES),
     VPMU_ROW("br_inst_retired.conditional", 0x01c4, COND),
     VPMU_ROW("mem_inst_retired.loads", 0x010b, LOADS),
     VPMU_ROW("mem_inst_retired.stores", 0x020b, STORES),
@@ -42,6 +59,12 @@ static const VPMUEventRow nehalem[] = {
     VPMU_ROW("itlb_misses.any", 0x0185, ITLB_MISSES),
     VPMU_ROW("itlb_miss_retired", 0x20c8, ITLB_MISSES),
     VPMU_LIKE("resource_stalls.any", 0x01a2, BACKEND_STALLS),
+    VPMU_ALSO("hw_int.rcv", 0x011d, INTERRUPTS),
+    /* Linux's codes for its generic events */
+    VPMU_ALSO("bpu_clears.any", 0x03e8, BRANCH_MISSES),
+    VPMU_ALSO("l1d.m_repl", 0x0251, L1D_STORE_MISSES),
+    VPMU_ALSO("l1d_cache_ld.mesi", 0x0f40, LOADS),
+    VPMU_ALSO("l1d_cache_st.mesi", 0x0f41, STORES),
     {}
 };
 
@@ -67,7 +90,6 @@ static const VPMUEventRow sandybridge[] = {
                VPMU_RETIRING | VPMU_FATE(WRONG_PATH)),
     VPMU_ROW("uops_retired.all", 0x01c2, OPS),
     VPMU_ROW("icache.misses", 0x0280, L1I_MISSES),
-    VPMU_ROW("dtlb_load_misses.miss_causes_a_walk", 0x0108, DTLB_LOAD_MISSES),
     VPMU_ROW("dtlb_store_misses.miss_causes_a_walk", 0x0149, DTLB_STORE_MISSES),
     VPMU_ROW("itlb_misses.miss_causes_a_walk", 0x0185, ITLB_MISSES),
     VPMU_ROW("br_misp_retired.conditional", 0x01c5, COND_MISSES),
@@ -76,6 +98,17 @@ static const VPMUEventRow sandybridge[] = {
     VPMU_ROW("mem_uop_retired.stores", 0xf2d0, STORES),
     VPMU_LIKE("resource_stalls.any", 0x01a2, BACKEND_STALLS),
     VPMU_LIKE("int_misc.recovery_cycles", 0x0100030d, BAD_SPECULATION),
+    {}
+};
+
+static const VPMUEventRow ivybridge[] = {
+    VPMU_ROW("dtlb_load_misses.miss_causes_a_walk", 0x8108, DTLB_LOAD_MISSES),
+    {}
+};
+
+/* Ivy Bridge has given this name another code. */
+static const VPMUEventRow sandybridge_walks[] = {
+    VPMU_ROW("dtlb_load_misses.miss_causes_a_walk", 0x0108, DTLB_LOAD_MISSES),
     {}
 };
 
@@ -153,13 +186,27 @@ static const VPMUEventRow sapphirerapids[] = {
     VPMU_SLOTS("topdown.memory_bound_slots", 0x10a4, BACKEND_STALLS,
                VPMU_FATE(MEMORY)),
     VPMU_LIKE("int_misc.recovery_cycles", 0x01ad, BAD_SPECULATION),
-    VPMU_NEVER("int_misc.clears_count", 0x010401ad, BAD_SPECULATION),
+    VPMU_TIMED("int_misc.clears_count", 0x010401ad, BAD_SPECULATION,
+               VPMU_IS_MISPREDICT),
     VPMU_NEVER("int_misc.uop_dropping", 0x10ad, BAD_SPECULATION),
     VPMU_ROW("l2_rqsts.all_demand_data_rd", 0xe124, L1D_LOAD_MISSES),
     VPMU_ROW("l2_rqsts.all_code_rd", 0xe424, L1I_MISSES),
     VPMU_ROW("dtlb_load_misses.walk_completed", 0x0e12, DTLB_LOAD_MISSES),
     VPMU_ROW("dtlb_store_misses.walk_completed", 0x0e13, DTLB_STORE_MISSES),
     VPMU_ROW("itlb_misses.walk_completed", 0x0e11, ITLB_MISSES),
+    {}
+};
+
+/* Linux's generic events on Atoms, from Goldmont on */
+static const VPMUEventRow atom[] = {
+    VPMU_ROW("mem_uops_retired.all_loads", 0x81d0, LOADS),
+    VPMU_ROW("mem_uops_retired.all_stores", 0x82d0, STORES),
+    VPMU_ROW("icache.accesses", 0x0380, L1I_ACCESSES),
+    VPMU_ROW("icache.misses", 0x0280, L1I_MISSES),
+    VPMU_ROW("dtlb_load_misses.walk_completed", 0x0e08, DTLB_LOAD_MISSES),
+    VPMU_ROW("dtlb_store_misses.walk_completed", 0x0e49, DTLB_STORE_MISSES),
+    VPMU_ROW("itlb.fills", 0x0481, ITLB_MISSES),
+    VPMU_ROW("hw_interrupts.received", 0x01cb, INTERRUPTS),
     {}
 };
 
@@ -172,10 +219,7 @@ static const VPMUEventRow tremont[] = {
     VPMU_ROW("br_inst_retired.return", 0xf7c4, RETURNS),
     VPMU_ROW("br_inst_retired.non_return_ind", 0xebc4, INDIRECT),
     VPMU_ROW("br_inst_retired.far_branch", 0xbfc4, FAR),
-    VPMU_ROW("mem_uops_retired.all_loads", 0x81d0, LOADS),
-    VPMU_ROW("mem_uops_retired.all_stores", 0x82d0, STORES),
     VPMU_ROW("mem_uops_retired.all", 0x83d0, ACCESSES),
-    VPMU_ROW("hw_interrupts.received", 0x01cb, INTERRUPTS),
     VPMU_SLOTS("uops_issued.any", 0x000e, OPS,
                VPMU_RETIRING | VPMU_FATE(WRONG_PATH)),
     VPMU_LIKE("topdown_retiring.all", 0x00c2, OPS),
@@ -183,73 +227,83 @@ static const VPMUEventRow tremont[] = {
     VPMU_SLOTS("topdown_be_bound.all", 0x0074, BACKEND_STALLS, VPMU_BACK_END),
     VPMU_SLOTS("topdown_bad_speculation.all", 0x0673, BAD_SPECULATION,
                VPMU_BAD_SPECULATION),
-    VPMU_ROW("icache.accesses", 0x0380, L1I_ACCESSES),
-    VPMU_ROW("icache.misses", 0x0280, L1I_MISSES),
-    VPMU_ROW("dtlb_load_misses.walk_completed", 0x0e08, DTLB_LOAD_MISSES),
-    VPMU_ROW("dtlb_store_misses.walk_completed", 0x0e49, DTLB_STORE_MISSES),
-    VPMU_ROW("itlb.fills", 0x0481, ITLB_MISSES),
     VPMU_ROW("br_misp_retired.jcc", 0x7ec5, COND_MISSES),
     VPMU_ROW("br_misp_retired.non_return_ind", 0xebc5, INDIRECT_MISSES),
     VPMU_ROW("br_misp_retired.return", 0xf7c5, RETURN_MISSES),
     {}
 };
 
-static const VPMUEventRow timed_skylake[] = {
-    VPMU_LIKE("cpu_clk_unhalted.one_thread_active", 0x023c, REF_CYCLES),
-    VPMU_CYCLES("idq_uops_not_delivered.cycles_0_uops_deliv.core", 0x0400019c,
-                FRONTEND_STALLS, VPMU_FATE(FETCH_LATENCY)),
-    VPMU_CYCLES("cycle_activity.stalls_mem_any", 0x140014a3, BACKEND_STALLS,
-                VPMU_FATE(MEMORY)),
-    VPMU_TIMED("uops_retired.macro_fused", 0x04c2, OPS, VPMU_IS(FUSED)),
-    VPMU_NEVER("machine_clears.count", 0x010401c3, BAD_SPECULATION),
-    VPMU_NEVER("exe_activity.1_ports_util", 0x02a6, BACKEND_STALLS),
-    VPMU_NEVER("exe_activity.2_ports_util", 0x04a6, BACKEND_STALLS),
-    VPMU_NEVER("exe_activity.bound_on_stores", 0x40a6, BACKEND_STALLS),
-    {}
-};
-
-static const VPMUEventRow timed_sapphirerapids[] = {
-    VPMU_SLOTS("uops_retired.heavy", 0x01c2, OPS, VPMU_FATE(HEAVY)),
-    VPMU_NEVER("machine_clears.count", 0x010401c3, BAD_SPECULATION),
-    {}
-};
+#include "rows-intel-tcg.c.inc"
+#include "rows-intel-timed.c.inc"
 
 const VPMUEventTable vpmu_events_intel_architectural = {
     &vpmu_encoding_intel,
-    { architectural },
+    { architectural, common },
 };
 
 const VPMUEventTable vpmu_events_nehalem = {
     &vpmu_encoding_intel,
-    { architectural, since_nehalem, nehalem },
+    { nehalem_architectural, common, since_nehalem, nehalem },
 };
+
+#define SINCE_SANDYBRIDGE \
+    architectural, common, since_nehalem, since_sandybridge
+#define SANDYBRIDGE SINCE_SANDYBRIDGE, sandybridge
+#define SKYLAKE SINCE_SANDYBRIDGE, since_skylake
+#define TCG_SKYLAKE tcg_since_sandybridge, tcg_since_haswell, \
+                    tcg_since_broadwell, tcg_since_skylake
 
 const VPMUEventTable vpmu_events_sandybridge = {
     &vpmu_encoding_intel,
-    { architectural, since_nehalem, since_sandybridge, sandybridge },
+    { SANDYBRIDGE, sandybridge_walks, tcg_since_sandybridge,
+      tcg_before_skylake, tcg_before_haswell },
+};
+
+const VPMUEventTable vpmu_events_ivybridge = {
+    &vpmu_encoding_intel,
+    { SANDYBRIDGE, ivybridge, tcg_since_sandybridge, tcg_before_skylake,
+      tcg_before_haswell },
+};
+
+const VPMUEventTable vpmu_events_haswell = {
+    &vpmu_encoding_intel,
+    { SANDYBRIDGE, sandybridge_walks, tcg_since_sandybridge, tcg_before_skylake,
+      tcg_since_haswell, tcg_haswell, tcg_haswell_to_icelake },
+};
+
+const VPMUEventTable vpmu_events_broadwell = {
+    &vpmu_encoding_intel,
+    { SANDYBRIDGE, sandybridge_walks, tcg_since_sandybridge, tcg_before_skylake,
+      tcg_since_haswell, tcg_haswell, tcg_haswell_to_icelake,
+      tcg_since_broadwell },
 };
 
 const VPMUEventTable vpmu_events_skylake = {
     &vpmu_encoding_intel,
-    { architectural, since_nehalem, since_sandybridge, since_skylake,
-      skylake_to_icelake, skylake },
+    { SKYLAKE, skylake_to_icelake, skylake, TCG_SKYLAKE, tcg_haswell_to_icelake,
+      tcg_skylake_to_icelake, tcg_skylake },
     .timed_rows = timed_skylake,
 };
 
 const VPMUEventTable vpmu_events_icelake = {
     &vpmu_encoding_intel,
-    { architectural, since_nehalem, since_sandybridge, since_skylake,
-      skylake_to_icelake, since_icelake, icelake },
+    { SKYLAKE, skylake_to_icelake, since_icelake, icelake, TCG_SKYLAKE,
+      tcg_haswell_to_icelake, tcg_skylake_to_icelake, tcg_since_icelake },
 };
 
 const VPMUEventTable vpmu_events_sapphirerapids = {
     &vpmu_encoding_intel,
-    { architectural, since_nehalem, since_sandybridge, since_skylake,
-      since_icelake, sapphirerapids },
+    { SKYLAKE, since_icelake, sapphirerapids, TCG_SKYLAKE, tcg_since_icelake,
+      tcg_sapphirerapids },
     .timed_rows = timed_sapphirerapids,
+};
+
+const VPMUEventTable vpmu_events_atom = {
+    &vpmu_encoding_intel,
+    { architectural, common, atom },
 };
 
 const VPMUEventTable vpmu_events_tremont = {
     &vpmu_encoding_intel,
-    { architectural, tremont },
+    { architectural, common, atom, tremont },
 };

@@ -29,8 +29,8 @@ VPMUEventTable vpmu_timed_table(const VPMUEventTable *table, unsigned slots)
 {
     VPMUEventTable timed = *table;
 
-    g_assert(!table->parts[VPMU_TABLE_PARTS - 1]);
-    timed.parts[VPMU_TABLE_PARTS - 1] = table->timed_rows;
+    g_assert(!table->lists[VPMU_TABLE_LISTS - 1]);
+    timed.lists[VPMU_TABLE_LISTS - 1] = table->timed_rows;
     timed.slots = slots;
     return timed;
 }
@@ -110,7 +110,7 @@ void vpmu_apply_timing(const VPMUEventTable *table, VPMUSelector *selector)
     }
     if (row && row->has_timed) {
         classes = row->timed;
-    } else if (!classes) {
+    } else if (!classes || selector->is_part) {
         time_exact_event(selector, table->slots);
         return;
     }

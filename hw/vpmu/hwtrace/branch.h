@@ -51,7 +51,8 @@ static inline VPMUOutcomes vpmu_last_outcomes(uint64_t bits, unsigned count)
 static inline bool vpmu_branch_is(const VPMUBranch *branch,
                                   VPMUClassSet classes)
 {
-    return classes >> branch->kind & 1;
+    /* Every kind lies in the low half. */
+    return (uint64_t)classes >> branch->kind & 1;
 }
 
 /* Code that only wants its own address does this, and never returns. */

@@ -31,22 +31,14 @@ void vpmu_cache_start(VPMUCache *cache)
     cache->used = false;
 }
 
-static uint64_t set_of(const VPMUCache *cache, uint64_t index)
-{
-    uint32_t mask = cache->sets - 1;
-
-    /* A division costs more than all the rest. */
-    return cache->sets & mask ? index % cache->sets : index & mask;
-}
-
 static uint64_t *find_set(const VPMUCache *cache, uint64_t index)
 {
-    return cache->tags + set_of(cache, index) * cache->ways;
+    return cache->tags + vpmu_cache_set_of(cache, index) * cache->ways;
 }
 
 bool vpmu_cache_access(VPMUCache *cache, uint64_t line)
 {
-    return vpmu_cache_promote(cache, set_of(cache, line), line);
+    return vpmu_cache_promote(cache, vpmu_cache_set_of(cache, line), line);
 }
 
 bool vpmu_cache_access_sparing(VPMUCache *cache, uint64_t line, bool written)
@@ -69,7 +61,10 @@ bool vpmu_cache_access_sparing(VPMUCache *cache, uint64_t line, bool written)
     if ((moving & ~kept & WRITTEN) && cache->ways > 1) {
         set[cache->ways - 1] = moving;
     }
-    cache->used = true;
+    /* Threads that hold the locks of different sets may come here at once. */
+    if (!__atomic_load_n(&cache->used, __ATOMIC_RELAXED)) {
+        __atomic_store_n(&cache->used, true, __ATOMIC_RELAXED);
+    }
     return false;
 }
 

@@ -23,9 +23,12 @@ void vpmu_cache_destroy(VPMUCache *cache);
 /* Starts it, or starts it again, empty. */
 void vpmu_cache_start(VPMUCache *cache);
 
-/* Makes @line the newest of @set.  Returns false if it was not there. */
-static inline bool vpmu_cache_promote(VPMUCache *cache, uint64_t set,
-                                      uint64_t line)
+/*
+ * Makes @line the newest of @set.  Returns the tag that has made way: the
+ * line's own if it was there.
+ */
+static inline uint64_t vpmu_cache_replace(VPMUCache *cache, uint64_t set,
+                                          uint64_t line)
 {
     uint64_t *tag = cache->tags + set * cache->ways;
     uint64_t *end = tag + cache->ways;
@@ -36,12 +39,27 @@ static inline bool vpmu_cache_promote(VPMUCache *cache, uint64_t set,
 
         *tag = moving;
         if (old == line + 1) {
-            return true;
+            return old;
         }
         moving = old;
     } while (++tag < end);
     cache->used = true;
-    return false;
+    return moving;
+}
+
+/* The same, but it returns only whether the line was there. */
+static inline bool vpmu_cache_promote(VPMUCache *cache, uint64_t set,
+                                      uint64_t line)
+{
+    return vpmu_cache_replace(cache, set, line) == line + 1;
+}
+
+static inline uint64_t vpmu_cache_set_of(const VPMUCache *cache, uint64_t index)
+{
+    uint32_t mask = cache->sets - 1;
+
+    /* A division costs more than all the rest. */
+    return cache->sets & mask ? index % cache->sets : index & mask;
 }
 
 /* The same, in the set that @line picks. */

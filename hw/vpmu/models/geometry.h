@@ -14,7 +14,11 @@ typedef enum VPMULevel {
     VPMU_LLC,
     VPMU_LEVELS,
     /* Where a line comes from that no level has. */
-    VPMU_MEMORY = VPMU_LEVELS
+    VPMU_MEMORY = VPMU_LEVELS,
+    /* Another vCPU has the line too; or it has written to it, and alone has. */
+    VPMU_PEER,
+    VPMU_WRITER,
+    VPMU_LINE_SOURCES
 } VPMULevel;
 
 /* A cache's size in bytes and its ways lie side by side. */

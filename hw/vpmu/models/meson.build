@@ -2,6 +2,8 @@
 
 system_ss.add(when: 'CONFIG_VPMU', if_true: files(
   'cache.c',
+  'coherence.c',
+  'directory.c',
   'geometry.c',
   'models.c',
   'predictor.c',

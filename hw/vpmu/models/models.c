@@ -5,27 +5,39 @@
  */
 
 #include "qemu/osdep.h"
-#include "hw/vpmu/models/models.h"
+#include "hw/vpmu/models/coherence.h"
 
 #define UNCACHED 1
 
-#define OUTER_CLASSES                                                       \
-    (VPMU_IS(L2_LOAD_MISS) | VPMU_IS(L2_STORE_MISS) | VPMU_IS(LLC_LOAD) |   \
-     VPMU_IS(LLC_STORE) | VPMU_IS(LLC_LOAD_MISS) | VPMU_IS(LLC_STORE_MISS))
+#define LARGE_PAGE_BITS 21
+#define HUGE_PAGE_BITS 30
 
-/* What each kind of access causes where it goes. */
+#define OUTER_CLASSES                                                       \
+    (VPMU_CLASS_RANGE(L2_LOAD_HIT, DTLB_LOAD_MISS) |                        \
+     VPMU_CLASS_RANGE(L2_CODE_HIT, ITLB_MISS))
+
+#define OUTCOMES(kind) {                                                    \
+    VPMU_IS(DTLB_##kind##_MISS), VPMU_IS(L1D_##kind##_MISS),                \
+    VPMU_IS(L2_##kind##_MISS), VPMU_IS(LLC_##kind), {                       \
+        [VPMU_L2] = VPMU_IS(L2_##kind##_HIT),                               \
+        [VPMU_LLC] = VPMU_IS(LLC_##kind##_HIT),                             \
+        [VPMU_MEMORY] = VPMU_IS(LLC_##kind##_MISS),                         \
+        [VPMU_PEER] = VPMU_IS(PEER_##kind),                                 \
+        [VPMU_WRITER] = VPMU_IS(HITM_##kind),                               \
+    } }
+
+/* What each kind of access causes where it goes, and where it is served. */
 static const struct {
-    VPMUClassSet tlb_miss, l1_miss, l2_miss, last_level, last_level_miss;
+    VPMUClassSet tlb_miss, l1_miss, l2_miss, last_level;
+    VPMUClassSet served[VPMU_LINE_SOURCES];
 } outcomes[] = {
-    [VPMU_ACCESS_LOAD] = {
-        VPMU_IS(DTLB_LOAD_MISS), VPMU_IS(L1D_LOAD_MISS), VPMU_IS(L2_LOAD_MISS),
-        VPMU_IS(LLC_LOAD), VPMU_IS(LLC_LOAD_MISS),
+    [VPMU_ACCESS_LOAD] = OUTCOMES(LOAD),
+    [VPMU_ACCESS_UPDATE] = OUTCOMES(LOAD),
+    [VPMU_ACCESS_STORE] = OUTCOMES(STORE),
+    [VPMU_ACCESS_FETCH] = {
+        VPMU_IS(ITLB_MISS), VPMU_IS(L1I_MISS), VPMU_IS(L2_CODE_MISS),
+        .served[VPMU_L2] = VPMU_IS(L2_CODE_HIT),
     },
-    [VPMU_ACCESS_STORE] = {
-        VPMU_IS(DTLB_STORE_MISS), VPMU_IS(L1D_STORE_MISS),
-        VPMU_IS(L2_STORE_MISS), VPMU_IS(LLC_STORE), VPMU_IS(LLC_STORE_MISS),
-    },
-    [VPMU_ACCESS_FETCH] = { VPMU_IS(ITLB_MISS), VPMU_IS(L1I_MISS) },
 };
 
 static void init_cache(VPMUCache *cache, const VPMUGeometry *geometry,
@@ -64,6 +76,8 @@ void vpmu_models_init(VPMUModels *m, const VPMUGeometry *geometry,
 
 void vpmu_models_destroy(VPMUModels *m)
 {
+    vpmu_models_run(m, 0);
+    g_free(m->stale_sets);
     vpmu_cache_destroy(&m->code.l1);
     vpmu_cache_destroy(&m->data.l1);
     vpmu_cache_destroy(&m->l2);
@@ -79,13 +93,13 @@ unsigned vpmu_models_for(VPMUClassSet classes)
         VPMUClassSet classes;
         unsigned models;
     } needs[] = {
-        { VPMU_IS_MISPREDICT, VPMU_RUNS(PREDICTOR) },
+        { VPMU_BRANCH_MISS_CLASS_MASK, VPMU_RUNS(PREDICTOR) },
         { VPMU_IS(L1I_MISS), VPMU_RUNS(L1I) },
-        { VPMU_IS(ITLB_MISS), VPMU_RUNS(ITLB) },
-        { VPMU_IS(L1D_LOAD_MISS) | VPMU_IS(L1D_STORE_MISS), VPMU_RUNS(L1D) },
-        { VPMU_IS(DTLB_LOAD_MISS) | VPMU_IS(DTLB_STORE_MISS), VPMU_RUNS(DTLB) },
-        /* Code is not counted there, but it takes room. */
-        { OUTER_CLASSES, VPMU_RUNS(OUTER) | VPMU_RUNS(L1D) | VPMU_RUNS(L1I) },
+        { VPMU_CLASS_RANGE(ITLB_MISS, L1D_LOAD_MISS), VPMU_RUNS(ITLB) },
+        { VPMU_EITHER(L1D_, _MISS), VPMU_RUNS(L1D) },
+        { VPMU_CLASS_RANGE(DTLB_LOAD_MISS, CYCLE), VPMU_RUNS(DTLB) },
+        /* Code and data both take room there. */
+        { OUTER_CLASSES, VPMU_RUNS_CACHES },
     };
     unsigned models = 0;
 
@@ -118,9 +132,8 @@ static void forget_pages(VPMUSide *side)
     }
 }
 
-void vpmu_models_flush_caches(VPMUModels *m, unsigned models)
+static void empty_own_caches(VPMUModels *m, unsigned models)
 {
-    models &= m->running;
     if (models & VPMU_RUNS(L1I)) {
         vpmu_cache_start(&m->code.l1);
         vpmu_side_forget_lines(&m->code);
@@ -131,7 +144,28 @@ void vpmu_models_flush_caches(VPMUModels *m, unsigned models)
     }
     if (models & VPMU_RUNS(OUTER)) {
         vpmu_cache_start(&m->l2);
+    }
+    if ((models & VPMU_RUNS(OUTER)) && !m->directory) {
         vpmu_cache_start(&m->llc);
+    }
+}
+
+void vpmu_models_flush_caches(VPMUModels *m, unsigned models)
+{
+    if (m->member.bit && (models & VPMU_RUNS(OUTER))) {
+        vpmu_coherence_drop_all(m);
+        vpmu_directory_empty_llc(m->directory);
+    }
+    empty_own_caches(m, models & m->running);
+}
+
+static void set_membership(VPMUModels *m, bool is_member)
+{
+    if (is_member && !m->member.bit) {
+        vpmu_directory_join(m->directory, &m->member);
+    } else if (!is_member && m->member.bit) {
+        vpmu_coherence_drop_all(m);
+        vpmu_directory_leave(m->directory, &m->member);
     }
 }
 
@@ -145,7 +179,8 @@ void vpmu_models_run(VPMUModels *m, unsigned models)
     m->running = models;
     forget_pages(&m->code);
     forget_pages(&m->data);
-    vpmu_models_flush_caches(m, starting);
+    empty_own_caches(m, starting);
+    set_membership(m, m->directory && (models & VPMU_RUNS(OUTER)));
     if (starting & VPMU_RUNS(ITLB)) {
         vpmu_tlb_start(&m->code.tlb);
     }
@@ -174,6 +209,9 @@ static bool access_tlb(VPMUSide *side, uint64_t address, unsigned page_bits)
 
 VPMULevel vpmu_models_fill(VPMUModels *m, uint64_t line, VPMUAccess access)
 {
+    if (m->directory) {
+        return vpmu_coherent_fill(m, line, vpmu_access_writes(access));
+    }
     if (vpmu_cache_access(&m->l2, line)) {
         return VPMU_L2;
     }
@@ -188,16 +226,13 @@ VPMULevel vpmu_models_fill(VPMUModels *m, uint64_t line, VPMUAccess access)
 VPMUClassSet vpmu_models_miss_classes(const VPMUModels *m, VPMUAccess access,
                                       VPMULevel level)
 {
-    VPMUClassSet classes = outcomes[access].l1_miss;
+    VPMUClassSet classes = outcomes[access].l1_miss |
+                           outcomes[access].served[level];
 
     if (level > VPMU_L2 || !m->llc.sets) {
         classes |= outcomes[access].last_level;
     }
-    if (level > VPMU_L2) {
-        classes |= outcomes[access].l2_miss;
-    }
-    return level == VPMU_MEMORY ? classes | outcomes[access].last_level_miss
-                                : classes;
+    return level > VPMU_L2 ? classes | outcomes[access].l2_miss : classes;
 }
 
 static VPMUSide *side_for(VPMUModels *m, VPMUAccess access)
@@ -230,7 +265,11 @@ bool vpmu_models_learn_page(VPMUModels *m, uint64_t address, unsigned space,
     }
     if ((running & (VPMU_RUNS(ITLB) | VPMU_RUNS(DTLB))) &&
         access_tlb(side, address, mapping.page_bits)) {
-        *classes = outcomes[access].tlb_miss;
+        unsigned size = 1 + (mapping.page_bits >= LARGE_PAGE_BITS) +
+                        (mapping.page_bits >= HUGE_PAGE_BITS);
+
+        *classes = outcomes[access].tlb_miss |
+                   outcomes[access].tlb_miss << size;
     }
     *vpmu_known_page(side, address) = (VPMUKnownPage) {
         vpmu_page_key(address, space),
@@ -246,13 +285,16 @@ VPMUClassSet vpmu_models_access(VPMUModels *m, uint64_t address, unsigned space,
 {
     VPMUSide *side = side_for(m, access);
     VPMUClassSet classes = 0;
+    bool hits;
 
     if (!vpmu_side_knows(side, address, space) &&
         !vpmu_models_learn_page(m, address, space, access, &classes)) {
         return 0;
     }
-    return vpmu_side_hits(side, address, token)
-           ? classes : classes | vpmu_models_missed(m, address, access);
+    hits = access == VPMU_ACCESS_FETCH
+           ? vpmu_side_hits(side, address, token)
+           : vpmu_data_hits(m, address, token, access);
+    return hits ? classes : classes | vpmu_models_missed(m, address, access);
 }
 
 static void flush_tlb(VPMUSide *side, uint64_t address, uint64_t length)
@@ -271,14 +313,11 @@ void vpmu_models_flush_tlbs(VPMUModels *m, uint64_t address, uint64_t length)
     flush_tlb(&m->data, address, length);
 }
 
-/* It may lie in any set that shares its offset in the page. */
-static void evict_from_l1(VPMUSide *side, uint64_t line)
+void vpmu_side_evict(VPMUSide *side, uint64_t line)
 {
-    unsigned lines_in_page = 1 << (VPMU_PAGE_BITS - side->line_bits);
-
-    for (unsigned step = 0; step < side->l1.sets; step += lines_in_page) {
-        vpmu_cache_evict(&side->l1, line + step, line);
-        side->recent[(line + step) & side->recent_mask] = 0;
+    VPMU_FOREACH_ALIAS(index, side, line) {
+        vpmu_cache_evict(&side->l1, index, line);
+        side->recent[index & side->recent_mask] = 0;
     }
 }
 
@@ -295,14 +334,16 @@ void vpmu_models_flush_line(VPMUModels *m, unsigned models, uint64_t address,
     }
     line = mapping.physical >> m->data.line_bits;
     if (models & VPMU_RUNS(L1I)) {
-        evict_from_l1(&m->code, line);
+        vpmu_side_evict(&m->code, line);
     }
     if (models & VPMU_RUNS(L1D)) {
-        evict_from_l1(&m->data, line);
+        vpmu_side_evict(&m->data, line);
     }
     if (models & VPMU_RUNS(OUTER)) {
         vpmu_cache_evict(&m->l2, line, line);
-        if (m->llc.sets) {
+        if (m->directory) {
+            vpmu_directory_flush(m->directory, line);
+        } else if (m->llc.sets) {
             vpmu_cache_evict(&m->llc, line, line);
         }
     }

@@ -3,7 +3,8 @@
  *
  * Each L1 is virtually indexed and physically tagged; the levels behind are
  * physical, and shared by code and data.  A miss fills every level, for a store
- * too.  Nothing is written back, or kept coherent with other vCPUs.
+ * too.  Nothing is written back.  With a VPMUDirectory, the last level is that
+ * one's, and coherence.c keeps the others coherent.
  *
  * SPDX-License-Identifier: GPL-2.0-or-later
  */
@@ -12,6 +13,7 @@
 #define HW_VPMU_MODELS_MODELS_H
 
 #include "hw/vpmu/models/cache.h"
+#include "hw/vpmu/models/directory.h"
 #include "hw/vpmu/models/predictor.h"
 #include "hw/vpmu/models/tlb.h"
 
@@ -31,12 +33,20 @@ typedef enum VPMUModel {
 #define VPMU_RUNS(name) (1u << VPMU_MODEL_##name)
 #define VPMU_RUNS_FETCH (VPMU_RUNS(L1I) | VPMU_RUNS(ITLB))
 #define VPMU_RUNS_DATA (VPMU_RUNS(L1D) | VPMU_RUNS(DTLB))
+#define VPMU_RUNS_CACHES (VPMU_RUNS(L1I) | VPMU_RUNS(L1D) | VPMU_RUNS(OUTER))
 
 typedef enum VPMUAccess {
     VPMU_ACCESS_LOAD,
     VPMU_ACCESS_STORE,
     VPMU_ACCESS_FETCH,
+    /* A load whose instruction writes back, and so needs the line to itself */
+    VPMU_ACCESS_UPDATE,
 } VPMUAccess;
+
+static inline bool vpmu_access_writes(VPMUAccess access)
+{
+    return access == VPMU_ACCESS_STORE || access == VPMU_ACCESS_UPDATE;
+}
 
 #define VPMU_PAGE_BITS 12
 #define VPMU_PAGE_OFFSET ((1ull << VPMU_PAGE_BITS) - 1)
@@ -88,6 +98,11 @@ typedef struct VPMUModels {
     VPMUCache llc;
     VPMUTranslate *translate;
     void *opaque;
+    /* NULL unless the caches are coherent.  It is a member while they run. */
+    VPMUDirectory *directory;
+    VPMUMember member;
+    /* For each set of the L2: whether it may hold a line that was taken. */
+    bool *stale_sets;
     VPMUSide data;
     VPMUSide code;
 } VPMUModels;
@@ -99,7 +114,10 @@ void vpmu_models_destroy(VPMUModels *m);
 /* The models that must run for any of @classes to be observed. */
 unsigned vpmu_models_for(VPMUClassSet classes);
 
-/* Runs the set @models and no others.  One that starts is cold. */
+/*
+ * Runs the set @models and no others.  One that starts is cold.  Coherent
+ * caches must all start and stop together.
+ */
 void vpmu_models_run(VPMUModels *m, unsigned models);
 
 static inline uint64_t vpmu_page_key(uint64_t address, unsigned space)
@@ -120,11 +138,29 @@ static inline uint64_t *vpmu_recent_line(VPMUSide *side, uint64_t address)
 /* Each line's next access then takes the long way, to the same end. */
 void vpmu_side_forget_lines(VPMUSide *side);
 
-/* A token for data.  No line is shorter than there are spaces. */
+/* Visits each set of the L1 that the physical @line may lie in. */
+#define VPMU_FOREACH_ALIAS(index, side, line)                               \
+    for (uint64_t index = (line); index - (line) < (side)->l1.sets;         \
+         index += 1u << (VPMU_PAGE_BITS - (side)->line_bits))
+
+void vpmu_side_evict(VPMUSide *side, uint64_t line);
+
+/* A recent token lacks this if a store to its line must take the long way. */
+#define VPMU_TOKEN_MAY_WRITE 16ull
+
+/* A token for data.  There are at most 16 spaces, and a line has 32 bytes. */
 static inline uint64_t vpmu_line_token(const VPMUSide *side, uint64_t address,
                                        unsigned space)
 {
     return (address | side->line_mask) - space;
+}
+
+/* Whether an access with that @token would hit, and change nothing. */
+static inline bool vpmu_side_is_recent(VPMUSide *side, uint64_t address,
+                                       uint64_t token, bool writes)
+{
+    return (__atomic_load_n(vpmu_recent_line(side, address), __ATOMIC_RELAXED) |
+            (writes ? 0 : VPMU_TOKEN_MAY_WRITE)) == token;
 }
 
 /* Accesses the line of @address, and returns the classes that that causes. */
@@ -132,8 +168,8 @@ VPMUClassSet vpmu_models_access(VPMUModels *m, uint64_t address, unsigned space,
                                 VPMUAccess access, uint64_t token);
 
 /*
- * The next three functions are the steps of vpmu_models_access(), for a caller
- * on the hot path.  First, is the page of @address in the TLB?
+ * These are the three steps of vpmu_models_access(), for a caller on the hot
+ * path.  First, is the page of @address in the TLB?
  */
 static inline bool vpmu_side_knows(VPMUSide *side, uint64_t address,
                                    unsigned space)
@@ -141,17 +177,43 @@ static inline bool vpmu_side_knows(VPMUSide *side, uint64_t address,
     return vpmu_known_page(side, address)->key == vpmu_page_key(address, space);
 }
 
+static inline bool vpmu_side_caches(VPMUSide *side, uint64_t address)
+{
+    return !(vpmu_known_page(side, address)->offset & 1);
+}
+
+/* The physical line of @address, whose page is known. */
+static inline uint64_t vpmu_side_line(VPMUSide *side, uint64_t address)
+{
+    return (address + vpmu_known_page(side, address)->offset) >>
+           side->line_bits;
+}
+
+static inline bool vpmu_side_promote(VPMUSide *side, uint64_t address)
+{
+    return vpmu_cache_promote(&side->l1,
+                              address >> side->line_bits & (side->l1.sets - 1),
+                              vpmu_side_line(side, address));
+}
+
 /* Second, if it is: accesses the L1, and returns false for a miss. */
 static inline bool vpmu_side_hits(VPMUSide *side, uint64_t address,
                                   uint64_t token)
 {
-    uint64_t offset = vpmu_known_page(side, address)->offset;
-    uint64_t index = address >> side->line_bits;
+    *vpmu_recent_line(side, address) = token;
+    return !vpmu_side_caches(side, address) || vpmu_side_promote(side, address);
+}
 
-    side->recent[index & side->recent_mask] = token;
-    return (offset & 1) ||
-           vpmu_cache_promote(&side->l1, index & (side->l1.sets - 1),
-                              (address + offset) >> side->line_bits);
+/* The same for data, whose line another vCPU may have taken. */
+bool vpmu_coherent_hits(VPMUModels *m, uint64_t address, uint64_t token,
+                        bool writes);
+
+static inline bool vpmu_data_hits(VPMUModels *m, uint64_t address,
+                                  uint64_t token, VPMUAccess access)
+{
+    return m->member.bit
+           ? vpmu_coherent_hits(m, address, token, vpmu_access_writes(access))
+           : vpmu_side_hits(&m->data, address, token);
 }
 
 /* Third, after such a miss: goes on to the outer levels. */
@@ -165,13 +227,6 @@ VPMUClassSet vpmu_models_missed(VPMUModels *m, uint64_t address,
  */
 bool vpmu_models_learn_page(VPMUModels *m, uint64_t address, unsigned space,
                             VPMUAccess access, VPMUClassSet *classes);
-
-/* The physical line of @address, whose page is known. */
-static inline uint64_t vpmu_side_line(VPMUSide *side, uint64_t address)
-{
-    return (address + vpmu_known_page(side, address)->offset) >>
-           side->line_bits;
-}
 
 /* Accesses the outer levels, and returns the first that has @line. */
 VPMULevel vpmu_models_fill(VPMUModels *m, uint64_t line, VPMUAccess access);

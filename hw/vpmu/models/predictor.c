@@ -36,8 +36,7 @@ void vpmu_predictor_start(VPMUPredictor *p)
     p->history = p->path = p->top = 0;
 }
 
-static uint32_t predict_indirect(VPMUPredictor *p, uint64_t next,
-                                 uint64_t target)
+static bool predict_indirect(VPMUPredictor *p, uint64_t next, uint64_t target)
 {
     uint64_t *entry = &p->targets[(vpmu_predictor_hash(next) ^ p->path) &
                                   p->target_mask];
@@ -45,7 +44,7 @@ static uint32_t predict_indirect(VPMUPredictor *p, uint64_t next,
 
     *entry = target;
     p->path = p->path << PATH_BITS ^ vpmu_predictor_hash(target);
-    return missed ? VPMU_IS(INDIRECT_MISS) : 0;
+    return !missed;
 }
 
 VPMUClassSet vpmu_predict_unconditional(VPMUPredictor *p, VPMUClass cls,
@@ -59,7 +58,7 @@ VPMUClassSet vpmu_predict_unconditional(VPMUPredictor *p, VPMUClass cls,
         p->stack[p->top++ & p->stack_mask] = next;
     }
     if (cls == VPMU_CLASS_INDIRECT_JUMP || cls == VPMU_CLASS_INDIRECT_CALL) {
-        return predict_indirect(p, next, target);
+        return predict_indirect(p, next, target) ? 0 : vpmu_indirect_miss(cls);
     }
     return 0;
 }

@@ -53,7 +53,21 @@ static inline uint32_t vpmu_predictor_hash(uint64_t address)
     return (address & VPMU_BRANCH_ADDRESS_MASK) * 0x9e3779b1u >> 12;
 }
 
-/* Returns its class of miss as a set, or 0. */
+/* The classes of a mispredict */
+
+static inline VPMUClassSet vpmu_conditional_miss(bool taken)
+{
+    return VPMU_IS(COND_MISS) |
+           (taken ? VPMU_IS(COND_TAKEN_MISS) : VPMU_IS(COND_NOT_TAKEN_MISS));
+}
+
+static inline VPMUClassSet vpmu_indirect_miss(VPMUClass kind)
+{
+    return VPMU_IS(INDIRECT_MISS) |
+           (kind == VPMU_CLASS_INDIRECT_CALL ? VPMU_IS(INDIRECT_CALL_MISS) : 0);
+}
+
+/* Returns the classes of its miss, or 0. */
 VPMUClassSet vpmu_predict_unconditional(VPMUPredictor *p, VPMUClass cls,
                                         uint64_t next, uint64_t target);
 

@@ -46,15 +46,15 @@ static char *name_of(VPMUCpu *vc, uint64_t code)
     return base ? vpmu_event_qualified_name(encoding, base, code) : NULL;
 }
 
-static void announce(VPMUCpu *vc, uint64_t code, uint64_t response)
+static void announce(VPMUCpu *vc, uint64_t code, VPMUExtraTerm extra)
 {
-    g_autofree char *name = response ? NULL : name_of(vc, code);
+    g_autofree char *name = extra.value ? NULL : name_of(vc, code);
     g_autofree char *encoding = NULL;
     g_autofree char *both = NULL;
 
-    if (response) {
-        encoding = g_strdup_printf("cpu/config=0x%" PRIx64 ",offcore_rsp=0x%"
-                                   PRIx64 "/", code, response);
+    if (extra.value) {
+        encoding = g_strdup_printf("cpu/config=0x%" PRIx64 ",%s=0x%" PRIx64 "/",
+                                   code, extra.name, extra.value);
     } else {
         encoding = g_strdup_printf("r%" PRIx64, code);
     }
@@ -71,11 +71,11 @@ static void announce(VPMUCpu *vc, uint64_t code, uint64_t response)
 void vpmu_report_unsupported(VPMUCpu *vc, const VPMUSelector *selector)
 {
     static VPMUWarnings warnings = { "unsupported events" };
-    VPMUWarningKey key = { selector->code, selector->offcore_response };
+    VPMUWarningKey key = { selector->code, selector->extra.value };
 
     switch (vpmu_warnings_add(&warnings, key)) {
     case VPMU_WARNING_NEW:
-        announce(vc, selector->code, selector->offcore_response);
+        announce(vc, selector->code, selector->extra);
         break;
     case VPMU_WARNING_TOO_MANY:
         vpmu_degraded(VPMU_DEGRADED_REASON_UNSUPPORTED_EVENT, vc->index);

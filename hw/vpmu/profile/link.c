@@ -48,11 +48,18 @@ static GHashTable *new_page_table(void)
                                  NULL);
 }
 
+static FILE *open_copy(int fd, const char *mode)
+{
+    int copy = dup(fd);
+
+    return copy < 0 ? NULL : fdopen(copy, mode);
+}
+
 void vpmu_link_open(VPMULink *link, int fd)
 {
     *link = (VPMULink) {
-        .in = fdopen(dup(fd), "r"),
-        .out = fdopen(dup(fd), "w"),
+        .in = open_copy(fd, "r"),
+        .out = open_copy(fd, "w"),
         .kernel_pages = new_page_table(),
         .user_pages = new_page_table(),
     };

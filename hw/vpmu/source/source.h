@@ -53,6 +53,14 @@ struct VPMUSource {
     uint64_t (*retired)(VPMUCpu *vc);
     /* The same for cycles, while anyone who follows wants those. */
     uint64_t (*cycles)(VPMUCpu *vc);
+    /*
+     * It has these two as well.  While a precise counter overflows, the first
+     * describes the instruction that caused that.
+     */
+    void (*operation)(VPMUCpu *vc, VPMUOperation *op);
+    /* Fails where the access would fault.  It reads no device. */
+    bool (*translate)(VPMUCpu *vc, vaddr address, unsigned mmu_idx,
+                      MMUAccessType type, hwaddr *physical);
 };
 
 extern const VPMUSource vpmu_source_tcg;

@@ -26,13 +26,17 @@ struct TCGOp;
 struct TCGTemp;
 struct TCGv_i64_d;
 struct VPMUInsnInfo;
+struct VPMUMix;
 
 void vpmu_tcg_gen_tb_start(DisasContextBase *db, struct TCGOp *exit_test);
 bool vpmu_tcg_gen_wants_classes(const DisasContextBase *db);
+bool vpmu_tcg_gen_wants_mix(const DisasContextBase *db);
 bool vpmu_tcg_gen_wants_flushes(const DisasContextBase *db);
 struct VPMUInsnInfo *vpmu_tcg_gen_insn_info(const DisasContextBase *db);
 void vpmu_tcg_gen_insn_start(CPUState *cs, DisasContextBase *db);
 void vpmu_tcg_gen_outcome(DisasContextBase *db, bool taken);
+void vpmu_tcg_gen_executed(DisasContextBase *db);
+void vpmu_tcg_gen_skipped(DisasContextBase *db);
 void vpmu_tcg_gen_restart(DisasContextBase *db);
 void vpmu_tcg_gen_tb_end(DisasContextBase *db);
 void vpmu_tcg_unwound(CPUState *cs, const TranslationBlock *tb, int insns_left);
@@ -41,7 +45,7 @@ void vpmu_tcg_returned(CPUState *cs, bool by_longjmp);
 void vpmu_tcg_settle(CPUState *cs);
 bool vpmu_tcg_refused(CPUState *cs, const TranslationBlock *tb);
 void vpmu_tcg_accessed(CPUState *cs, vaddr address, vaddr size,
-                       unsigned mmu_idx, bool is_store);
+                       unsigned mmu_idx, bool loads, bool stores);
 void vpmu_tcg_tlb_flushed(CPUState *cs, vaddr address, vaddr length);
 bool vpmu_tcg_is_probing(CPUState *cs);
 
@@ -81,6 +85,18 @@ static inline bool vpmu_gen_wants_classes(const DisasContextBase *db)
 void vpmu_gen_classes(DisasContextBase *db, struct TCGTemp *pc,
                       uint64_t classes);
 
+/* The same, for an instruction set that is counted, but not traced or timed. */
+void vpmu_gen_counted_classes(DisasContextBase *db, struct TCGTemp *pc,
+                              uint64_t classes);
+
+static inline bool vpmu_gen_wants_mix(const DisasContextBase *db)
+{
+    return vpmu_tb_is_metered(db->tb) && vpmu_tcg_gen_wants_mix(db);
+}
+
+/* If that is wanted: names the current instruction's part in the mix. */
+void vpmu_gen_mix(DisasContextBase *db, const struct VPMUMix *mix);
+
 /*
  * After vpmu_gen_classes(): the instruction is no branch, but ends its block
  * and must show in a trace, as ISB or a write to CR3 must.
@@ -111,6 +127,25 @@ static inline void vpmu_gen_outcome(DisasContextBase *db, bool taken)
 {
     if (vpmu_gen_wants_classes(db)) {
         vpmu_tcg_gen_outcome(db, taken);
+    }
+}
+
+/*
+ * These two are for an instruction set in which any instruction can have a
+ * condition.  Call the first before a direct branch leaves, if it has one.
+ */
+static inline void vpmu_gen_executed(DisasContextBase *db)
+{
+    if (vpmu_gen_wants_classes(db)) {
+        vpmu_tcg_gen_executed(db);
+    }
+}
+
+/* Call this on a path that only a failed condition takes. */
+static inline void vpmu_gen_skipped(DisasContextBase *db)
+{
+    if (vpmu_gen_wants_classes(db)) {
+        vpmu_tcg_gen_skipped(db);
     }
 }
 
@@ -183,7 +218,16 @@ static inline void vpmu_accessed(CPUState *cs, vaddr address, vaddr size,
                                  unsigned mmu_idx, bool is_store)
 {
     if (vpmu_wants_accesses(cs)) {
-        vpmu_tcg_accessed(cs, address, size, mmu_idx, is_store);
+        vpmu_tcg_accessed(cs, address, size, mmu_idx, !is_store, is_store);
+    }
+}
+
+/* The same, for an atomic read and write. */
+static inline void vpmu_updated(CPUState *cs, vaddr address, vaddr size,
+                                unsigned mmu_idx)
+{
+    if (vpmu_wants_accesses(cs)) {
+        vpmu_tcg_accessed(cs, address, size, mmu_idx, true, true);
     }
 }
 

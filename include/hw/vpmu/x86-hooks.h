@@ -11,7 +11,10 @@
 
 #include "exec/vaddr.h"
 
-/* Amends the answer to the leaf that the guest's EAX and ECX still name. */
+/*
+ * Amends the answer to the leaf that the guest's EAX and ECX still name, or
+ * raises #GP.
+ */
 void vpmu_x86_cpuid(CPUState *cs, uint32_t *eax, uint32_t *ebx,
                     uint32_t *ecx, uint32_t *edx);
 
@@ -34,6 +37,10 @@ void vpmu_x86_entering_smm(CPUState *cs, vaddr entry);
 void vpmu_x86_switched_worlds(CPUState *cs, vaddr old_pc);
 
 void vpmu_x86_lvtpc_written(CPUState *cs);
+
+/* Each returns false for a register of the APIC that is not the device's. */
+bool vpmu_x86_apic_read(CPUState *cs, unsigned index, uint32_t *value);
+bool vpmu_x86_apic_write(CPUState *cs, unsigned index, uint32_t value);
 
 /* Under KVM */
 

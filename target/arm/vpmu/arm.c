@@ -35,7 +35,7 @@ static uint64_t arm_page_table_mask(CPUState *cs)
            ? VPMU_ARM_TTBR_ADDRESS : SHORT_TTBR_ADDRESS;
 }
 
-static bool arm_classifies(CPUState *cs)
+static bool arm_describes(CPUState *cs)
 {
     return is_a64(cpu_env(cs));
 }
@@ -114,7 +114,7 @@ const VPMUTarget vpmu_target = {
     .context = arm_context,
     .page_table = arm_page_table,
     .page_table_mask = arm_page_table_mask,
-    .classifies = arm_classifies,
+    .describes = arm_describes,
     .trap_retires = arm_trap_retires,
     .describe_caches = arm_describe_caches,
     .nearest_core = arm_nearest_core,

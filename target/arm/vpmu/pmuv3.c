@@ -227,18 +227,24 @@ static void pmuv3_overflow(VPMUCpu *vc, uint64_t slots)
     update_irq(vc);
 }
 
-static void software_increment(VPMUCpu *vc, uint32_t counters)
+/* Adds @count to those of @counters that count @event at the level @el. */
+static void add_events(VPMUCpu *vc, uint32_t counters, VPMUEvent event,
+                       unsigned el, uint64_t count)
 {
-    unsigned el = arm_current_el(cpu_env(vc->cs));
-
     VPMU_FOREACH_BIT(n, counters & ~BIT(PMUV3_CYCLE_COUNTER)) {
         VPMUCounter *counter = counter_of(vc, n);
 
-        if (counter->selector.event == VPMU_EVENT_SOFTWARE &&
-            (counter->contexts & BIT(el)) && vpmu_counter_add(counter, 1)) {
+        if (counter->selector.event == event && (counter->contexts & BIT(el)) &&
+            vpmu_counter_add(counter, count)) {
             note_overflow(vc, n);
         }
     }
+}
+
+void pmuv3_count(VPMUCpu *vc, VPMUEvent event, unsigned el, uint64_t count)
+{
+    add_events(vc, pmuv3_cpu(vc)->enabled, event, el, count);
+    update_irq(vc);
 }
 
 static uint32_t pmcr_bits(const VPMUShape *shape)
@@ -335,7 +341,8 @@ void pmuv3_write(VPMUCpu *vc, PMUv3Reg reg, unsigned n, uint64_t value)
         s->overflowed &= ~counters;
         break;
     case PMUV3_SWINC:
-        software_increment(vc, counters);
+        add_events(vc, counters, VPMU_EVENT_SOFTWARE,
+                   arm_current_el(cpu_env(vc->cs)), 1);
         break;
     case PMUV3_EVTYPER:
         s->evtyper[n] = value & evtyper_bits(vc, n);
@@ -346,6 +353,19 @@ void pmuv3_write(VPMUCpu *vc, PMUv3Reg reg, unsigned n, uint64_t value)
     }
 }
 
+/* Revision 1 had none of the rows that only source=tcg knows. */
+static bool is_advertised(const VPMUState *s, unsigned code)
+{
+    const VPMUEventRow *row = vpmu_event_find(s->shape.events, code);
+
+    if (row && row->only_tcg &&
+        (s->revision == 1 || (vpmu_event_is_internal(row->event) &&
+                              !s->features[VPMU_FEATURE_SPE].unit))) {
+        return false;
+    }
+    return vpmu_supplies(s, code);
+}
+
 uint64_t pmuv3_common_events(const VPMUState *s, unsigned n)
 {
     uint64_t events = 0;
@@ -353,7 +373,7 @@ uint64_t pmuv3_common_events(const VPMUState *s, unsigned n)
     for (unsigned bit = 0; bit < 64; bit++) {
         unsigned code = (bit < 32 ? 0 : 0x4000) + 32 * n + bit % 32;
 
-        if (vpmu_supplies(s, code)) {
+        if (is_advertised(s, code)) {
             events |= BIT_ULL(bit);
         }
     }

@@ -40,6 +40,9 @@ uint64_t pmuv3_common_events(const VPMUState *s, unsigned n);
 uint64_t pmuv3_read(VPMUCpu *vc, PMUv3Reg reg, unsigned n);
 void pmuv3_write(VPMUCpu *vc, PMUv3Reg reg, unsigned n, uint64_t value);
 
+/* For a unit: @count of its internal @event have happened at the level @el. */
+void pmuv3_count(VPMUCpu *vc, VPMUEvent event, unsigned el, uint64_t count);
+
 /* Takes the PMU's system registers over from the CPU's built-in model. */
 void pmuv3_attach_sysregs(VPMUCpu *vc);
 

@@ -3,7 +3,7 @@
  *
  * Modelled: the four legacy counters, the six of the core extension,
  * PerfMonV2, HostOnly and GuestOnly, and RDPMC.  Not modelled, and not
- * advertised: IBS, the branch stack, and the northbridge and L3 counters.
+ * advertised: the branch stack, and the northbridge and L3 counters.
  *
  * The registers follow Linux's driver for them, arch/x86/events/amd/core.c.
  *
@@ -53,10 +53,13 @@ static const AMDCpuModel models[] = {
     { 0x15, 0x00, 1, CORE_COUNTERS, &vpmu_events_k8 },
     { 0x16, 0x00, 1, LEGACY_COUNTERS, &vpmu_events_k8 },
     { 0x17, 0x00, 2, CORE_COUNTERS, &vpmu_events_zen },
+    { 0x17, 0x30, 2, CORE_COUNTERS, &vpmu_events_zen2 },
+    { 0x18, 0x00, 2, CORE_COUNTERS, &vpmu_events_zen },
     { 0x19, 0x00, 2, CORE_COUNTERS, &vpmu_events_zen3 },
     { 0x19, 0x10, 2, CORE_COUNTERS, &vpmu_events_zen4 },
     { 0x19, 0x20, 2, CORE_COUNTERS, &vpmu_events_zen3 },
     { 0x19, 0x60, 2, CORE_COUNTERS, &vpmu_events_zen4 },
+    { 0x1a, 0x00, 2, CORE_COUNTERS, &vpmu_events_zen5 },
 };
 
 typedef struct AMDCpu {

@@ -15,6 +15,8 @@ typedef struct VPMUOffcore {
     /* Any of these bits asks for hits in the last level, or for its misses. */
     uint64_t hits;
     uint64_t misses;
+    /* It has the bits that ask what the other cores have answered. */
+    bool has_snoops;
 } VPMUOffcore;
 
 /* As IA32_PERF_CAPABILITIES gives it. */
@@ -42,6 +44,19 @@ typedef struct VPMULbrLayout {
     uint8_t select_bits;
 } VPMULbrLayout;
 
+typedef struct VPMUPebsLayout {
+    /* Of its records, as IA32_PERF_CAPABILITIES gives it. */
+    uint8_t format;
+    /* The code of the event for slow loads; 0 if there is none. */
+    uint16_t load_latency;
+    /* It has MSR_PEBS_FRONTEND. */
+    bool has_frontend;
+    /* A store's record tells its source, and any record has two latencies. */
+    bool has_store_latency;
+    /* The data source of a line that another core has too. */
+    uint8_t peer_source;
+} VPMUPebsLayout;
+
 typedef struct VPMUIntelCpuModel {
     /* Model numbers in family 6, up to the first zero. */
     uint8_t numbers[8];
@@ -51,12 +66,15 @@ typedef struct VPMUIntelCpuModel {
     uint8_t fixed;
     const VPMUEventTable *events;
     const VPMULbrLayout *lbr;
+    const VPMUPebsLayout *pebs;
     const VPMUOffcore *offcore;
 } VPMUIntelCpuModel;
 
 /* A model that is not known gets the architectural events alone. */
 const VPMUIntelCpuModel *vpmu_intel_cpu_model(unsigned family, unsigned number);
 
-VPMUEvent vpmu_offcore_event(const VPMUOffcore *offcore, uint64_t response);
+/* Only a table that is @for_tcg can tell hits by their kind. */
+VPMUEventRow vpmu_offcore_meaning(const VPMUOffcore *offcore, uint64_t response,
+                                  bool for_tcg);
 
 #endif

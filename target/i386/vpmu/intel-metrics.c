@@ -40,8 +40,8 @@ void vpmu_intel_metrics_reset(VPMUCpu *vc, unsigned slots)
 void vpmu_intel_metrics_program(VPMUCpu *vc, unsigned slots)
 {
     for (unsigned i = 0; vpmu_is_timed(vc->vpmu) && i < FIELDS; i++) {
-        vpmu_cpu_select_beside(vc, slots + 1 + i, slots,
-                               VPMU_SLOTS_OF(field_fates[i]));
+        vpmu_cpu_select_spare(vc, slots + 1 + i, VPMU_SLOTS_OF(field_fates[i]),
+                              vc->counters[slots].contexts);
     }
 }
 

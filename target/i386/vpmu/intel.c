@@ -3,8 +3,8 @@
  *
  * Modelled: general and fixed counters, global control and status, full-width
  * writes, top-down metrics, off-core response, freezing on a PMI, RDPMC and
- * CPUID leaf 0xA.  Not modelled, and not advertised: the debug store (PEBS,
- * BTS) and TSX filters.  AnyThread is accepted; a vCPU counts itself.
+ * CPUID leaf 0xA.  Not modelled, and not advertised: TSX filters.  AnyThread is
+ * accepted; a vCPU counts itself.
  *
  * The registers follow Linux's driver for them, arch/x86/events/intel/core.c.
  *
@@ -25,14 +25,14 @@
 
 enum {
     IA32_PMC0 = 0xc1,
-    IA32_PERFEVTSEL0 = 0x186,
+    IA32_PERFEVTSEL0 = VPMU_INTEL_PERFEVTSEL0,
     IA32_MISC_ENABLE = VPMU_X86_MISC_ENABLE,
     OFFCORE_RSP0 = 0x1a6,
     IA32_DEBUGCTL = VPMU_X86_DEBUGCTL,
     IA32_FIXED_CTR0 = 0x309,
     IA32_PERF_METRICS = 0x329,
     IA32_PERF_CAPABILITIES = MSR_IA32_PERF_CAPABILITIES,
-    IA32_FIXED_CTR_CTRL = 0x38d,
+    IA32_FIXED_CTR_CTRL = VPMU_INTEL_FIXED_CTR_CTRL,
     IA32_PERF_GLOBAL_STATUS = MSR_CORE_PERF_GLOBAL_STATUS,
     IA32_PERF_GLOBAL_CTRL = 0x38f,
     IA32_PERF_GLOBAL_STATUS_RESET = 0x390,
@@ -51,7 +51,7 @@ FIELD(FIXED_CTRL, ANY, 2, 1)
 FIELD(FIXED_CTRL, PMI, 3, 1)
 
 FIELD(GLOBAL, GENERAL, 0, MAX_GENERAL)
-FIELD(GLOBAL, FIXED, 32, MAX_FIXED)
+FIELD(GLOBAL, FIXED, VPMU_INTEL_FIRST_FIXED_BIT, MAX_FIXED)
 FIELD(GLOBAL, METRICS, 48, 1)
 FIELD(GLOBAL, LBR_FRZ, 58, 1)
 FIELD(GLOBAL, CTR_FRZ, 59, 1)
@@ -106,17 +106,9 @@ static bool has_metrics(const VPMUShape *shape)
     return shape->fixed > FIXED_SLOTS;
 }
 
-/* From a mask of VPMUCpu.counters to the layout of the global registers. */
-static uint64_t global_bits(const VPMUShape *shape, uint64_t counters)
-{
-    return extract64(counters, 0, shape->general) |
-           extract64(counters, shape->general, shape->fixed)
-           << R_GLOBAL_FIXED_SHIFT;
-}
-
 static uint64_t global_ctrl_bits(const VPMUShape *shape)
 {
-    return global_bits(shape, UINT64_MAX) |
+    return vpmu_intel_global_bits(shape, UINT64_MAX) |
            (has_metrics(shape) ? R_GLOBAL_METRICS_MASK : 0);
 }
 
@@ -138,17 +130,19 @@ static uint64_t debugctl_bits(VPMUCpu *vc)
            vpmu_x86_unit_bits(vc, IA32_DEBUGCTL);
 }
 
-static uint64_t evtsel_bits(const VPMUShape *shape)
+static uint64_t evtsel_bits(VPMUCpu *vc)
 {
-    return UINT32_MAX & ~(shape->version < 3 ? VPMU_X86_ANY : 0);
+    return (UINT32_MAX & ~(vpmu_shape(vc)->version < 3 ? VPMU_X86_ANY : 0)) |
+           vpmu_x86_unit_bits(vc, IA32_PERFEVTSEL0);
 }
 
-static uint64_t fixed_ctrl_bits(const VPMUShape *shape)
+static uint64_t fixed_ctrl_bits(VPMUCpu *vc)
 {
+    const VPMUShape *shape = vpmu_shape(vc);
     uint64_t each = R_FIXED_CTRL_OS_MASK | R_FIXED_CTRL_USR_MASK |
                     R_FIXED_CTRL_PMI_MASK |
                     (shape->version >= 3 ? R_FIXED_CTRL_ANY_MASK : 0);
-    uint64_t bits = 0;
+    uint64_t bits = vpmu_x86_unit_bits(vc, IA32_FIXED_CTR_CTRL);
 
     for (unsigned n = 0; n < shape->fixed; n++) {
         bits |= each << 4 * n;
@@ -197,21 +191,40 @@ static unsigned slots_counter(const VPMUShape *shape)
     return shape->general + FIXED_SLOTS;
 }
 
-static void select_general(IntelCpu *s, unsigned n, unsigned contexts)
+/* Whether a further register gives @code its @meaning. */
+static bool decode_extra(IntelCpu *s, uint64_t code, VPMUExtraTerm *extra,
+                         VPMUEventRow *meaning)
 {
-    uint64_t code = s->evtsel[n] & (VPMU_X86_EVENT | VPMU_X86_UMASK);
+    VPMUCpu *vc = &s->common;
 
     for (unsigned i = 0; s->offcore && i < OFFCORE_REGISTERS; i++) {
         if (code == s->offcore->codes[i]) {
-            uint64_t response = s->offcore_rsp[i];
-
-            vpmu_cpu_select_offcore(&s->common, n,
-                                    vpmu_offcore_event(s->offcore, response),
-                                    s->evtsel[n], response, contexts);
-            return;
+            *extra = (VPMUExtraTerm) { "offcore_rsp", s->offcore_rsp[i] };
+            *meaning = vpmu_offcore_meaning(s->offcore, extra->value,
+                                            vpmu_shape(vc)->events->for_tcg);
+            return true;
         }
     }
-    vpmu_cpu_select(&s->common, n, s->evtsel[n], contexts);
+    VPMU_FOREACH_X86_UNIT(unit, vc->vpmu) {
+        if (unit->decode && unit->decode(vc, code, extra, meaning)) {
+            return true;
+        }
+    }
+    return false;
+}
+
+static void select_general(IntelCpu *s, unsigned n, unsigned contexts)
+{
+    uint64_t code = s->evtsel[n] & (VPMU_X86_EVENT | VPMU_X86_UMASK);
+    VPMUEventRow meaning;
+    VPMUExtraTerm extra;
+
+    if (code && decode_extra(s, code, &extra, &meaning)) {
+        vpmu_cpu_select_extra(&s->common, n, s->evtsel[n], extra, &meaning,
+                              contexts);
+    } else {
+        vpmu_cpu_select(&s->common, n, s->evtsel[n], contexts);
+    }
 }
 
 static void intel_program(VPMUCpu *vc)
@@ -268,7 +281,7 @@ static void raise_pmi(VPMUCpu *vc, uint64_t bits)
 static void intel_overflow(VPMUCpu *vc, uint64_t counters)
 {
     IntelCpu *s = intel_cpu(vc);
-    uint64_t bits = global_bits(vpmu_shape(vc), counters);
+    uint64_t bits = vpmu_intel_global_bits(vpmu_shape(vc), counters);
 
     s->status |= bits;
     bits &= interrupting(s);
@@ -283,9 +296,19 @@ void vpmu_intel_raise_pmi(VPMUCpu *vc, uint64_t cause)
     raise_pmi(vc, cause);
 }
 
-bool vpmu_intel_debugctl_has_lbr(VPMUCpu *vc)
+uint64_t vpmu_intel_register(VPMUCpu *vc, uint32_t msr)
 {
-    return intel_cpu(vc)->debugctl & R_DEBUGCTL_LBR_MASK;
+    IntelCpu *s = intel_cpu(vc);
+
+    switch (msr) {
+    case IA32_DEBUGCTL:
+        return s->debugctl;
+    case IA32_FIXED_CTR_CTRL:
+        return s->fixed_ctrl;
+    default:
+        assert(vpmu_x86_msr_in(msr, IA32_PERFEVTSEL0, MAX_GENERAL));
+        return s->evtsel[msr - IA32_PERFEVTSEL0];
+    }
 }
 
 bool vpmu_intel_lbr_is_frozen(VPMUCpu *vc)
@@ -416,7 +439,7 @@ static bool intel_wrmsr(VPMUCpu *vc, uint32_t msr, uint64_t value)
     }
     if (vpmu_x86_msr_in(msr, IA32_PERFEVTSEL0, shape->general)) {
         return vpmu_x86_set_register(&s->evtsel[msr - IA32_PERFEVTSEL0], value,
-                                     evtsel_bits(shape));
+                                     evtsel_bits(vc));
     }
 
     switch (msr) {
@@ -437,7 +460,7 @@ static bool intel_wrmsr(VPMUCpu *vc, uint32_t msr, uint64_t value)
         return has_metrics(shape);
     case IA32_FIXED_CTR_CTRL:
         return vpmu_x86_set_register(&s->fixed_ctrl, value,
-                                     fixed_ctrl_bits(shape));
+                                     fixed_ctrl_bits(vc));
     case IA32_PERF_GLOBAL_CTRL:
         return vpmu_x86_set_register(&s->global_ctrl, value,
                                      global_ctrl_bits(shape));
@@ -566,17 +589,18 @@ static void intel_reset(VPMUCpu *vc)
 static bool intel_state_is_valid(void *opaque, int version_id)
 {
     IntelCpu *s = opaque;
-    const VPMUShape *shape = vpmu_shape(&s->common);
+    VPMUCpu *vc = &s->common;
+    const VPMUShape *shape = vpmu_shape(vc);
 
     for (unsigned n = 0; n < MAX_GENERAL; n++) {
-        if (s->evtsel[n] & ~(n < shape->general ? evtsel_bits(shape) : 0)) {
+        if (s->evtsel[n] & ~(n < shape->general ? evtsel_bits(vc) : 0)) {
             return false;
         }
     }
-    return !(s->fixed_ctrl & ~fixed_ctrl_bits(shape)) &&
+    return !(s->fixed_ctrl & ~fixed_ctrl_bits(vc)) &&
            !(s->global_ctrl & ~global_ctrl_bits(shape)) &&
-           !(s->status & ~status_bits(&s->common)) &&
-           !(s->debugctl & ~debugctl_bits(&s->common));
+           !(s->status & ~status_bits(vc)) &&
+           !(s->debugctl & ~debugctl_bits(vc));
 }
 
 static const VMStateDescription vmstate_intel = {

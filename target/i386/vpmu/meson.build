@@ -15,7 +15,9 @@ libpfm = cc.find_library('pfm', has_headers: ['perfmon/pfmlib.h'],
 i386_ss.add(when: 'CONFIG_VPMU', if_true: [
   libpfm, files(libpfm.found() ? 'event-names.c' : 'event-names-stubs.c')])
 
+subdir('ibs')
 subdir('kvm')
 subdir('lbr')
+subdir('pebs')
 subdir('pt')
 subdir('tcg')

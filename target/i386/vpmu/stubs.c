@@ -43,3 +43,13 @@ void vpmu_x86_switched_worlds(CPUState *cs, vaddr old_pc)
 void vpmu_x86_lvtpc_written(CPUState *cs)
 {
 }
+
+bool vpmu_x86_apic_read(CPUState *cs, unsigned index, uint32_t *value)
+{
+    return false;
+}
+
+bool vpmu_x86_apic_write(CPUState *cs, unsigned index, uint32_t value)
+{
+    return false;
+}

@@ -6,6 +6,7 @@
 
 #include "qemu/osdep.h"
 #include "x86.h"
+#include "hw/vpmu/source/source.h"
 #include "hw/vpmu/trace.h"
 #include "qemu/log.h"
 
@@ -16,16 +17,11 @@ static const VPMUX86FrontEnd *front_end(VPMUCpu *vc)
     return vpmu_x86_front_end(vc->vpmu);
 }
 
-static const VPMUX86Unit *x86_unit(const VPMUUnit *unit)
-{
-    return container_of(unit, VPMUX86Unit, common);
-}
-
 static const VPMUX86Unit *unit_with_msr(VPMUCpu *vc, uint32_t msr)
 {
-    VPMU_FOREACH_UNIT(unit, vc->vpmu) {
-        if (x86_unit(unit)->has_msr(vc, msr)) {
-            return x86_unit(unit);
+    VPMU_FOREACH_X86_UNIT(unit, vc->vpmu) {
+        if (unit->has_msr(vc, msr)) {
+            return unit;
         }
     }
     return NULL;
@@ -40,9 +36,9 @@ uint64_t vpmu_x86_unit_bits(VPMUCpu *vc, uint32_t msr)
 {
     uint64_t bits = 0;
 
-    VPMU_FOREACH_UNIT(unit, vc->vpmu) {
-        if (x86_unit(unit)->shared_bits) {
-            bits |= x86_unit(unit)->shared_bits(vc, msr);
+    VPMU_FOREACH_X86_UNIT(unit, vc->vpmu) {
+        if (unit->shared_bits) {
+            bits |= unit->shared_bits(vc, msr);
         }
     }
     return bits;
@@ -60,8 +56,8 @@ static uint32_t last_leaf(const VPMUState *s, uint32_t first)
     uint32_t last = extend_leaves(first,
                                   vpmu_x86_front_end(s)->last_leaf(&s->shape));
 
-    VPMU_FOREACH_UNIT(unit, s) {
-        last = extend_leaves(last, x86_unit(unit)->last_leaf);
+    VPMU_FOREACH_X86_UNIT(unit, s) {
+        last = extend_leaves(last, unit->last_leaf);
     }
     return last;
 }
@@ -91,11 +87,32 @@ void vpmu_x86_amend_cpuid(const VPMUState *s, CPUState *cs, uint32_t leaf,
         *regs = (VPMUCpuid) {};
     }
     vpmu_x86_front_end(s)->cpuid(s, leaf, regs);
-    VPMU_FOREACH_UNIT(unit, s) {
-        if (x86_unit(unit)->cpuid) {
-            x86_unit(unit)->cpuid(s, cs, leaf, subleaf, regs);
+    VPMU_FOREACH_X86_UNIT(unit, s) {
+        if (unit->cpuid) {
+            unit->cpuid(s, cs, leaf, subleaf, regs);
         }
     }
+}
+
+/* A failed walk changes the error code, with which an exception may wait. */
+
+bool vpmu_x86_translate(VPMUCpu *vc, vaddr address, unsigned mmu_idx,
+                        MMUAccessType type, hwaddr *physical)
+{
+    int error_code = cpu_env(vc->cs)->error_code;
+    bool is_mapped = vc->vpmu->source->translate(vc, address, mmu_idx, type,
+                                                 physical);
+
+    cpu_env(vc->cs)->error_code = error_code;
+    return is_mapped;
+}
+
+void vpmu_x86_operation(VPMUCpu *vc, VPMUOperation *op)
+{
+    int error_code = cpu_env(vc->cs)->error_code;
+
+    vc->vpmu->source->operation(vc, op);
+    cpu_env(vc->cs)->error_code = error_code;
 }
 
 static bool refuse(const char *insn, uint32_t ecx)

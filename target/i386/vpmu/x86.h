@@ -73,7 +73,22 @@ typedef struct VPMUX86Unit {
                   uint32_t subleaf, VPMUCpuid *regs);
     /* Optional: the bits of the front end's @msr that exist for this unit. */
     uint64_t (*shared_bits)(VPMUCpu *vc, uint32_t msr);
+    /* Optional: whether a register of its own gives @code a @meaning. */
+    bool (*decode)(VPMUCpu *vc, uint64_t code, VPMUExtraTerm *extra,
+                   VPMUEventRow *meaning);
+    /* Optional: each fails unless it has the local APIC's register @index. */
+    bool (*apic_read)(VPMUCpu *vc, unsigned index, uint32_t *value);
+    bool (*apic_write)(VPMUCpu *vc, unsigned index, uint32_t value);
+    /* Optional: whether CPUID must raise #GP. */
+    bool (*forbids_cpuid)(VPMUCpu *vc);
 } VPMUX86Unit;
+
+/* Visits those of the device's units that are x86's own. */
+#define VPMU_FOREACH_X86_UNIT(it, s)                                        \
+    VPMU_FOREACH_UNIT(it##_common, s)                                       \
+        for (const VPMUX86Unit *it = it##_common->front_end                 \
+                 ? container_of(it##_common, VPMUX86Unit, common) : NULL;   \
+             it; it = NULL)
 
 extern const VPMUX86FrontEnd vpmu_intel;
 extern const VPMUX86FrontEnd vpmu_amd;
@@ -97,6 +112,11 @@ bool vpmu_x86_read_counter(VPMUCpu *vc, uint32_t index, uint64_t *value);
 
 /* For a front end: the shared_bits() of all its units. */
 uint64_t vpmu_x86_unit_bits(VPMUCpu *vc, uint32_t msr);
+
+/* For a unit that samples: the source's translate() and operation(). */
+bool vpmu_x86_translate(VPMUCpu *vc, vaddr address, unsigned mmu_idx,
+                        MMUAccessType type, hwaddr *physical);
+void vpmu_x86_operation(VPMUCpu *vc, VPMUOperation *op);
 
 /* As Linux and the manuals give them, with the extended fields applied. */
 unsigned vpmu_x86_family(CPUState *cs);
@@ -158,5 +178,8 @@ static inline bool vpmu_x86_set_register(uint64_t *reg, uint64_t value,
  * Returns false if it was masked already.  KVM's APIC is never masked.
  */
 bool vpmu_x86_send_pmi(VPMUCpu *vc, bool mask_after);
+
+/* Under TCG: interrupts as the APIC would for an LVT entry with @value. */
+void vpmu_x86_deliver_lvt(VPMUCpu *vc, uint32_t value);
 
 #endif

@@ -50,6 +50,12 @@ def test_x86_counting(cpu, icount):
              "-cpu", f"{cpu},+monitor", *icount)
 
 
+@pytest.mark.parametrize("mode", ["plain", "parallel", "icount"])
+def test_debug_store(mode):
+    bare.run(X86_64, bare.build(X86_64, "debug-store.c"), "-cpu",
+             "SapphireRapids", *bare.TCG_MODES[mode], device="vpmu,revision=2")
+
+
 def test_svm():
     bare.run(X86_64, bare.build(X86_64, "svm.c"), "-cpu", "EPYC-Rome,+svm")
 

@@ -23,6 +23,7 @@ _NEAR_TAKEN = ("taken", "jump", "indirect_jump", "call", "indirect_call",
 
 BRANCHES = _any_of(*_NEAR_TAKEN, "not_taken", "far")
 TAKEN = _any_of(*_NEAR_TAKEN, "far")
+NEAR_TAKEN = _any_of(*_NEAR_TAKEN)
 CONDITIONAL = _any_of("taken", "not_taken")
 DIRECT = _any_of("taken", "not_taken", "jump", "call")
 RETURNS = _any_of("return")
@@ -52,7 +53,7 @@ _INTEL = {
     "br_inst_retired.all_branches": BRANCHES,
     "br_inst_retired.cond": CONDITIONAL,
     "br_inst_retired.cond_ntaken": _any_of("not_taken"),
-    "br_inst_retired.near_taken": _any_of(*_NEAR_TAKEN),
+    "br_inst_retired.near_taken": NEAR_TAKEN,
     "br_inst_retired.near_call": _any_of("call", "indirect_call"),
     "br_inst_retired.near_return": RETURNS,
     "br_inst_retired.far_branch": _any_of("far"),

@@ -2,7 +2,7 @@
 # SPDX-License-Identifier: GPL-2.0-or-later
 #
 # Runs perf's own SPE tests in a guest: spe-perf-scripts.sh WALKS [SCRIPT...]
-# WALKS is spe-walks.c, built statically.
+# WALKS is variable-walks.c, built statically.
 #
 # test_data_symbol.sh looks for a variable of perf's own, and Debian's perf is
 # stripped. So this script also stands before perf on PATH, to supply WALKS.

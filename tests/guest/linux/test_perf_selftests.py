@@ -15,7 +15,7 @@ _ALL = ("intel", "amd", "arm")
 _SKIPS = [
     ("Event groups", _ALL, "it needs an uncore PMU, and there is none"),
     ("Topdown event group test", ("amd", "arm"), "it names events of Intel's"),
-    ("Topdown weak groups test", _ALL, "it names mem-loads, which needs PEBS"),
+    ("Topdown weak groups test", ("amd", "arm"), "it names events of Intel's"),
     ("Register capture test", ("amd", "arm"), "it names an event of Intel's"),
     ("branch counter feature", _ALL, "it needs LBR event logging"),
 ]

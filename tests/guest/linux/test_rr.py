@@ -18,6 +18,16 @@ def test_replay_repeats_threads_and_signals(guest):
     assert guest.run(program) != recorded
 
 
+@on(SKYLAKE)
+def test_cpuid_faulting_shows_a_program_another_cpu(guest):
+    """rr refuses to hide a feature unless it can make CPUID fault."""
+    avx2, probe = 1 << 5, "/lib64/ld-linux-x86-64.so.2 --help"
+    level = "x86-64-v3 (supported"
+    assert level in guest.run(probe)
+    assert level not in guest.run(
+        f"rr record --disable-cpuid-features-ext {avx2} {probe}")
+
+
 # rr does this to run backwards to a watchpoint.
 @on(SKYLAKE)
 def test_step_over_a_watched_store_traps_once(guest):

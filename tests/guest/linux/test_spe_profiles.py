@@ -49,7 +49,7 @@ def test_each_record_is_where_the_interval_puts_it(guest):
 # perf knows the data sources of a Neoverse core, and not those of max.
 @on(N1, ARM_MAX)
 def test_perf_mem_names_variables_and_levels(guest):
-    program = workloads.c_program(guest, "spe-walks")
+    program = workloads.c_program(guest, "variable-walks")
     symbols = _symbols(guest, program)
     guest.run(f"perf mem record -p --all-user -- --no-buildid "
               f"--no-buildid-cache --no-bpf-event {program}")

@@ -9,12 +9,12 @@ import pytest
 import meanings
 import perf_tool
 import workloads
-from machines import SAPPHIRE, SKYLAKE, V1, Machine, on
+from machines import GENOA, SAPPHIRE, SKYLAKE, V1, on
 
 _TIMED = ("timing=model", "l1-latency=4", "llc-latency=60")
 INTEL = SAPPHIRE.but("timed", vcpus=2, device=_TIMED)
 OLD_INTEL = SKYLAKE.but("timed", device=_TIMED, packages=())
-AMD = Machine("genoa-timed", "amd", "EPYC-Genoa", 6, device=_TIMED)
+AMD = GENOA.but("timed", device=_TIMED)
 ARM = V1.but("timed", device=_TIMED)
 ALL = INTEL, AMD, ARM, OLD_INTEL
 

@@ -7,8 +7,6 @@
 #include "qemu/osdep.h"
 #include "hw/vpmu/hwtrace/spe/operation-record.h"
 
-#define EITHER(before, after) \
-    (VPMU_IS(before##LOAD##after) | VPMU_IS(before##STORE##after))
 #define DIRECT (VPMU_IS_COND | VPMU_IS(JUMP) | VPMU_IS(CALL))
 
 /* In cycles, under timing=ideal */
@@ -20,8 +18,6 @@
 #define MAX_LATENCY 4095
 #define MAX_WAIT (MAX_LATENCY / 2)
 
-typedef enum Level { L1, L2, L3, MEMORY } Level;
-
 /*
  * The sources are those of Neoverse cores, the only ones that perf knows.  By
  * default "perf mem" drops what takes under 30 cycles, so a hit takes more.
@@ -30,10 +26,12 @@ static const struct {
     uint8_t source;
     uint16_t latency;
 } levels[] = {
-    [L1] = { 0x0, 32 },
-    [L2] = { 0x8, 48 },
-    [L3] = { 0xb, 128 },
-    [MEMORY] = { 0xe, 256 },
+    [VPMU_L1D] = { 0x0, 32 },
+    [VPMU_L2] = { 0x8, 48 },
+    [VPMU_LLC] = { 0xb, 128 },
+    [VPMU_MEMORY] = { 0xe, 256 },
+    [VPMU_PEER] = { 0x9, 128 },
+    [VPMU_WRITER] = { 0x9, 192 },
 };
 
 /* The first row that matches decides. */
@@ -97,19 +95,10 @@ static unsigned event_if(bool condition, unsigned event)
     return condition ? event : 0;
 }
 
-static Level level_of(const VPMUOperation *op)
-{
-    if (!op->cached || (op->classes & EITHER(LLC_, _MISS))) {
-        return MEMORY;
-    }
-    return op->classes & EITHER(L2_, _MISS) ? L3 :
-           op->classes & EITHER(L1D_, _MISS) ? L2 : L1;
-}
-
 static void describe_access(VPMUSpeRecord *record, const VPMUOperation *op)
 {
-    bool walked = op->classes & EITHER(DTLB_, _MISS);
-    Level level = level_of(op);
+    bool walked = vpmu_operation_walked(op);
+    VPMULevel level = vpmu_operation_level(op);
 
     record->has = VPMU_SPE_HAS_ADDRESS | VPMU_SPE_HAS_PHYSICAL |
                   (record->types & VPMU_SPE_LOAD ? VPMU_SPE_HAS_SOURCE : 0);
@@ -121,10 +110,10 @@ static void describe_access(VPMUSpeRecord *record, const VPMUOperation *op)
     record->events |=
         VPMU_SPE_TLB_ACCESS | event_if(walked, VPMU_SPE_TLB_WALK) |
         event_if(op->cached, VPMU_SPE_L1D_ACCESS) |
-        event_if(op->classes & EITHER(L1D_, _MISS), VPMU_SPE_L1D_REFILL) |
+        event_if(op->classes & VPMU_EITHER(L1D_, _MISS), VPMU_SPE_L1D_REFILL) |
         event_if(op->classes & (VPMU_IS(LLC_LOAD) | VPMU_IS(LLC_STORE)),
                  VPMU_SPE_LLC_ACCESS) |
-        event_if(op->classes & EITHER(LLC_, _MISS), VPMU_SPE_LLC_MISS);
+        event_if(op->classes & VPMU_EITHER(LLC_, _MISS), VPMU_SPE_LLC_MISS);
 }
 
 static void describe_branch(VPMUSpeRecord *record, const VPMUOperation *op,

@@ -96,6 +96,27 @@ typedef struct VPMUCore {
 /* @name must be that of a core. */
 const VPMUCore *vpmu_core_named(const char *name);
 
+/* In cycles, for a load that is served by @level. */
+static inline uint64_t vpmu_core_latency(const VPMUCore *core, VPMULevel level)
+{
+    const uint64_t *of = core->of;
+
+    switch (level) {
+    case VPMU_L2:
+        return of[VPMU_L2_LATENCY];
+    case VPMU_LLC:
+    case VPMU_PEER:
+        return of[VPMU_LLC_LATENCY];
+    case VPMU_WRITER:
+        /* The request goes on from the last level, and the line comes back. */
+        return MIN(2 * of[VPMU_LLC_LATENCY], of[VPMU_MEMORY_LATENCY]);
+    case VPMU_MEMORY:
+        return of[VPMU_MEMORY_LATENCY];
+    default:
+        return of[VPMU_L1_LATENCY];
+    }
+}
+
 /* The name of the device's property. */
 const char *vpmu_parameter_name(VPMUParameter parameter);
 

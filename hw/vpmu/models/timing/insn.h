@@ -98,7 +98,7 @@ typedef struct VPMUAccessInfo {
 
 typedef struct VPMUInsnInfo {
     /* The source fills in these. */
-    VPMUClassSet classes;
+    VPMUInsnClasses classes;
     uint16_t offset;
     VPMUAccessInfo load;
     VPMUAccessInfo store;

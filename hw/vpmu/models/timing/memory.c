@@ -27,12 +27,14 @@
 #define EXPOSED_PART(delay) ((delay) / 2)
 #define CODE_LINE_INTERVAL CYCLES(4)
 
-static VPMULevelTiming level_timing(const VPMUCore *core, VPMUParameter latency,
+static VPMULevelTiming level_timing(const VPMUCore *core, VPMULevel level,
                                     VPMUTime stream_interval)
 {
+    uint64_t latency = vpmu_core_latency(core, level);
+
     return (VPMULevelTiming) {
-        .delay = CYCLES(core->of[latency] - core->of[VPMU_L1_LATENCY]),
-        .demand_interval = MAX(CYCLES(core->of[latency]) / core->miss_buffers,
+        .delay = CYCLES(latency - core->of[VPMU_L1_LATENCY]),
+        .demand_interval = MAX(CYCLES(latency) / core->miss_buffers,
                                stream_interval),
         .stream_interval = stream_interval,
     };
@@ -48,11 +50,13 @@ void vpmu_memory_start(VPMUTimedMemory *m, const VPMUCore *core,
     memset(m, 0, sizeof(*m));
     m->models = models;
     m->walk = CYCLES(core->of[VPMU_WALK_LATENCY]);
-    m->levels[VPMU_L2] = level_timing(core, VPMU_L2_LATENCY,
-                                      CYCLES(core->l2_interval));
-    m->levels[VPMU_LLC] = level_timing(core, VPMU_LLC_LATENCY,
+    m->levels[VPMU_L2] = level_timing(core, VPMU_L2, CYCLES(core->l2_interval));
+    m->levels[VPMU_LLC] = level_timing(core, VPMU_LLC,
                                        CYCLES(core->of[VPMU_LLC_LATENCY]) / 16);
-    m->levels[VPMU_MEMORY] = level_timing(core, VPMU_MEMORY_LATENCY, line_time);
+    m->levels[VPMU_MEMORY] = level_timing(core, VPMU_MEMORY, line_time);
+    m->levels[VPMU_PEER] = m->levels[VPMU_LLC];
+    m->levels[VPMU_WRITER] = level_timing(core, VPMU_WRITER,
+                                          m->levels[VPMU_LLC].stream_interval);
 }
 
 /*
@@ -78,24 +82,30 @@ static VPMUTime walk_time(VPMUTimedMemory *m, uint64_t address)
     return m->walk + m->levels[level].delay - m->levels[VPMU_L2].delay;
 }
 
-/* Returns when @request has its physical address. */
+/* Returns when @request has its physical address, and sets @reply's walk. */
 static VPMUTime translated(VPMUTimedMemory *m, const VPMURequest *request,
-                           bool walks)
+                           VPMUReply *reply)
 {
     uint64_t page = request->address >> VPMU_PAGE_BITS;
     uint64_t *entry = &m->pages[page % VPMU_FIRST_TLB_PAGES];
     VPMUTime walk, turn;
 
-    if (!walks) {
+    if (!reply->classes) {
         bool hits = *entry == page;
 
         *entry = page;
         return request->ready + (hits ? 0 : SECOND_TLB_DELAY);
     }
     *entry = page;
-    walk = m->last_walk = walk_time(m, request->address);
+    walk = reply->walk = walk_time(m, request->address);
     turn = take_turn(&m->walker_busy, request->dispatched, walk / WALKERS);
     return MAX(turn, request->ready) + walk;
+}
+
+/* No prefetcher keeps a line that another vCPU goes on writing to. */
+static bool is_prefetched(const VPMURun *run, VPMULevel level)
+{
+    return run->length >= TRAINED && level != VPMU_WRITER;
 }
 
 /* @reply has the time at which the miss is known, and gets the arrival. */
@@ -112,7 +122,8 @@ static void serve_miss(VPMUTimedMemory *m, const VPMURequest *request,
                                           request->address >> side->line_bits);
     VPMUTime turn, arrival;
 
-    if (run->length >= TRAINED) {
+    reply->level = level;
+    if (is_prefetched(run, level)) {
         VPMUTime paced = run->arrival +
                          timing->delay / (run->length * LEAD_PER_MISS);
 
@@ -149,12 +160,13 @@ VPMUReply vpmu_memory_access(VPMUTimedMemory *m, const VPMURequest *request)
                                 request->access, &reply.classes)) {
         return reply;
     }
-    reply.time = translated(m, request, reply.classes);
-    if (!vpmu_side_hits(side, address,
-                        vpmu_line_token(side, address, request->space))) {
+    reply.time = translated(m, request, &reply);
+    if (!vpmu_data_hits(m->models, address,
+                        vpmu_line_token(side, address, request->space),
+                        request->access)) {
         serve_miss(m, request, &reply);
         *pending = (VPMUPendingLine) { line, reply.time };
-    } else if (pending->line == line && request->access == VPMU_ACCESS_LOAD) {
+    } else if (pending->line == line && request->access != VPMU_ACCESS_STORE) {
         reply.time = MAX(reply.time, pending->arrival);
     }
     m->arrivals[line & side->recent_mask] =
@@ -176,12 +188,14 @@ VPMUClassSet vpmu_memory_warm(VPMUTimedMemory *m, uint64_t address,
     if (classes) {
         walk_time(m, address);
     }
-    if (vpmu_side_hits(side, address, vpmu_line_token(side, address, space))) {
+    if (vpmu_data_hits(m->models, address,
+                       vpmu_line_token(side, address, space), access)) {
         return classes;
     }
     level = vpmu_models_fill(m->models, vpmu_side_line(side, address), access);
-    if (vpmu_prefetcher_missed(&m->prefetcher, site, address,
-                               address >> side->line_bits)->length >= TRAINED) {
+    if (is_prefetched(vpmu_prefetcher_missed(&m->prefetcher, site, address,
+                                             address >> side->line_bits),
+                      level)) {
         level = VPMU_L2;
     } else {
         m->delays += m->levels[level].delay;
@@ -203,14 +217,15 @@ VPMUReply vpmu_memory_fetch(VPMUTimedMemory *m, uint64_t address,
         return reply;
     }
     if (reply.classes) {
-        reply.time = walk_time(m, address);
+        reply.time = reply.walk = walk_time(m, address);
     }
     if (vpmu_side_hits(side, address, 0)) {
         return reply;
     }
     level = vpmu_models_fill(m->models, vpmu_side_line(side, address),
                              VPMU_ACCESS_FETCH);
-    reply.classes |= VPMU_IS(L1I_MISS);
+    reply.classes |= vpmu_models_miss_classes(m->models, VPMU_ACCESS_FETCH,
+                                              level);
     reply.time += line == m->last_code_miss + 1
                   ? MAX(m->levels[level].demand_interval, CODE_LINE_INTERVAL)
                   : EXPOSED_PART(m->levels[level].delay);

@@ -36,11 +36,9 @@ typedef struct VPMUTimedMemory {
     VPMUTime misses_busy;
     VPMUTime walker_busy;
     VPMUTime walk;
-    VPMULevelTiming levels[VPMU_MEMORY + 1];
+    VPMULevelTiming levels[VPMU_LINE_SOURCES];
     /* The sum for all data that was not prefetched, as if none overlapped. */
     VPMUTime delays;
-    /* How long the latest walk for data took. */
-    VPMUTime last_walk;
     uint64_t last_code_miss;
     /* The TLB of the models is a second level, and this is the first. */
     uint64_t pages[VPMU_FIRST_TLB_PAGES];
@@ -65,7 +63,11 @@ typedef struct VPMUReply {
      * store, the time at which it can retire.  For a fetch, the delay.
      */
     VPMUTime time;
+    /* The part of that which went into a table walk. */
+    VPMUTime walk;
     VPMUClassSet classes;
+    /* For data that has missed the L1: where it really came from. */
+    VPMULevel level;
 } VPMUReply;
 
 /* All the caches and TLBs of @models must run while this is used. */

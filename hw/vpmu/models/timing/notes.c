@@ -26,6 +26,39 @@ static size_t pick_fresh(VPMUNotes *n, unsigned line_bits, size_t count)
     return picked;
 }
 
+static VPMUAccess access_of(uint64_t note)
+{
+    return note & 1 ? VPMU_ACCESS_STORE : VPMU_ACCESS_LOAD;
+}
+
+static void show(VPMUNotes *n, VPMUPipeline *p, uint64_t note)
+{
+    VPMUClassSet classes = vpmu_memory_warm(&p->memory,
+                                            vpmu_noted_address(note), n->space,
+                                            access_of(note),
+                                            vpmu_noted_site(note));
+
+    if (classes) {
+        vpmu_pipeline_observe(p, classes);
+    }
+}
+
+/* Another vCPU may have taken a line that was seen of late; its token tells. */
+static void show_coherently(VPMUNotes *n, VPMUPipeline *p, const uint64_t *end)
+{
+    VPMUSide *side = &p->memory.models->data;
+
+    for (; n->unseen < end; n->unseen++) {
+        uint64_t address = vpmu_noted_address(*n->unseen);
+
+        if (!vpmu_side_is_recent(side, address,
+                                 vpmu_line_token(side, address, n->space),
+                                 vpmu_access_writes(access_of(*n->unseen)))) {
+            show(n, p, *n->unseen);
+        }
+    }
+}
+
 static void show_fresh(VPMUNotes *n, VPMUPipeline *p, size_t count)
 {
     VPMUModels *models = p->memory.models;
@@ -38,15 +71,7 @@ static void show_fresh(VPMUNotes *n, VPMUPipeline *p, size_t count)
                             vpmu_side_line(&models->data, address));
     }
     for (size_t i = 0; i < count; i++) {
-        uint64_t note = n->fresh[i];
-        VPMUClassSet classes = vpmu_memory_warm(
-            &p->memory, vpmu_noted_address(note), n->space,
-            note & 1 ? VPMU_ACCESS_STORE : VPMU_ACCESS_LOAD,
-            vpmu_noted_site(note));
-
-        if (classes) {
-            vpmu_pipeline_observe(p, classes);
-        }
+        show(n, p, n->fresh[i]);
     }
 }
 
@@ -54,6 +79,9 @@ void vpmu_notes_show(VPMUNotes *n, VPMUPipeline *p, const uint64_t *end)
 {
     unsigned line_bits = p->memory.models->data.line_bits;
 
+    if (p->memory.models->directory) {
+        show_coherently(n, p, end);
+    }
     while (n->unseen < end) {
         size_t count = MIN(end - n->unseen, VPMU_NOTES_AT_ONCE);
 

@@ -26,6 +26,9 @@
 #define SPLIT_DELAY CYCLES(1)
 #define TOLD_INTERVAL CYCLES(1)
 
+/* The decoders leave an instruction of more slots to the microcode. */
+#define MAX_DECODED_SLOTS 4
+
 #define NO_LINE UINT64_MAX
 
 static HOT VPMUTime later(VPMUTime a, VPMUTime b)
@@ -60,14 +63,22 @@ void vpmu_pipeline_destroy(VPMUPipeline *p)
 void vpmu_pipeline_observe(VPMUPipeline *p, VPMUClassSet classes)
 {
     p->report.classes |= classes;
-    VPMU_FOREACH_BIT(cls, classes) {
+    VPMU_FOREACH_CLASS(cls, classes) {
         p->tally.count[cls]++;
         p->unread[cls]++;
     }
     p->unread_classes |= classes;
     if (classes & p->watched) {
-        p->slack -= __builtin_popcountll(classes & p->watched);
+        p->slack -= vpmu_class_count(classes & p->watched);
     }
+}
+
+/* Adds the time from @start to @end, as far as @use does not have it yet. */
+static void cover(VPMUPipeline *p, VPMUUse use, VPMUTime start, VPMUTime end)
+{
+    start = later(start, p->covered[use]);
+    p->covered[use] = later(start, end);
+    p->use[use] += p->covered[use] - start;
 }
 
 /* The front end */
@@ -86,6 +97,7 @@ static COLD VPMUTime fetch_line(VPMUPipeline *p, uint64_t address,
     reply = vpmu_memory_fetch(&p->memory, address, p->block->context);
     vpmu_pipeline_observe(p, reply.classes);
     p->use[VPMU_USE_FETCH_LATENCY] += reply.time;
+    p->use[VPMU_USE_ITLB_STALL] += reply.walk;
     /* One line is decoded while the next is on its way. */
     decoding = later(decoding, reply.time);
     return decoding - MIN(decoding, slots * p->fetch_slot_time);
@@ -127,9 +139,42 @@ static HOT VPMUTime dispatch_group(VPMUPipeline *p, const VPMUUop *group,
 
 /* Loads and stores */
 
+static VPMUUse stall_for(const VPMURequest *request, VPMULevel level)
+{
+    return request->access == VPMU_ACCESS_STORE ? VPMU_USE_STORE_STALL :
+           level == VPMU_L2 ? VPMU_USE_L2_STALL :
+           level == VPMU_MEMORY ? VPMU_USE_DRAM_STALL : VPMU_USE_LLC_STALL;
+}
+
+/* @reply tells of a miss, which holds up retirement by @stall. */
+static void observe_miss(VPMUPipeline *p, const VPMURequest *request,
+                         const VPMUReply *reply, VPMUTime stall)
+{
+    bool is_store = request->access == VPMU_ACCESS_STORE;
+    VPMUTime translated = request->ready + reply->walk;
+
+    vpmu_pipeline_observe(p, reply->classes);
+    if (reply->walk) {
+        p->report.walk = reply->walk;
+        p->use[VPMU_USE_LOAD_WALK_PENDING + is_store] += reply->walk;
+        cover(p, VPMU_USE_LOAD_WALKING + is_store, request->ready, translated);
+    }
+    if (!reply->level) {
+        return;
+    }
+    /* As on silicon, the wait for a walk is put down to the L1. */
+    p->use[stall_for(request, reply->level)] +=
+        is_store ? stall
+                 : MIN(stall, reply->time - MIN(reply->time, translated));
+    if (!is_store && reply->time > translated) {
+        p->use[VPMU_USE_LOAD_MISS_PENDING] += reply->time - translated;
+        cover(p, VPMU_USE_LOAD_MISSING, translated, reply->time);
+    }
+}
+
 static COLD VPMUTime access_lines(VPMUPipeline *p, const VPMUUop *uop,
                                   uint64_t note, VPMUTime dispatched,
-                                  VPMUTime ready)
+                                  VPMUTime ready, VPMUTime retire)
 {
     uint64_t address = vpmu_noted_address(note);
     uint64_t last = address + uop->access.size - 1;
@@ -152,9 +197,14 @@ static COLD VPMUTime access_lines(VPMUPipeline *p, const VPMUUop *uop,
         second = vpmu_memory_access(&p->memory, &request);
         reply.time = later(reply.time, second.time) + SPLIT_DELAY;
         reply.classes |= second.classes;
+        reply.walk = later(reply.walk, second.walk);
+        reply.level = MAX(reply.level, second.level);
     }
     if (reply.classes) {
-        vpmu_pipeline_observe(p, reply.classes);
+        VPMUTime done = reply.time +
+                        (uop->type == VPMU_UOP_LOAD ? uop->latency : 0);
+
+        observe_miss(p, &request, &reply, later(retire, done) - retire);
     }
     return reply.time;
 }
@@ -162,16 +212,17 @@ static COLD VPMUTime access_lines(VPMUPipeline *p, const VPMUUop *uop,
 /* Returns the time of its VPMUReply. */
 static HOT VPMUTime access_memory(VPMUPipeline *p, const VPMUUop *uop,
                                   uint64_t note, VPMUTime dispatched,
-                                  VPMUTime ready)
+                                  VPMUTime ready, VPMUTime retire)
 {
     uint64_t address = vpmu_noted_address(note);
     VPMUSide *side = &p->memory.models->data;
     uint64_t index = (address >> side->line_bits) & side->recent_mask;
+    uint64_t token = vpmu_line_token(side, address + uop->access.size - 1,
+                                     uop->access.space);
 
-    if (G_UNLIKELY(side->recent[index] !=
-                   vpmu_line_token(side, address + uop->access.size - 1,
-                                   uop->access.space))) {
-        return access_lines(p, uop, note, dispatched, ready);
+    if (G_UNLIKELY(!vpmu_side_is_recent(side, address, token,
+                                        uop->type == VPMU_UOP_STORE))) {
+        return access_lines(p, uop, note, dispatched, ready, retire);
     }
     return uop->type == VPMU_UOP_LOAD ? later(ready, p->memory.arrivals[index])
                                       : ready;
@@ -188,41 +239,43 @@ static HOT uint64_t store_key(const VPMUUop *uop, uint64_t address)
 }
 
 /* @store is to the same address, but of another size. */
-static COLD VPMUTime forward_part(const VPMUStore *store, const VPMUUop *load,
-                                  VPMUTime done)
+static COLD VPMUTime forward_part(VPMUPipeline *p, const VPMUStore *store,
+                                  const VPMUUop *load, VPMUTime done)
 {
     if ((uint8_t)store->key < load->access.size &&
         store->ready + STORE_LIFETIME > done) {
+        p->use[VPMU_USE_FAILED_FORWARD] += VPMU_CYCLE;
         return later(done, store->ready) + FAILED_FORWARD_DELAY;
     }
     return later(done, store->ready);
 }
 
 static HOT VPMUTime run_load(VPMUPipeline *p, const VPMUUop *uop, uint64_t note,
-                             VPMUTime dispatched, VPMUTime ready)
+                             VPMUTime dispatched, VPMUTime ready,
+                             VPMUTime retire)
 {
     uint64_t address = vpmu_noted_address(note);
-    VPMUTime done = access_memory(p, uop, note, dispatched, ready) +
+    VPMUTime done = access_memory(p, uop, note, dispatched, ready, retire) +
                     uop->latency;
     const VPMUStore *store = store_at(p, address);
     uint64_t difference = store->key ^ store_key(uop, address);
 
     if (G_UNLIKELY(difference - 1 < UINT8_MAX)) {
-        return forward_part(store, uop, done);
+        return forward_part(p, store, uop, done);
     }
     return later(done, store->ready & -(uint64_t)!difference);
 }
 
 static HOT VPMUTime run_store(VPMUPipeline *p, const VPMUUop *uop,
                               uint64_t note, VPMUTime dispatched,
-                              VPMUTime ready)
+                              VPMUTime ready, VPMUTime retire)
 {
     uint64_t address = vpmu_noted_address(note);
 
     *store_at(p, address) = (VPMUStore) {
         store_key(uop, address), ready + uop->latency
     };
-    return access_memory(p, uop, note, dispatched, ready);
+    return access_memory(p, uop, note, dispatched, ready, retire);
 }
 
 void vpmu_pipeline_tell(VPMUPipeline *p, uint64_t address, unsigned space,
@@ -233,7 +286,7 @@ void vpmu_pipeline_tell(VPMUPipeline *p, uint64_t address, unsigned space,
     VPMURequest request = {
         .address = address,
         .space = space,
-        .access = is_store ? VPMU_ACCESS_STORE : VPMU_ACCESS_LOAD,
+        .access = vpmu_told_access(kind),
         .site = is_store,
     };
     VPMUReply reply;
@@ -250,7 +303,7 @@ void vpmu_pipeline_tell(VPMUPipeline *p, uint64_t address, unsigned space,
     if (kind == VPMU_TOLD_PREFETCH) {
         return;
     }
-    vpmu_pipeline_observe(p, reply.classes);
+    observe_miss(p, &request, &reply, later(p->retire, reply.time) - p->retire);
     p->told_done = is_store ? p->told_done : later(p->told_done, reply.time);
     p->use[VPMU_USE_MEMORY] += later(p->retire, reply.time) - p->retire;
     p->retire = later(p->retire, reply.time);
@@ -270,16 +323,32 @@ static VPMUTime serialize(VPMUPipeline *p, VPMUTime retire, unsigned cycles)
     return retire + CYCLES(cycles);
 }
 
-/* Returns when the unit for @kind can take one more. */
-static HOT VPMUTime take_unit(VPMUPipeline *p, VPMUOpKind kind,
-                              VPMUTime dispatched)
+static HOT void add_heavy_slots(VPMUPipeline *p, const VPMUOpCost *cost)
 {
+    p->use[VPMU_USE_HEAVY] += cost->extra_slots;
+    if (cost->extra_slots >= MAX_DECODED_SLOTS) {
+        p->use[VPMU_USE_MICROCODED] += VPMU_CYCLE;
+        p->use[VPMU_USE_MICROCODE_SLOT] += CYCLES(cost->extra_slots);
+    }
+}
+
+/* Returns when @uop, whose inputs are @ready, can start on its unit. */
+static HOT VPMUTime take_unit(VPMUPipeline *p, const VPMUUop *uop,
+                              VPMUTime dispatched, VPMUTime ready)
+{
+    VPMUOpKind kind = uop->kind;
     const VPMUOpCost *cost = &p->core->costs[kind];
     VPMUTime turn = later(p->busy[kind], dispatched);
 
     p->busy[kind] = turn + cost->interval * (VPMU_CYCLE / 4);
-    p->use[VPMU_USE_HEAVY] += cost->extra_slots;
-    return turn;
+    add_heavy_slots(p, cost);
+    ready = later(ready, turn);
+    if (kind == VPMU_OP_DIVIDE_32 || kind == VPMU_OP_DIVIDE_64) {
+        cover(p, VPMU_USE_INTEGER_DIVIDING, ready, ready + uop->latency);
+    } else if (kind >= VPMU_OP_FP_DIVIDE_32 && kind <= VPMU_OP_FP_ROOT) {
+        cover(p, VPMU_USE_FP_DIVIDING, ready, ready + uop->latency);
+    }
+    return ready;
 }
 
 static HOT void report_uop(VPMUPipeline *p, const VPMUUop *uop,
@@ -325,11 +394,11 @@ static HOT VPMUTime run(VPMUPipeline *p, bool careful, const VPMUUop *end)
             done = ready + uop->latency;
         } else if (uop->type == VPMU_UOP_LOAD) {
             note = *notes++;
-            done = run_load(p, uop, note, start, ready);
+            done = run_load(p, uop, note, start, ready, retire);
             p->use[VPMU_USE_MEMORY] += later(retire, done) - retire;
         } else if (uop->type == VPMU_UOP_STORE) {
             note = *notes++;
-            done = run_store(p, uop, note, start, ready);
+            done = run_store(p, uop, note, start, ready, retire);
             p->use[VPMU_USE_MEMORY] += later(retire, done) - retire;
         } else if (uop->type == VPMU_UOP_TOLD) {
             done = later(ready, p->told_done) + uop->latency;
@@ -338,7 +407,7 @@ static HOT VPMUTime run(VPMUPipeline *p, bool careful, const VPMUUop *end)
             done = serialize(p, retire, p->core->costs[uop->kind].latency);
             start = done;
         } else {
-            ready = later(ready, take_unit(p, uop->kind, start));
+            ready = take_unit(p, uop, start, ready);
             done = ready + uop->latency;
         }
         p->ready[uop->result] = done;
@@ -387,7 +456,7 @@ static COLD void end_repeating(VPMUPipeline *p, uint64_t pc)
     p->told_done = 0;
     p->slots += slots;
     p->use[VPMU_USE_RETIRED] += slots;
-    p->use[VPMU_USE_HEAVY] += cost->extra_slots;
+    add_heavy_slots(p, cost);
     /* Its microcode has the front end to itself. */
     p->dispatch = later(p->dispatch, p->told_busy) + CYCLES(cost->latency);
     p->retire = later(p->retire + CYCLES(slots) / p->core->of[VPMU_WIDTH],
@@ -400,6 +469,8 @@ static void find_direct_branch(VPMUPipeline *p, uint64_t next)
         vpmu_btb_add(&p->branches, next);
         p->fetch += REDIRECT_DELAY;
         p->use[VPMU_USE_FETCH_LATENCY] += REDIRECT_DELAY;
+        p->use[VPMU_USE_REDIRECT_STALL] += REDIRECT_DELAY;
+        p->use[VPMU_USE_REDIRECT] += VPMU_CYCLE;
     }
 }
 
@@ -413,7 +484,7 @@ static HOT VPMUClassSet predict(VPMUPipeline *p, VPMUClass kind, uint64_t next,
     case VPMU_CLASS_COND_NOT_TAKEN:
         return !p->predicts ||
                vpmu_predict_direction(branches, next, pc != next)
-               ? 0 : VPMU_IS(COND_MISS);
+               ? 0 : vpmu_conditional_miss(pc != next);
     case VPMU_CLASS_RETURN:
         return vpmu_predict_return(branches, pc) || !p->predicts
                ? 0 : VPMU_IS(RETURN_MISS);
@@ -423,7 +494,7 @@ static HOT VPMUClassSet predict(VPMUPipeline *p, VPMUClass kind, uint64_t next,
         return 0;
     default:
         return !p->predicts || vpmu_predict_target(branches, next, pc)
-               ? 0 : VPMU_IS(INDIRECT_MISS);
+               ? 0 : vpmu_indirect_miss(kind);
     }
 }
 

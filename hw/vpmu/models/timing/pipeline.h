@@ -37,6 +37,8 @@ typedef struct VPMUInsnReport {
     /* When the first micro-op had its inputs, and the last its result. */
     VPMUTime issued;
     VPMUTime done;
+    /* How long its latest table walk for data took. */
+    VPMUTime walk;
     bool has_run;
     /* Of the first access */
     bool accessed;
@@ -85,6 +87,8 @@ typedef struct VPMUPipeline {
     const VPMUCore *core;
     /* Up to when the unit for each kind is taken. */
     VPMUTime busy[VPMU_OP_KINDS];
+    /* For a use that overlaps with itself: up to when it has been added. */
+    VPMUTime covered[VPMU_USES];
     /* For the accesses that the model is told of: see below. */
     VPMUTime told_busy;
     VPMUTime told_done;
@@ -123,8 +127,15 @@ void vpmu_pipeline_observe(VPMUPipeline *p, VPMUClassSet classes);
 typedef enum VPMUToldAccess {
     VPMU_TOLD_LOAD,
     VPMU_TOLD_STORE,
+    VPMU_TOLD_UPDATE,
     VPMU_TOLD_PREFETCH,
 } VPMUToldAccess;
+
+static inline VPMUAccess vpmu_told_access(VPMUToldAccess kind)
+{
+    return kind == VPMU_TOLD_STORE ? VPMU_ACCESS_STORE :
+           kind == VPMU_TOLD_UPDATE ? VPMU_ACCESS_UPDATE : VPMU_ACCESS_LOAD;
+}
 
 /* The next instruction accesses a line, and its block has not noted that. */
 void vpmu_pipeline_tell(VPMUPipeline *p, uint64_t address, unsigned space,

@@ -9,8 +9,8 @@
 #include "hw/vpmu/models/timing/sums.h"
 
 /* The caches of data see every access, so their misses need no estimate. */
-#define CODE_MISSES (VPMU_IS(L1I_MISS) | VPMU_IS(ITLB_MISS))
-#define ESTIMATED_CLASSES (VPMU_IS_MISPREDICT | CODE_MISSES)
+#define ESTIMATED_CLASSES \
+    (VPMU_BRANCH_MISS_CLASS_MASK | VPMU_CODE_MISS_CLASS_MASK)
 
 /* What is kept of earlier windows weighs at most as much as this time. */
 #define EARLIER_TIME (300.0 * VPMU_CYCLE)
@@ -26,7 +26,7 @@ void vpmu_sums_collect(VPMUSums *s, VPMUPipeline *p, unsigned context,
         for (VPMUUse use = 0; use < VPMU_USES; use++) {
             recent->use[use] += (double)p->use[use];
         }
-        VPMU_FOREACH_BIT(cls, ESTIMATED_CLASSES) {
+        VPMU_FOREACH_CLASS(cls, ESTIMATED_CLASSES) {
             recent->classes[cls] += p->tally.count[cls];
         }
     }
@@ -34,7 +34,7 @@ void vpmu_sums_collect(VPMUSums *s, VPMUPipeline *p, unsigned context,
         s->use.of[use] += evidence == VPMU_EVIDENCE_DROPPED ? 0 : p->use[use];
         p->use[use] = 0;
     }
-    VPMU_FOREACH_BIT(cls, ESTIMATED_CLASSES) {
+    VPMU_FOREACH_CLASS(cls, ESTIMATED_CLASSES) {
         s->tally.count[cls] += evidence == VPMU_EVIDENCE_DROPPED
                                ? 0 : p->tally.count[cls];
         p->tally.count[cls] = 0;
@@ -56,21 +56,21 @@ static void add_fraction(VPMUSums *s, VPMUClass cls, double events)
     s->tally.count[cls] += whole;
 }
 
-/* With nothing to go by, they are of conditional branches. */
+/* With nothing to go by, they are of taken conditional branches. */
 static void share_mispredicts(VPMUSums *s, const VPMURates *recent)
 {
     double seen = 0, each = USUAL_WRONG_PATH;
 
-    VPMU_FOREACH_BIT(cls, VPMU_IS_MISPREDICT) {
+    VPMU_FOREACH_CLASS(cls, VPMU_IS_MISPREDICT) {
         seen += recent->classes[cls];
     }
     if (seen > 0) {
         each = recent->use[VPMU_USE_WRONG_PATH] / seen;
     }
     s->use.of[VPMU_USE_WRONG_PATH] += (uint64_t)(s->mispredicts * each);
-    VPMU_FOREACH_BIT(cls, VPMU_IS_MISPREDICT) {
+    VPMU_FOREACH_CLASS(cls, VPMU_BRANCH_MISS_CLASS_MASK) {
         double share = seen > 0 ? recent->classes[cls] / seen
-                                : cls == VPMU_CLASS_COND_MISS;
+                                : (int)(vpmu_conditional_miss(true) >> cls & 1);
 
         add_fraction(s, cls, s->mispredicts * share);
     }
@@ -89,7 +89,7 @@ void vpmu_sums_extrapolate(VPMUSums *s, unsigned context)
             s->use.of[use] += (uint64_t)(recent->use[use] * scale);
         }
     }
-    VPMU_FOREACH_BIT(cls, CODE_MISSES) {
+    VPMU_FOREACH_CLASS(cls, VPMU_CODE_MISS_CLASS_MASK) {
         add_fraction(s, cls, recent->classes[cls] * scale);
     }
     share_mispredicts(s, recent);
@@ -107,7 +107,7 @@ void vpmu_sums_age(VPMUSums *s)
         for (VPMUUse use = 0; use < VPMU_USES; use++) {
             recent->use[use] *= scale;
         }
-        VPMU_FOREACH_BIT(cls, ESTIMATED_CLASSES) {
+        VPMU_FOREACH_CLASS(cls, ESTIMATED_CLASSES) {
             recent->classes[cls] *= scale;
         }
     }
@@ -115,7 +115,7 @@ void vpmu_sums_age(VPMUSums *s)
 
 void vpmu_sums_harvest(VPMUSums *s, VPMUTally *tally, bool with_top_down)
 {
-    VPMU_FOREACH_BIT(cls, ESTIMATED_CLASSES) {
+    VPMU_FOREACH_CLASS(cls, ESTIMATED_CLASSES) {
         s->use.mispredicts += VPMU_IS_MISPREDICT >> cls & 1
                               ? s->tally.count[cls] : 0;
         tally->count[cls] += s->tally.count[cls];

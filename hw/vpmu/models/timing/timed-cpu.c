@@ -313,9 +313,8 @@ void vpmu_timed_tell(VPMUTimedCpu *t, uint64_t address, unsigned space,
         vpmu_pipeline_tell(p, address, space, kind);
         keep_up(t);
     } else {
-        VPMUClassSet classes = vpmu_memory_warm(
-            &p->memory, address, space,
-            kind == VPMU_TOLD_STORE ? VPMU_ACCESS_STORE : VPMU_ACCESS_LOAD, 0);
+        VPMUClassSet classes = vpmu_memory_warm(&p->memory, address, space,
+                                                vpmu_told_access(kind), 0);
 
         vpmu_pipeline_observe(p, kind == VPMU_TOLD_PREFETCH ? 0 : classes);
     }
@@ -339,7 +338,7 @@ void vpmu_timed_harvest(VPMUTimedCpu *t, VPMUTally *tally, uint64_t insns,
     /* Instructions that were refunded have been counted here already. */
     t->sums.use.instructions = insns - MIN(insns, t->harvested_insns);
     vpmu_sums_harvest(&t->sums, tally, with_top_down);
-    VPMU_FOREACH_BIT(cls, VPMU_DATA_MISS_CLASS_MASK) {
+    VPMU_FOREACH_CLASS(cls, VPMU_DATA_MISS_CLASS_MASK) {
         tally->count[cls] += p->tally.count[cls];
         p->tally.count[cls] = 0;
     }

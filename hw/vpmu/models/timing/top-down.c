@@ -78,6 +78,54 @@ static void share_out(VPMUTopDown *t, const VPMUSlotUse *use, uint64_t *shares)
     t->wrong_path_owed = MIN(t->wrong_path_owed, MAX_OWED * t->width);
 }
 
+G_STATIC_ASSERT(VPMU_USES - VPMU_USE_ITLB_STALL ==
+                VPMU_CLASS_FIRST_SLOT - VPMU_CLASS_ITLB_STALL);
+
+static void add_ticks(VPMUTopDown *t, VPMUTally *tally, unsigned cls,
+                      VPMUTime ticks)
+{
+    tally->count[cls] += whole_events(
+        &t->detail_residues[cls - VPMU_CLASS_L1_STALL], ticks, VPMU_CYCLE);
+}
+
+/*
+ * Divides @share among @count classes after the class @rest, as the @parts make
+ * up their @whole.  What is left goes to @rest.
+ */
+static void subdivide(VPMUTopDown *t, VPMUTally *tally, VPMUTime share,
+                      VPMUClass rest, const uint64_t *parts, unsigned count,
+                      uint64_t whole)
+{
+    VPMUTime left = share;
+
+    for (unsigned i = 0; i < count; i++) {
+        add_ticks(t, tally, rest + 1 + i,
+                  take(&left, share_of(share, parts[i], whole)));
+    }
+    add_ticks(t, tally, rest, left);
+}
+
+/* For the levels of top-down below the second */
+static void add_details(VPMUTopDown *t, const VPMUSlotUse *use,
+                        const uint64_t *shares, VPMUTally *tally)
+{
+    const uint64_t *of = use->of;
+
+    subdivide(t, tally, shares[VPMU_FATE_MEMORY] / t->width,
+              VPMU_CLASS_L1_STALL, &of[VPMU_USE_L2_STALL],
+              VPMU_USE_ITLB_STALL - VPMU_USE_L2_STALL, of[VPMU_USE_MEMORY]);
+    subdivide(t, tally, shares[VPMU_FATE_FETCH_LATENCY] / t->width,
+              VPMU_CLASS_L1I_STALL, &of[VPMU_USE_ITLB_STALL],
+              VPMU_USE_INTEGER_DIVIDING - VPMU_USE_ITLB_STALL,
+              of[VPMU_USE_FETCH_LATENCY]);
+    for (VPMUUse i = VPMU_USE_INTEGER_DIVIDING; i < VPMU_USES; i++) {
+        bool is_cycles = i < VPMU_USE_LOAD_MISS_PENDING;
+
+        add_ticks(t, tally, VPMU_CLASS_ITLB_STALL + i - VPMU_USE_ITLB_STALL,
+                  is_cycles ? MIN(of[i], use->elapsed) : of[i]);
+    }
+}
+
 void vpmu_top_down_split(VPMUTopDown *t, const VPMUSlotUse *use,
                          VPMUTally *tally)
 {
@@ -85,6 +133,7 @@ void vpmu_top_down_split(VPMUTopDown *t, const VPMUSlotUse *use,
     uint64_t shares[VPMU_SLOT_FATES];
 
     share_out(t, use, shares);
+    add_details(t, use, shares, tally);
     for (VPMUSlotFate fate = 0; fate < VPMU_SLOT_FATES; fate++) {
         tally->count[VPMU_CLASS_FIRST_SLOT + fate] +=
             whole_events(&t->slot_residues[fate], shares[fate] * t->slots,

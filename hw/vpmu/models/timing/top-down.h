@@ -33,6 +33,28 @@ typedef enum VPMUUse {
     /* How long retirement waited for dispatch, and for an access. */
     VPMU_USE_DRAINED,
     VPMU_USE_MEMORY,
+
+    /* The rest each make a class.  These are parts of VPMU_USE_MEMORY, */
+    VPMU_USE_L2_STALL,
+    VPMU_USE_LLC_STALL,
+    VPMU_USE_DRAM_STALL,
+    VPMU_USE_STORE_STALL,
+    /* and these of VPMU_USE_FETCH_LATENCY. */
+    VPMU_USE_ITLB_STALL,
+    VPMU_USE_REDIRECT_STALL,
+    /* These take ticks of their own, or VPMU_CYCLE of them for each event. */
+    VPMU_USE_INTEGER_DIVIDING,
+    VPMU_USE_FP_DIVIDING,
+    VPMU_USE_LOAD_MISSING,
+    VPMU_USE_LOAD_WALKING,
+    VPMU_USE_STORE_WALKING,
+    VPMU_USE_LOAD_MISS_PENDING,
+    VPMU_USE_LOAD_WALK_PENDING,
+    VPMU_USE_STORE_WALK_PENDING,
+    VPMU_USE_REDIRECT,
+    VPMU_USE_FAILED_FORWARD,
+    VPMU_USE_MICROCODED,
+    VPMU_USE_MICROCODE_SLOT,
     VPMU_USES
 } VPMUUse;
 
@@ -58,6 +80,7 @@ typedef struct VPMUTopDown {
     /* What was too little to make an event. */
     uint64_t slot_residues[VPMU_SLOT_FATES];
     uint64_t cycle_residues[VPMU_SLOT_FATES];
+    uint64_t detail_residues[VPMU_CLASS_FIRST_SLOT - VPMU_CLASS_L1_STALL];
 } VPMUTopDown;
 
 /* Shares out the time of @use, and adds the shares to @tally. */

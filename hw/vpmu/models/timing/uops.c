@@ -295,7 +295,7 @@ static unsigned ending_of(const VPMUInsnInfo *last)
         return VPMU_ENDS_REPEATING;
     }
     return last->classes & VPMU_IS_BRANCH
-           ? __builtin_ctzll(last->classes & VPMU_IS_BRANCH) : VPMU_CLASS_INSN;
+           ? __builtin_ctz(last->classes & VPMU_IS_BRANCH) : VPMU_CLASS_INSN;
 }
 
 VPMUUopBlock *vpmu_uop_block_new(const VPMUCore *core,

@@ -32,7 +32,7 @@ static uint64_t waiting_for(const VPMUBacklog *backlog,
     uint64_t events = 0;
 
     VPMU_FOREACH_BIT(context, backlog->contexts & counter->contexts) {
-        VPMU_FOREACH_BIT(cls, counter->selector.classes) {
+        VPMU_FOREACH_CLASS(cls, counter->selector.classes) {
             events += backlog->tallies[context].count[cls];
         }
     }
@@ -52,14 +52,15 @@ bool vpmu_backlog_check(VPMUBacklog *backlog, VPMUBank *banks)
             const VPMUCounter *counter = &bank->counters[i];
             uint64_t headroom, events;
 
-            if (!(counter->selector.classes & VPMU_MODEL_CLASS_MASK)) {
+            if (!(counter->selector.classes & VPMU_UNFORESEEN_CLASS_MASK)) {
                 continue;
             }
             headroom = vpmu_counter_headroom(counter);
             events = bank->away ? 0 : waiting_for(backlog, counter);
             backlog->overflows |= events > headroom;
+            backlog->is_precise |= events > headroom && counter->is_precise;
             slack = MIN(slack, (headroom - events) /
-                        __builtin_popcountll(counter->selector.classes));
+                        vpmu_class_count(counter->selector.classes));
         }
     }
     if (!backlog->overflows) {
@@ -82,6 +83,6 @@ bool vpmu_backlog_settle(VPMUBacklog *backlog, VPMUBank *banks)
         *tally = (VPMUTally) {};
     }
     backlog->contexts = 0;
-    backlog->overflows = false;
+    backlog->overflows = backlog->is_precise = false;
     return overflow;
 }

@@ -26,6 +26,8 @@ typedef struct VPMUBacklog {
     uint8_t contexts;
     /* They overflow a counter, so the owner must settle soon. */
     bool overflows;
+    /* That one is precise. */
+    bool is_precise;
     VPMUTally tallies[VPMU_CONTEXTS];
 } VPMUBacklog;
 
@@ -36,7 +38,7 @@ static inline bool vpmu_backlog_add(VPMUBacklog *backlog, VPMUBank *banks,
                                     unsigned context, VPMUClassSet classes)
 {
     backlog->contexts |= 1 << context;
-    VPMU_FOREACH_BIT(cls, classes) {
+    VPMU_FOREACH_CLASS(cls, classes) {
         backlog->tallies[context].count[cls]++;
     }
     return --backlog->slack < 0 && vpmu_backlog_check(backlog, banks);

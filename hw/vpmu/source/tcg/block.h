@@ -21,13 +21,15 @@ typedef struct VPMUBlock {
     /* The set of its mode. */
     uint32_t instruments;
     /* The classes for which its latest instruction is reported to the flow. */
-    VPMUClassSet reported;
+    VPMUInsnClasses reported;
     /* Its last instruction may jump to itself, unfinished. */
     bool restarts;
     /* Once it has ended: the copy of @draft that lasts as long as its code. */
     VPMUInsn *insns;
     VPMUAnchors anchors;
     VPMUInsn draft[TCG_MAX_INSNS];
+    /* As VPMUMix has it, for each instruction. */
+    uint8_t alignments[TCG_MAX_INSNS];
     /* Only for the timing model, and cleared for each instruction instead. */
     VPMUInsnInfo infos[TCG_MAX_INSNS];
 } VPMUBlock;
@@ -71,6 +73,9 @@ uint32_t vpmu_opcode_of(const DisasContextBase *db, const VPMUInsn *insn);
 
 /* gen-memory.c: shows the models each fetch, load and store. */
 void vpmu_gen_memory_calls(const VPMUBlock *block);
+
+/* gen-alignment.c: counts the accesses that are not aligned. */
+void vpmu_gen_alignment_tests(const VPMUBlock *block);
 
 /* gen-predictor.c: shows the predictor the last instruction. */
 void vpmu_gen_prediction(const VPMUBlock *block);

@@ -52,7 +52,8 @@ static void gen_fetch(const DisasContextBase *db, unsigned context)
 }
 
 /* Goes to @label where HELPER(vpmu_access) would return at once. */
-static void gen_token_test(TCGv_i64 address, MemOpIdx oi, TCGLabel *label)
+static void gen_token_test(TCGv_i64 address, MemOpIdx oi, bool writes,
+                           TCGLabel *label)
 {
     const VPMUSide *side = &vpmu_tcg_any_models()->data;
     TCGv_ptr entry = tcg_temp_ebb_new_ptr();
@@ -66,6 +67,9 @@ static void gen_token_test(TCGv_i64 address, MemOpIdx oi, TCGLabel *label)
     tcg_gen_trunc_i64_ptr(offset, recent);
     tcg_gen_add_ptr(entry, entry, offset);
     tcg_gen_ld_i64(recent, entry, MODELS_OFFSET(data.recent));
+    if (!writes && vpmu_tcg_any_models()->directory) {
+        tcg_gen_ori_i64(recent, recent, VPMU_TOKEN_MAY_WRITE);
+    }
     tcg_gen_addi_i64(token, address, memop_size(get_memop(oi)) - 1);
     tcg_gen_ori_i64(token, token, side->line_mask);
     tcg_gen_subi_i64(token, token, get_mmuidx(oi));
@@ -80,18 +84,22 @@ static void gen_token_test(TCGv_i64 address, MemOpIdx oi, TCGLabel *label)
 static void gen_access_call(VPMUMemoryOp access, const VPMUInsn *insn,
                             bool is_first)
 {
+    VPMUMemoryOp next = vpmu_ops_next_access(access.op);
+    bool updates = next.op && vpmu_ops_writes_back(access, next);
     TCGLabel *done = vpmu_ops_may_branch() ? gen_new_label() : NULL;
     TCGv_i64 address = vpmu_ops_gen_address(access);
     uint32_t info = get_mmuidx(access.oi);
 
     info = FIELD_DP32(info, ACCESS, SIZE_LESS_1,
                       memop_size(get_memop(access.oi)) - 1);
-    info = FIELD_DP32(info, ACCESS, IS_STORE, access.is_store);
+    info = FIELD_DP32(info, ACCESS, KIND,
+                      access.is_store ? VPMU_ACCESS_STORE :
+                      updates ? VPMU_ACCESS_UPDATE : VPMU_ACCESS_LOAD);
     info = FIELD_DP32(info, ACCESS, IS_FIRST, is_first);
     info = FIELD_DP32(info, ACCESS, CONTEXT, insn->context);
     info = FIELD_DP32(info, ACCESS, LEFT, insn->left);
     if (done) {
-        gen_token_test(address, access.oi, done);
+        gen_token_test(address, access.oi, access.is_store || updates, done);
     }
     gen_helper_vpmu_access(tcg_env, address, tcg_constant_i32(info));
     if (done) {

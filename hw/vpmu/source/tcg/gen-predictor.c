@@ -112,6 +112,7 @@ static void gen_branch_call(const DisasContextBase *db, const VPMUInsn *insn,
 
     info = FIELD_DP32(info, BRANCH, CLASS, kind);
     info = FIELD_DP32(info, BRANCH, CONTEXT, insn->context);
+    info = FIELD_DP32(info, BRANCH, OFFSET, insn->page_offset);
     gen_helper_vpmu_branch(tcg_env, tcg_constant_i32(info));
 }
 
@@ -138,9 +139,9 @@ void vpmu_gen_prediction(const VPMUBlock *block)
 {
     const VPMUInsn *last = vpmu_last_insn(block);
     /* A direct jump is always right, and teaches the predictor nothing. */
-    VPMUClassSet kinds = last->classes &
-                         (VPMU_IS(INDIRECT_JUMP) | VPMU_IS(CALL) |
-                          VPMU_IS(INDIRECT_CALL) | VPMU_IS(RETURN));
+    VPMUInsnClasses kinds = last->classes &
+                            (VPMU_IS(INDIRECT_JUMP) | VPMU_IS(CALL) |
+                             VPMU_IS(INDIRECT_CALL) | VPMU_IS(RETURN));
     TCGOp *exit = kinds ? vpmu_block_exit(block) : NULL;
 
     if (block->anchors.paths[true]) {

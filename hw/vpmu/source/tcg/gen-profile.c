@@ -55,7 +55,7 @@ static void gen_count(const VPMUBlock *block, TCGProfiledBlock *kept)
 void vpmu_gen_profile(const VPMUBlock *block)
 {
     const DisasContextBase *db = block->db;
-    VPMUClassSet branch = block->reported & VPMU_IS_BRANCH;
+    VPMUInsnClasses branch = block->reported & VPMU_IS_BRANCH;
     TCGProfiledBlock *kept = g_malloc0(sizeof(*kept) +
                                        db->num_insns * sizeof(uint16_t));
 

@@ -22,6 +22,7 @@ void vpmu_block_needs(const VPMUInsn *block, int32_t needs[VPMU_INSN_CLASSES])
         VPMU_FOREACH_BIT(cls, block[i].classes) {
             needs[cls]++;
         }
+        needs[block[i].weighted] += block[i].extra_weight;
     }
 }
 
@@ -32,6 +33,8 @@ static void adjust_rest_of_block(VPMUMeter *meter, const VPMUInsn *insn,
         VPMU_FOREACH_BIT(cls, insn[i].classes & VPMU_CHARGED_CLASSES) {
             meter->budget[insn->context][cls] += delta;
         }
+        meter->budget[insn->context][insn[i].weighted] +=
+            insn[i].extra_weight * delta;
     }
 }
 
@@ -49,11 +52,12 @@ bool vpmu_ledger_settle(VPMULedger *ledger, VPMUBank *banks)
     for (unsigned context = 0; context < VPMU_CONTEXTS; context++) {
         const int32_t *budget = meter->budget[context];
         int32_t *granted = ledger->granted[context];
-        VPMUTally tally = { .context = context };
+        VPMUTally tally;
 
         if (granted[VPMU_CLASS_INSN] == budget[VPMU_CLASS_INSN]) {
             continue;
         }
+        tally = (VPMUTally) { .context = context };
         for (unsigned cls = 0; cls < VPMU_INSN_CLASSES; cls++) {
             tally.count[cls] = granted[cls] - budget[cls];
             granted[cls] = budget[cls];
@@ -85,7 +89,7 @@ void vpmu_ledger_revoke(VPMULedger *ledger)
 }
 
 /* The classes whose budgets bound what @counter can see. */
-static VPMUClassSet bounding_classes(const VPMUCounter *counter)
+static VPMUInsnClasses bounding_classes(const VPMUCounter *counter)
 {
     return counter->selector.invert
            ? VPMU_IS(INSN) : counter->selector.classes & VPMU_INSN_CLASS_MASK;
@@ -95,7 +99,7 @@ static VPMUClassSet bounding_classes(const VPMUCounter *counter)
 static unsigned safe_length(const VPMUCounter *counter, const VPMUInsn *block,
                             unsigned length)
 {
-    VPMUClassSet classes = bounding_classes(counter);
+    VPMUInsnClasses classes = bounding_classes(counter);
     uint64_t headroom = vpmu_counter_headroom(counter);
     uint64_t events = 0;
 
@@ -108,7 +112,8 @@ static unsigned safe_length(const VPMUCounter *counter, const VPMUInsn *block,
                ? length : 0;
     }
     for (unsigned i = 0; i < length; i++) {
-        events += __builtin_popcountll(block[i].classes & classes);
+        events += __builtin_popcount(block[i].classes & classes);
+        events += classes >> block[i].weighted & 1 ? block[i].extra_weight : 0;
         if (events > headroom) {
             return i;
         }
@@ -116,7 +121,7 @@ static unsigned safe_length(const VPMUCounter *counter, const VPMUInsn *block,
     return length;
 }
 
-static void limit(int32_t *budget, VPMUClassSet classes, uint64_t most)
+static void limit(int32_t *budget, VPMUInsnClasses classes, uint64_t most)
 {
     VPMU_FOREACH_BIT(cls, classes) {
         budget[cls] = MIN((uint64_t)budget[cls], most);
@@ -138,8 +143,8 @@ static void stop_at_switches(VPMULedger *ledger, unsigned running)
 static void share_headroom(VPMULedger *ledger, const VPMUCounter *counter,
                            unsigned running, const int32_t *needs)
 {
-    VPMUClassSet classes = bounding_classes(counter);
-    unsigned ways = __builtin_popcountll(classes);
+    VPMUInsnClasses classes = bounding_classes(counter);
+    unsigned ways = __builtin_popcount(classes);
     bool counts_here = counter->contexts & (1u << running);
     uint64_t headroom = vpmu_counter_headroom(counter);
     uint64_t idle_share;

@@ -23,7 +23,7 @@
 /* A block is an array of these. */
 typedef struct VPMUInsn {
     /* What it may turn out to be: both outcomes, for a conditional branch. */
-    uint32_t classes;
+    VPMUInsnClasses classes;
     /* Instructions from this one to the end of the block, inclusive. */
     uint16_t left;
     uint16_t page_offset;
@@ -36,11 +36,15 @@ typedef struct VPMUInsn {
     uint8_t reported_size:4;
     /* The VPMUClass of that; of a conditional branch, the first. */
     uint8_t reported_kind:4;
+    /* It counts so many more times in the class @weighted. */
+    uint8_t extra_weight;
+    uint8_t weighted;
     uint32_t opcode;
 } VPMUInsn;
 
-/* A conditional branch is charged as not taken, until it is. */
-#define VPMU_CHARGED_CLASSES (VPMU_INSN_CLASS_MASK & ~VPMU_IS(COND_TAKEN))
+/* A block needs a budget for these, but pays only on the path that has one. */
+#define VPMU_CHARGED_CLASSES \
+    (VPMU_INSN_CLASS_MASK & ~(VPMU_IS(COND_TAKEN) | VPMU_IS(SKIPPED_BRANCH)))
 
 typedef struct VPMULedger {
     VPMUMeter *meter;

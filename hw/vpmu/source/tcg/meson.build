@@ -11,6 +11,7 @@ system_ss.add(when: 'CONFIG_VPMU', if_true: files(
 ))
 specific_ss.add(when: 'CONFIG_VPMU', if_true: files(
   'flow-helpers.c',
+  'gen-alignment.c',
   'gen-flow.c',
   'gen-memory.c',
   'gen-predictor.c',
@@ -20,6 +21,7 @@ specific_ss.add(when: 'CONFIG_VPMU', if_true: files(
   'ops.c',
   'profile-helpers.c',
   'sampler.c',
+  'sharing.c',
   'source.c',
   'timing-clock.c',
   'timing-counters.c',

@@ -2,7 +2,8 @@
  * Virtual PMU, tcg source: showing the models what the guest does
  *
  * An access is shown before it is made.  If its miss overflows a counter, the
- * instruction is unwound as for a fault, so the interrupt points at it.
+ * instruction is unwound as for a fault, so the interrupt points at it.  For a
+ * precise counter it then runs by itself, and the overflow comes after it.
  *
  * SPDX-License-Identifier: GPL-2.0-or-later
  */
@@ -14,6 +15,7 @@
 #include "hw/vpmu/target.h"
 #include "hw/vpmu/tcg-hooks.h"
 #include "hw/vpmu/source/tcg/timing.h"
+#include "tcg/insn-start-words.h"
 #include "vpmu/tcg/pc.h"
 
 #define HELPER_H "hw/vpmu/source/tcg/helper.h"
@@ -32,25 +34,17 @@ static TCGSamplerCpu *sampler_cpu(CPUState *cs)
     return (TCGSamplerCpu *)((char *)vpmu_cpu(cs) + VPMU_TCG_OFFSET(sampler));
 }
 
-static bool translate(void *opaque, uint64_t address, unsigned space,
-                      VPMUAccess access, VPMUMapping *mapping)
+/* Its walk reads no device, and raises no fault. */
+static bool probe(CPUState *cs, vaddr address, unsigned mmu_idx,
+                  MMUAccessType type, VPMUMapping *mapping)
 {
-    CPUState *cs = opaque;
-    TCGModelsCpu *m = models_cpu(cs);
-    bool fetch = access == VPMU_ACCESS_FETCH;
     CPUTLBEntryFull *full;
     int flags;
 
-    if (m->must_not_translate) {
-        return false;
-    }
-    /* Probing for a store would mark the page dirty, and drop its code. */
-    m->translating = true;
-    flags = probe_access_full_mmu(cpu_env(cs), address, 0,
-                                  fetch ? MMU_INST_FETCH : MMU_DATA_LOAD,
-                                  fetch ? cpu_mmu_index(cs, true) : space,
-                                  NULL, &full);
-    m->translating = false;
+    models_cpu(cs)->translating = true;
+    flags = probe_access_full_mmu(cpu_env(cs), address, 0, type, mmu_idx, NULL,
+                                  &full);
+    models_cpu(cs)->translating = false;
     if (flags & TLB_INVALID_MASK) {
         return false;
     }
@@ -63,6 +57,34 @@ static bool translate(void *opaque, uint64_t address, unsigned space,
     return true;
 }
 
+static bool translate(void *opaque, uint64_t address, unsigned space,
+                      VPMUAccess access, VPMUMapping *mapping)
+{
+    CPUState *cs = opaque;
+    bool fetch = access == VPMU_ACCESS_FETCH;
+
+    /* Probing for a store would mark the page dirty, and drop its code. */
+    return !models_cpu(cs)->must_not_translate &&
+           probe(cs, address, fetch ? cpu_mmu_index(cs, true) : space,
+                 fetch ? MMU_INST_FETCH : MMU_DATA_LOAD, mapping);
+}
+
+bool vpmu_tcg_translate(VPMUCpu *vc, vaddr address, unsigned mmu_idx,
+                        MMUAccessType type, hwaddr *physical)
+{
+    VPMUMeter *meter = &vc->cs->vpmu;
+    bool wanted_accesses = meter->wants_accesses;
+    VPMUMapping mapping = {};
+    bool is_mapped;
+
+    /* Or the walker would not ask whether this is a probe. */
+    meter->wants_accesses = true;
+    is_mapped = probe(vc->cs, address, mmu_idx, type, &mapping);
+    meter->wants_accesses = wanted_accesses;
+    *physical = mapping.physical;
+    return is_mapped;
+}
+
 bool vpmu_tcg_is_probing(CPUState *cs)
 {
     return models_cpu(cs)->translating;
@@ -73,12 +95,14 @@ void vpmu_tcg_models_attach(VPMUCpu *vc)
     TCGSourceCpu *t = vc->source_state;
 
     vpmu_models_init(&t->m.models, &vc->vpmu->geometry, translate, vc->cs);
+    vpmu_tcg_sharing_attach(vc);
 }
 
 void vpmu_tcg_models_detach(VPMUCpu *vc)
 {
     TCGSourceCpu *t = vc->source_state;
 
+    vpmu_tcg_sharing_detach(vc);
     vpmu_pipeline_destroy(&t->timing.model.pipeline);
     vpmu_models_destroy(&t->m.models);
 }
@@ -127,8 +151,12 @@ bool observe(CPUState *cs, unsigned context, VPMUClassSet classes)
 
 static G_NORETURN void unwind(CPUState *cs, uintptr_t retaddr)
 {
+    TCGModelsCpu *m = models_cpu(cs);
+
     cpu_restore_state(cs, retaddr);
-    models_cpu(cs)->origin.pc = vpmu_target_pc(cpu_env(cs));
+    m->origin.pc = vpmu_target_pc(cpu_env(cs));
+    m->op.insn_classes = cs->vpmu.insn->classes;
+    m->must_finish = m->backlog.is_precise;
     cpu_loop_exit(cs);
 }
 
@@ -151,11 +179,53 @@ static bool is_repeat(vaddr *repeated, vaddr address)
 }
 
 static inline VPMUClassSet access_line(VPMUModels *models, vaddr address,
-                                       unsigned mmu_idx, bool is_store)
+                                       unsigned mmu_idx, VPMUAccess access)
 {
-    return vpmu_models_access(models, address, mmu_idx,
-                              is_store ? VPMU_ACCESS_STORE : VPMU_ACCESS_LOAD,
+    return vpmu_models_access(models, address, mmu_idx, access,
                               vpmu_line_token(&models->data, address, mmu_idx));
+}
+
+void vpmu_tcg_note_access(CPUState *cs, VPMUOperation *op, vaddr address,
+                          unsigned mmu_idx)
+{
+    VPMUMapping mapping;
+
+    if (!op->accessed &&
+        translate(cs, address, mmu_idx, VPMU_ACCESS_LOAD, &mapping)) {
+        op->accessed = true;
+        op->cached = mapping.cached;
+        op->address = address;
+        op->physical = mapping.physical;
+        op->page_bits = mapping.page_bits;
+    }
+}
+
+static void note_sampled_access(CPUState *cs, vaddr address, unsigned mmu_idx,
+                                VPMUClassSet classes)
+{
+    sampler_cpu(cs)->op.classes |= classes;
+    vpmu_tcg_note_access(cs, &sampler_cpu(cs)->op, address, mmu_idx);
+}
+
+/* An access to @address has caused @classes, which overflow a counter. */
+static void note_overflowing_access(CPUState *cs, vaddr address,
+                                    unsigned mmu_idx, VPMUClassSet classes)
+{
+    TCGModelsCpu *m = models_cpu(cs);
+
+    if (m->backlog.is_precise) {
+        m->op.classes = classes;
+        vpmu_tcg_note_access(cs, &m->op, address, mmu_idx);
+    }
+}
+
+/* The PC is in the instruction's page, but perhaps not at it. */
+static void set_origin_offset(CPUState *cs, vaddr page_offset)
+{
+    VPMUOrigin *origin = &models_cpu(cs)->origin;
+
+    origin->pc = (origin->pc & TARGET_PAGE_MASK) |
+                 (page_offset & ~TARGET_PAGE_MASK);
 }
 
 static void count_access(CPUState *cs, vaddr address, uint32_t info,
@@ -163,28 +233,21 @@ static void count_access(CPUState *cs, vaddr address, uint32_t info,
 {
     TCGModelsCpu *m = models_cpu(cs);
     unsigned context = FIELD_EX32(info, ACCESS, CONTEXT);
+    uint64_t start[TARGET_INSN_START_WORDS];
 
+    if (is_repeat(&m->repeated_access[context], address) ||
+        likely(!observe(cs, context, classes))) {
+        return;
+    }
+    note_overflowing_access(cs, address, FIELD_EX32(info, ACCESS, MMU_IDX),
+                            classes);
     /* Unwinding for a second access too could keep both from ever ending. */
-    if (!is_repeat(&m->repeated_access[context], address) &&
-        observe(cs, context, classes) && FIELD_EX32(info, ACCESS, IS_FIRST)) {
+    if (FIELD_EX32(info, ACCESS, IS_FIRST)) {
         expect_repeat(&m->models.data, &m->repeated_access[context], address);
         unwind(cs, retaddr);
     }
-}
-
-void vpmu_tcg_note_sampled_access(CPUState *cs, vaddr address, unsigned mmu_idx,
-                                  VPMUClassSet classes)
-{
-    VPMUOperation *op = &sampler_cpu(cs)->op;
-    VPMUMapping mapping;
-
-    op->classes |= classes;
-    if (!op->accessed &&
-        translate(cs, address, mmu_idx, VPMU_ACCESS_LOAD, &mapping)) {
-        op->accessed = true;
-        op->cached = mapping.cached;
-        op->address = address;
-        op->physical = mapping.physical;
+    if (cpu_unwind_state_data(cs, retaddr, start)) {
+        set_origin_offset(cs, start[0]);
     }
 }
 
@@ -196,9 +259,8 @@ static void sample_access(CPUState *cs, vaddr address, vaddr last,
     const VPMUInsn *sample = sampler_cpu(cs)->insn;
 
     if (FIELD_EX32(info, ACCESS, LEFT) == sample->left) {
-        vpmu_tcg_note_sampled_access(cs, address,
-                                     FIELD_EX32(info, ACCESS, MMU_IDX),
-                                     classes);
+        note_sampled_access(cs, address, FIELD_EX32(info, ACCESS, MMU_IDX),
+                            classes);
     } else if (FIELD_EX32(info, ACCESS, LEFT) > sample->left) {
         /* The sample's own access must not find these. */
         *vpmu_recent_line(side, address) = *vpmu_recent_line(side, last) = 0;
@@ -212,13 +274,13 @@ void access_fully(CPUState *cs, vaddr address, uint32_t info, uintptr_t retaddr)
 {
     VPMUModels *models = &models_cpu(cs)->models;
     unsigned mmu_idx = FIELD_EX32(info, ACCESS, MMU_IDX);
-    bool is_store = FIELD_EX32(info, ACCESS, IS_STORE);
+    VPMUAccess access = FIELD_EX32(info, ACCESS, KIND);
     vaddr last = address + FIELD_EX32(info, ACCESS, SIZE_LESS_1);
-    VPMUClassSet classes = access_line(models, address, mmu_idx, is_store);
+    VPMUClassSet classes = access_line(models, address, mmu_idx, access);
 
     /* It misses once, even if both of its lines do. */
     if ((address ^ last) > models->data.line_mask) {
-        classes |= access_line(models, last, mmu_idx, is_store);
+        classes |= access_line(models, last, mmu_idx, access);
     }
     if (sampler_cpu(cs)->insn) {
         sample_access(cs, address, last, info, classes);
@@ -230,8 +292,7 @@ static __attribute__((noinline))
 void access_missed(CPUState *cs, vaddr address, uint32_t info,
                    uintptr_t retaddr)
 {
-    VPMUAccess access = FIELD_EX32(info, ACCESS, IS_STORE) ? VPMU_ACCESS_STORE
-                                                           : VPMU_ACCESS_LOAD;
+    VPMUAccess access = FIELD_EX32(info, ACCESS, KIND);
 
     count_access(cs, address, info,
                  vpmu_models_missed(&models_cpu(cs)->models, address, access),
@@ -251,6 +312,7 @@ void HELPER(vpmu_access)(CPUArchState *env, uint64_t address, uint32_t info)
         return;
     }
     if ((address ^ last) > side->line_mask || sampler_cpu(cs)->insn ||
+        models_cpu(cs)->models.directory ||
         !vpmu_side_knows(side, address, mmu_idx)) {
         access_fully(cs, address, info, GETPC());
     } else if (!vpmu_side_hits(side, address, token)) {
@@ -258,24 +320,27 @@ void HELPER(vpmu_access)(CPUArchState *env, uint64_t address, uint32_t info)
     }
 }
 
-/* The PC is in the instruction's page, but perhaps not at it. */
-static inline void observe_in(CPUState *cs, const VPMUInsn *insn,
+/* As observe(), for what @insn has caused. */
+static inline bool observe_in(CPUState *cs, const VPMUInsn *insn,
                               VPMUClassSet classes)
 {
-    if (observe(cs, insn->context, classes)) {
-        VPMUOrigin *origin = &models_cpu(cs)->origin;
-
-        origin->pc = (origin->pc & TARGET_PAGE_MASK) | insn->page_offset;
+    if (likely(!observe(cs, insn->context, classes))) {
+        return false;
     }
+    set_origin_offset(cs, insn->page_offset);
+    models_cpu(cs)->op.insn_classes = insn->classes;
+    return true;
 }
 
 void vpmu_tcg_accessed(CPUState *cs, vaddr address, vaddr size,
-                       unsigned mmu_idx, bool is_store)
+                       unsigned mmu_idx, bool loads, bool stores)
 {
     TCGModelsCpu *m = models_cpu(cs);
     unsigned bits = m->models.data.line_bits;
     const VPMUInsn *insn = cs->vpmu.insn;
     const VPMUInsn *sample = sampler_cpu(cs)->insn;
+    VPMUToldAccess kind = !stores ? VPMU_TOLD_LOAD :
+                          loads ? VPMU_TOLD_UPDATE : VPMU_TOLD_STORE;
 
     /* A table walk is no access of the instruction's. */
     if (m->translating || !size || !m->models.running) {
@@ -283,23 +348,48 @@ void vpmu_tcg_accessed(CPUState *cs, vaddr address, vaddr size,
     }
     for (vaddr line = address >> bits; line <= (address + size - 1) >> bits;
          line++) {
+        vaddr start = MAX(line << bits, address);
         VPMUClassSet classes;
 
         if (vpmu_timing_runs(vpmu_tcg_cpu(cs))) {
-            vpmu_timing_accessed(cs, MAX(line << bits, address), mmu_idx,
-                                 is_store);
+            vpmu_timing_accessed(cs, start, mmu_idx, kind);
             continue;
         }
-        classes = access_line(&m->models, line << bits, mmu_idx, is_store);
+        classes = access_line(&m->models, start, mmu_idx,
+                              vpmu_told_access(kind));
         if (sample && sample == insn) {
-            vpmu_tcg_note_sampled_access(cs, address, mmu_idx, classes);
+            note_sampled_access(cs, address, mmu_idx, classes);
         } else if (sample) {
-            *vpmu_recent_line(&m->models.data, line << bits) = 0;
+            *vpmu_recent_line(&m->models.data, start) = 0;
         }
         /* With no instruction, this is the delivery of an interrupt. */
-        if (insn) {
-            observe_in(cs, insn, classes);
+        if (insn && observe_in(cs, insn, classes)) {
+            note_overflowing_access(cs, start, mmu_idx, classes);
         }
+    }
+}
+
+void HELPER(vpmu_misaligned)(CPUArchState *env, uint64_t address,
+                             const void *insn, uint32_t info)
+{
+    CPUState *cs = env_cpu(env);
+    bool is_store = FIELD_EX32(info, MISALIGNED, IS_STORE);
+    vaddr last = address + FIELD_EX32(info, MISALIGNED, SIZE) - 1;
+    vaddr crossed = address ^ last;
+    VPMUClassSet classes = VPMU_IS(UNALIGNED_LOAD) << is_store;
+
+    if (!(address & FIELD_EX32(info, MISALIGNED, MASK))) {
+        return;
+    }
+    if (crossed > models_cpu(cs)->models.data.line_mask) {
+        classes |= VPMU_IS(SPLIT_LOAD) << is_store;
+    }
+    if (crossed > VPMU_PAGE_OFFSET && !is_store) {
+        classes |= VPMU_IS(PAGE_SPLIT_LOAD);
+    }
+    if (observe_in(cs, insn, classes)) {
+        note_overflowing_access(cs, address,
+                                FIELD_EX32(info, MISALIGNED, MMU_IDX), classes);
     }
 }
 
@@ -325,8 +415,12 @@ void HELPER(vpmu_fetch)(CPUArchState *env, const void *tb, uint32_t info,
     vaddr pc = vpmu_target_pc(env);
     vaddr last = pc + FIELD_EX32(info, FETCH, SIZE) - 1;
     bool repeat = is_repeat(&m->repeated_fetch[context], pc);
+    bool near = sampler_cpu(cs)->near;
     bool overflow = false;
 
+    if (near) {
+        vpmu_tcg_sampler_enter(cs, tb, pc);
+    }
     for (vaddr line = pc >> bits; line <= last >> bits; line++) {
         VPMUClassSet classes;
 
@@ -335,10 +429,13 @@ void HELPER(vpmu_fetch)(CPUArchState *env, const void *tb, uint32_t info,
         }
         classes = fetch_line(&m->models, line << bits, context, token);
         overflow |= !repeat && observe(cs, context, classes);
+        if (near) {
+            vpmu_tcg_sampler_missed(cs, tb, line << bits, classes);
+        }
         token += VPMU_CODE_TOKEN_STEP;
     }
-    if (sampler_cpu(cs)->near) {
-        vpmu_tcg_sampler_enter(cs, tb, pc);
+    if (near) {
+        vpmu_tcg_sampler_fetched(cs, tb, pc);
     }
     if (overflow) {
         expect_repeat(&m->models.code, &m->repeated_fetch[context], pc);
@@ -353,12 +450,17 @@ void HELPER(vpmu_mispredicted)(CPUArchState *env, const void *branch)
     CPUState *cs = env_cpu(env);
     VPMUCpu *vc = vpmu_cpu(cs);
     TCGModelsCpu *m = models_cpu(cs);
+    VPMUClassSet kinds = VPMU_CLASS_RANGE(COND_TAKEN_MISS, INDIRECT_CALL_MISS);
+    VPMUClassSet classes =
+        vpmu_conditional_miss(m->models.predictor.history & 1);
 
     m->backlog.allowance[insn->context] = 0;
-    observe_in(cs, insn, VPMU_IS(COND_MISS));
-    if (vc->sampler || vpmu_flow_has_listener(&vc->flow)) {
+    observe_in(cs, insn, classes);
+    if (vc->sampler || vpmu_flow_has_listener(&vc->flow) ||
+        (vc->classes & kinds) ||
+        (vpmu_tcg_cpu(cs)->described & VPMU_IS(COND_MISS))) {
         vc->flow.mispredicted = true;
-        m->mispredicted = VPMU_IS(COND_MISS);
+        m->mispredicted = classes;
     } else {
         vpmu_backlog_allow(&m->backlog, insn->context);
     }
@@ -373,7 +475,12 @@ void HELPER(vpmu_branch)(CPUArchState *env, uint32_t info)
 
     vpmu_cpu(cs)->flow.mispredicted = classes;
     models_cpu(cs)->mispredicted = classes;
-    observe(cs, FIELD_EX32(info, BRANCH, CONTEXT), classes);
+    if (observe(cs, FIELD_EX32(info, BRANCH, CONTEXT), classes) &&
+        models_cpu(cs)->backlog.is_precise) {
+        /* The PC has moved on, but the flow knows where the block began. */
+        models_cpu(cs)->origin.pc = vpmu_cpu(cs)->flow.block;
+        set_origin_offset(cs, FIELD_EX32(info, BRANCH, OFFSET));
+    }
 }
 
 /* A timing model must first have made the accesses that came before. */

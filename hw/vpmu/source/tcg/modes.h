@@ -20,10 +20,13 @@ typedef enum VPMUInstrument {
     VPMU_INSTRUMENT_TIMING = VPMU_MODELS,
     /* That can stop it before any instruction, for a sample. */
     VPMU_INSTRUMENT_STEPS,
-    /* A block charges its budgets for instructions, branches or accesses. */
+    /* A block charges its budgets for each of these four groups of classes. */
     VPMU_INSTRUMENT_INSNS,
     VPMU_INSTRUMENT_BRANCHES,
     VPMU_INSTRUMENT_ACCESSES,
+    VPMU_INSTRUMENT_MIX,
+    /* It tests the alignment of its accesses. */
+    VPMU_INSTRUMENT_ALIGNMENT,
     /* It reports its branch to those who follow the control flow. */
     VPMU_INSTRUMENT_FLOW,
     /* It tells the profiler as it starts. */

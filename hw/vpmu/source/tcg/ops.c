@@ -249,6 +249,22 @@ bool vpmu_ops_writes_back(VPMUMemoryOp load, VPMUMemoryOp store)
     return true;
 }
 
+VPMUMemoryOp vpmu_ops_last_access(VPMUMemoryOp access)
+{
+    VPMUMemoryOp next = vpmu_ops_next_access(access.op);
+
+    for (const TCGOp *op = access.op; next.op; op = next_op(op)) {
+        if (tcg_op_defs[op->opc].flags & TCG_OPF_BB_END) {
+            break;
+        }
+        if (op == next.op) {
+            access = next;
+            next = vpmu_ops_next_access(access.op);
+        }
+    }
+    return access;
+}
+
 /*
  * A TEMP_EBB dies at a label, so none may be read after it that was written
  * before.  None outlives its instruction.  A build with --enable-debug-tcg

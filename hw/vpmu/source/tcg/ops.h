@@ -70,6 +70,9 @@ TCGv_i64 vpmu_ops_gen_address(VPMUMemoryOp access);
 /* Whether @store puts back what @load has read, and so can only hit. */
 bool vpmu_ops_writes_back(VPMUMemoryOp load, VPMUMemoryOp store);
 
+/* The last access of its instruction that always follows @access, or itself. */
+VPMUMemoryOp vpmu_ops_last_access(VPMUMemoryOp access);
+
 /* Whether a label may be set where ops are now emitted. */
 bool vpmu_ops_may_branch(void);
 

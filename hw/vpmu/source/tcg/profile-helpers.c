@@ -76,7 +76,7 @@ static void count_modelled(TCGProfileCpu *p, VPMUTimedCpu *model)
     VPMUStack *stack = p->stack;
 
     p->cycles = cycles;
-    VPMU_FOREACH_BIT(cls, pipeline->unread_classes) {
+    VPMU_FOREACH_CLASS(cls, pipeline->unread_classes) {
         for (VPMUCost cost = 0; cost < VPMU_COSTS; cost++) {
             costs.of[cost] += miss_classes[cost] >> cls & 1
                               ? pipeline->unread[cls] : 0;

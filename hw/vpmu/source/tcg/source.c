@@ -8,6 +8,7 @@
 
 #include "qemu/osdep.h"
 #include "cpu.h"
+#include "accel/tcg/internal-common.h"
 #include "exec/cpu-common.h"
 #include "hw/vpmu/target.h"
 #include "hw/vpmu/tcg-hooks.h"
@@ -25,6 +26,9 @@
  */
 #define LINGER (VPMU_MAX_BUDGET / 2)
 
+/* For a short block that must run next, and then return to the main loop. */
+#define PIECE_CFLAGS (CF_NOIRQ | CF_NO_GOTO_TB | CF_NO_GOTO_PTR)
+
 QEMU_BUILD_BUG_ON(CF_VPMU_MASK != (VPMU_MODES - 1) << CF_VPMU_SHIFT);
 
 static uint32_t instruments_for(const VPMUCpu *vc, VPMUClassSet classes)
@@ -36,17 +40,23 @@ static uint32_t instruments_for(const VPMUCpu *vc, VPMUClassSet classes)
     }
 
     /* The predictor learns the kind of a branch from its class. */
-    if ((classes & VPMU_INSN_CLASS_MASK & ~VPMU_IS(INSN)) ||
+    if ((classes & VPMU_CLASS_RANGE(COND_NOT_TAKEN, INTEGER_DIVIDE)) ||
         (instruments & VPMU_RUNS(PREDICTOR))) {
         instruments |= VPMU_WITH(BRANCHES);
     }
-    if (classes & VPMU_IS_ACCESS) {
+    if (classes & (VPMU_IS_ACCESS | VPMU_IS(LOCKED))) {
         instruments |= VPMU_WITH(ACCESSES);
+    }
+    if (classes & VPMU_MIX_CLASS_MASK) {
+        instruments |= VPMU_WITH(MIX);
+    }
+    if (classes & VPMU_IS_MISALIGNED) {
+        instruments |= VPMU_WITH(ALIGNMENT);
     }
     if (instruments || (classes & VPMU_IS(INSN))) {
         instruments |= VPMU_WITH(INSNS);
     }
-    return instruments;
+    return vpmu_tcg_sharing_complete(vc, instruments);
 }
 
 /* A listener is told which branches were mispredicted. */
@@ -74,7 +84,27 @@ static uint32_t sampler_instruments(const VPMUCpu *vc)
         return 0;
     }
     return VPMU_WITH(BRANCHES) |
-           instruments_for(vc, VPMU_MISS_CLASS_MASK & ~VPMU_IS(ITLB_MISS));
+           instruments_for(vc, VPMU_IS_MISPREDICT | VPMU_DATA_MISS_CLASS_MASK);
+}
+
+/* This also notes what the precise counters want described. */
+static uint32_t precise_instruments(VPMUCpu *vc)
+{
+    TCGSourceCpu *t = vc->source_state;
+    VPMUClassSet counted = 0;
+
+    t->described = 0;
+    VPMU_FOREACH_BIT(i, vc->bank.live) {
+        const VPMUCounter *counter = &vc->counters[i];
+
+        if (counter->is_precise) {
+            counted |= counter->selector.classes;
+            t->described |= counter->described;
+        }
+    }
+    /* Only the flow knows where an indirect branch has come from. */
+    return (t->described ? instruments_for(vc, t->described) : 0) |
+           (counted & VPMU_BRANCH_MISS_CLASS_MASK ? VPMU_WITH(FLOW) : 0);
 }
 
 static uint32_t timing_instruments(const VPMUCpu *vc)
@@ -136,6 +166,15 @@ static void set_instruments(VPMUCpu *vc, uint32_t instruments)
     }
 }
 
+/* Starts the time for which @instruments linger again, and returns them. */
+static uint32_t renew(TCGSourceCpu *t, uint32_t instruments)
+{
+    VPMU_FOREACH_BIT(i, instruments) {
+        t->needed_until[i] = t->ledger.retired;
+    }
+    return instruments;
+}
+
 static uint32_t expired_instruments(const TCGSourceCpu *t)
 {
     uint32_t expired = 0;
@@ -143,18 +182,27 @@ static uint32_t expired_instruments(const TCGSourceCpu *t)
     VPMU_FOREACH_BIT(i, t->instruments & ~t->needed) {
         expired |= (t->ledger.retired - t->needed_until[i] > LINGER) << i;
     }
+    /* Coherent caches stop all at once, or not at all. */
+    if (t->m.models.directory && (~expired & VPMU_RUNS_CACHES)) {
+        expired &= ~VPMU_RUNS_CACHES;
+    }
     return expired;
 }
 
 static VpmuQuality tcg_source_quality(const VPMUState *s,
                                       const VPMUSelector *selector)
 {
+    VPMUQualifiers qualifiers = selector->qualifiers;
     /* A miss belongs to no cycle, so only a mask of 1 has a meaning. */
-    bool by_cycle = selector->qualifiers.edge || selector->qualifiers.invert ||
-                    selector->qualifiers.threshold > 1;
+    bool by_cycle = qualifiers.edge || qualifiers.invert ||
+                    qualifiers.threshold > 1;
+    bool is_miss = (selector->classes | selector->unless) &
+                   (VPMU_MISS_CLASS_MASK | VPMU_IS_MISALIGNED);
 
     if (selector->event == VPMU_EVENT_UNSUPPORTED ||
-        ((selector->classes & VPMU_MISS_CLASS_MASK) && by_cycle)) {
+        (is_miss && by_cycle && !selector->timed) ||
+        (selector->event == VPMU_EVENT_FLOPS &&
+         (by_cycle || qualifiers.threshold))) {
         return VPMU_QUALITY_UNSUPPORTED;
     }
     return selector->event < VPMU_FIRST_HARDWARE_EVENT && !selector->timed
@@ -163,9 +211,13 @@ static VpmuQuality tcg_source_quality(const VPMUState *s,
 
 static bool tcg_source_init(VPMUState *s, Error **errp)
 {
+    static VPMUEventTable events;
     g_autoptr(GError) error = NULL;
     VPMUGeometry of_cpu = {};
 
+    events = *s->shape.events;
+    events.for_tcg = true;
+    s->shape.events = &events;
     if (vpmu_is_timed(s)) {
         of_cpu = s->timing.core.geometry;
         vpmu_modes_exclude(&vpmu_tcg_modes, VPMU_WITH_MODELS);
@@ -197,7 +249,10 @@ static void settle_model_overflow(VPMUCpu *vc, TCGSourceCpu *t)
     /* A register read can bring us here in mid-block, which -icount forbids. */
     vc->cs->neg.can_do_io = true;
     vc->origin = t->m.origin;
+    t->m.is_settling = true;
     t->interrupt_raised |= vpmu_backlog_settle(&t->m.backlog, &vc->bank);
+    t->m.is_settling = false;
+    t->m.op = (VPMUOperation) {};
     vc->cs->neg.can_do_io = could_do_io;
     vpmu_ledger_revoke(&t->ledger);
 }
@@ -234,12 +289,11 @@ static void tcg_source_commit(VPMUCpu *vc, bool by_insn)
     /* A register write must be the last instruction of its block. */
     assert(!by_insn || !cs->vpmu.insn || cs->vpmu.insn->left == 1);
 
-    VPMU_FOREACH_BIT(i, t->needed | wanted) {
-        t->needed_until[i] = t->ledger.retired;
-    }
+    renew(t, t->needed | wanted);
     vc->classes = vpmu_banks_classes(&vc->bank);
     t->needed = instruments_for(vc, vc->classes) | flow_instruments(vc) |
-                sampler_instruments(vc) | timing_instruments(vc);
+                sampler_instruments(vc) | precise_instruments(vc) |
+                timing_instruments(vc);
     if (vc->sampler) {
         /* A handler must not run on the budget for the block with a sample. */
         vc->classes |= VPMU_IS(EXCEPTION);
@@ -250,6 +304,7 @@ static void tcg_source_commit(VPMUCpu *vc, bool by_insn)
     }
     vpmu_tcg_sampler_commit(vc);
     wanted |= t->needed;
+    wanted |= renew(t, vpmu_tcg_sharing_commit(vc, wanted));
     if (wanted & ~instruments) {
         set_instruments(vc, instruments | wanted);
     }
@@ -313,8 +368,7 @@ static void run_next_piece(VPMUCpu *vc, TCGSourceCpu *t)
     vc->origin = t->lead_origin;
     t->lead -= length;
     t->piece_end = t->ledger.retired + length;
-    vc->cs->cflags_next_tb = t->lead_cflags | length |
-                             CF_NOIRQ | CF_NO_GOTO_TB | CF_NO_GOTO_PTR;
+    vc->cs->cflags_next_tb = t->lead_cflags | length | PIECE_CFLAGS;
 }
 
 void vpmu_tcg_returned(CPUState *cs, bool by_longjmp)
@@ -339,6 +393,13 @@ void vpmu_tcg_settle(CPUState *cs)
     VPMUCpu *vc = vpmu_cpu(cs);
     TCGSourceCpu *t = vc->source_state;
 
+    if (t->m.must_finish) {
+        /* It was admitted and then refunded, so it needs no budget. */
+        t->m.must_finish = false;
+        cs->cflags_next_tb = (curr_cflags(cs) & ~CF_COUNT_MASK) | 1 |
+                             PIECE_CFLAGS;
+        return;
+    }
     settle(vc);
     /* If it has not been delivered by now, it did not retire. */
     t->sampler.insn = NULL;
@@ -411,6 +472,7 @@ bool vpmu_tcg_refused(CPUState *cs, const TranslationBlock *tb)
         return true;
     }
 
+    renew(t, vpmu_tcg_sharing_renew(vc));
     if (expired_instruments(t)) {
         set_instruments(vc, t->instruments & ~expired_instruments(t));
         vpmu_ledger_revoke(&t->ledger);
@@ -421,6 +483,11 @@ bool vpmu_tcg_refused(CPUState *cs, const TranslationBlock *tb)
     t->lead = vpmu_ledger_grant(&t->ledger, &vc->bank, tb->vpmu_insns);
     if (vc->sampler) {
         vpmu_tcg_sampler_grant(vc, tb);
+    } else if (t->lead && t->described && !vpmu_timing_runs(t)) {
+        t->sampler.op.classes = 0;
+        vpmu_tcg_sampler_aim(vc, tb, t->lead - 1);
+    } else {
+        t->sampler.near = false;
     }
     trace_vpmu_tcg_grant(cs->cpu_index, tb->vpmu_insns->context, t->lead);
     if (t->lead) {
@@ -449,4 +516,6 @@ const VPMUSource vpmu_source_tcg = {
     .reset = vpmu_tcg_models_reset,
     .retired = tcg_source_retired,
     .cycles = tcg_source_cycles,
+    .operation = vpmu_tcg_operation,
+    .translate = vpmu_tcg_translate,
 };

@@ -21,7 +21,8 @@
 /* The argument of HELPER(vpmu_branch) */
 FIELD(BRANCH, NEXT, 0, 12)
 FIELD(BRANCH, CLASS, 12, 4)
-FIELD(BRANCH, CONTEXT, 16, VPMU_CONTEXT_BITS)
+FIELD(BRANCH, OFFSET, 16, 12)
+FIELD(BRANCH, CONTEXT, 28, VPMU_CONTEXT_BITS)
 
 /* The argument of HELPER(vpmu_fetch) */
 FIELD(FETCH, SIZE, 0, 16)
@@ -29,13 +30,20 @@ FIELD(FETCH, CONTEXT, 16, VPMU_CONTEXT_BITS)
 
 /* The argument of HELPER(vpmu_access) */
 FIELD(ACCESS, MMU_IDX, 0, 8)
-FIELD(ACCESS, SIZE_LESS_1, 8, 8)
-FIELD(ACCESS, IS_STORE, 16, 1)
+FIELD(ACCESS, SIZE_LESS_1, 8, 7)
+/* A VPMUAccess */
+FIELD(ACCESS, KIND, 15, 2)
 /* Its instruction has made none before. */
 FIELD(ACCESS, IS_FIRST, 17, 1)
 /* Its instruction's VPMUInsn.left */
 FIELD(ACCESS, LEFT, 18, 10)
 FIELD(ACCESS, CONTEXT, 28, VPMU_CONTEXT_BITS)
+
+/* The argument of HELPER(vpmu_misaligned) */
+FIELD(MISALIGNED, MMU_IDX, 0, 8)
+FIELD(MISALIGNED, SIZE, 8, 8)
+FIELD(MISALIGNED, MASK, 16, 8)
+FIELD(MISALIGNED, IS_STORE, 24, 1)
 
 typedef struct TCGModelsCpu {
     /* What was counted already, and has been unwound for its interrupt. */
@@ -43,6 +51,12 @@ typedef struct TCGModelsCpu {
     vaddr repeated_fetch[VPMU_CONTEXTS];
     /* Of the observation that overflows a counter. */
     VPMUOrigin origin;
+    /* For a precise counter: what is known of that one's instruction. */
+    VPMUOperation op;
+    /* That instruction has been unwound, and must run before the overflow. */
+    bool must_finish;
+    /* The counters are being told of it. */
+    bool is_settling;
     bool translating;
     /* Translating now could disturb an exception, so pages stay unknown. */
     bool must_not_translate;
@@ -57,8 +71,10 @@ typedef struct TCGSamplerCpu {
     uint64_t counted;
     /* From there to its next sample; 0 if what runs now does not count. */
     uint64_t distance;
-    /* That may be in the next block. */
+    /* That, or a lead's last instruction, may be in the next block. */
     bool near;
+    /* It is the one that follows when ledger.retired has this value. */
+    uint64_t wanted;
     /* It is this, in the block that is running. */
     const VPMUInsn *insn;
     VPMUOperation op;
@@ -71,6 +87,14 @@ typedef enum TCGSampleState {
     TCG_SAMPLE_BEHIND,
 } TCGSampleState;
 
+/* The instruction that the pipeline has run last, by itself. */
+typedef struct TCGTimedInsn {
+    vaddr pc;
+    VPMUInsnClasses classes;
+    VPMUTime dispatched;
+    VPMUInsnReport report;
+} TCGTimedInsn;
+
 typedef struct TCGTimingCpu {
     /* No counter of the current context overflows before this. */
     VPMUTime deadline;
@@ -81,6 +105,7 @@ typedef struct TCGTimingCpu {
     /* The sampled instruction, if it is a branch, has been taken. */
     bool taken;
     TCGSampleState sample_state;
+    TCGTimedInsn last;
     /* Where the guest would go on, if it has left its blocks; or anywhere. */
     vaddr expected_pc;
     /* While the model drives the clock: when a timer may be due. */
@@ -112,6 +137,15 @@ typedef struct TCGProfileCpu {
     unsigned counting_contexts;
 } TCGProfileCpu;
 
+typedef struct TCGSharingCpu {
+    /* It needs the caches for itself, and not only for the others' sake. */
+    bool needs;
+    /* The value of TCGSharing.renewals that it has last seen. */
+    unsigned renewals;
+    /* It has been asked to start its caches, and has not yet heard. */
+    bool invited;
+} TCGSharingCpu;
+
 typedef struct TCGSourceCpu {
     /* First, so that the rest is near the VPMUCpu. */
     TCGTimingCpu timing;
@@ -121,6 +155,9 @@ typedef struct TCGSourceCpu {
     uint32_t needed;
     /* The value of ledger.retired when each was last needed. */
     uint64_t needed_until[VPMU_INSTRUMENTS];
+    /* The live counters' VPMUCounter.described, together. */
+    VPMUClassSet described;
+    TCGSharingCpu sharing;
     /* An overflow has raised an interrupt, which is perhaps not yet taken. */
     bool interrupt_raised;
 
@@ -180,9 +217,13 @@ void vpmu_tcg_models_attach(VPMUCpu *vc);
 void vpmu_tcg_models_detach(VPMUCpu *vc);
 void vpmu_tcg_models_reset(VPMUCpu *vc);
 
-/* Adds an access to @address to the sample, unless that has one. */
-void vpmu_tcg_note_sampled_access(CPUState *cs, vaddr address, unsigned mmu_idx,
-                                  VPMUClassSet classes);
+/* Adds an access to @address to @op, unless that has one. */
+void vpmu_tcg_note_access(CPUState *cs, VPMUOperation *op, vaddr address,
+                          unsigned mmu_idx);
+
+/* For VPMUSource.translate */
+bool vpmu_tcg_translate(VPMUCpu *vc, vaddr address, unsigned mmu_idx,
+                        MMUAccessType type, hwaddr *physical);
 
 /* Ends the chain of blocks, so that the main loop sees to an overflow. */
 void vpmu_tcg_leave_for_overflow(CPUState *cs);
@@ -194,7 +235,34 @@ void vpmu_tcg_sampler_sync(VPMUCpu *vc);
 void vpmu_tcg_sampler_grant(VPMUCpu *vc, const TranslationBlock *tb);
 void vpmu_tcg_sampler_commit(VPMUCpu *vc);
 
-/* While a sample is near: @tb has been charged and fetched, at @pc. */
+/* Has the instruction number @index of @tb, which runs next, observed. */
+void vpmu_tcg_sampler_aim(VPMUCpu *vc, const TranslationBlock *tb,
+                          unsigned index);
+
+/* While a sample is near: @tb has been charged, at @pc; and then fetched. */
 void vpmu_tcg_sampler_enter(CPUState *cs, const TranslationBlock *tb, vaddr pc);
+void vpmu_tcg_sampler_fetched(CPUState *cs, const TranslationBlock *tb,
+                              vaddr pc);
+
+/* Between those two: fetching the line at @address has caused @classes. */
+void vpmu_tcg_sampler_missed(CPUState *cs, const TranslationBlock *tb,
+                             vaddr address, VPMUClassSet classes);
+
+/* For VPMUSource.operation */
+void vpmu_tcg_operation(VPMUCpu *vc, VPMUOperation *op);
+
+/* sharing.c */
+
+void vpmu_tcg_sharing_attach(VPMUCpu *vc);
+void vpmu_tcg_sharing_detach(VPMUCpu *vc);
+
+/* Returns @instruments, with all that coherent caches need along with them. */
+uint32_t vpmu_tcg_sharing_complete(const VPMUCpu *vc, uint32_t instruments);
+
+/* @vc needs @instruments.  Returns those that the other vCPUs need of it. */
+uint32_t vpmu_tcg_sharing_commit(VPMUCpu *vc, uint32_t instruments);
+
+/* Between blocks: has the others start their caches.  Returns as above. */
+uint32_t vpmu_tcg_sharing_renew(VPMUCpu *vc);
 
 #endif

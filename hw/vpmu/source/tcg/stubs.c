@@ -19,6 +19,11 @@ bool vpmu_tcg_gen_wants_classes(const DisasContextBase *db)
     return false;
 }
 
+bool vpmu_tcg_gen_wants_mix(const DisasContextBase *db)
+{
+    return false;
+}
+
 bool vpmu_tcg_gen_wants_flushes(const DisasContextBase *db)
 {
     return false;
@@ -42,11 +47,28 @@ void vpmu_gen_classes(DisasContextBase *db, struct TCGTemp *pc,
 {
 }
 
+void vpmu_gen_counted_classes(DisasContextBase *db, struct TCGTemp *pc,
+                              uint64_t classes)
+{
+}
+
+void vpmu_gen_mix(DisasContextBase *db, const struct VPMUMix *mix)
+{
+}
+
 void vpmu_gen_waypoint(DisasContextBase *db)
 {
 }
 
 void vpmu_tcg_gen_outcome(DisasContextBase *db, bool taken)
+{
+}
+
+void vpmu_tcg_gen_executed(DisasContextBase *db)
+{
+}
+
+void vpmu_tcg_gen_skipped(DisasContextBase *db)
 {
 }
 
@@ -89,7 +111,7 @@ void vpmu_tcg_gen_flush(VPMUFlush what, struct TCGv_i64_d *address,
 }
 
 void vpmu_tcg_accessed(CPUState *cs, vaddr address, vaddr size,
-                       unsigned mmu_idx, bool is_store)
+                       unsigned mmu_idx, bool loads, bool stores)
 {
 }
 

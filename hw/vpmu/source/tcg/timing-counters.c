@@ -64,7 +64,10 @@ static VPMUTime deadline_for(const VPMUCpu *vc, const VPMUCounter *counter,
 /* Those who hear of single branches or accesses cannot do with estimates. */
 static bool needs_detail(const VPMUCpu *vc, const VPMUPipeline *p)
 {
+    const TCGSourceCpu *t = vc->source_state;
+
     return p->slack < MAX_SAMPLING_PERIOD || vc->sampler || vc->profile ||
+           t->described ||
            vpmu_flow_has_listener(&vc->flow) ||
            (vc->flow.tracer && vc->flow.tracer->counts_cycles);
 }

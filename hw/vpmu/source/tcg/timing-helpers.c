@@ -22,8 +22,6 @@
 #include "exec/helper-proto.h.inc"
 #undef HELPER_H
 
-#define DATA_WALKS (VPMU_IS(DTLB_LOAD_MISS) | VPMU_IS(DTLB_STORE_MISS))
-
 /* A fetch, a load and a store can each miss at several levels. */
 #define MISSES_PER_INSN 12
 
@@ -37,24 +35,59 @@ static unsigned number_of(const VPMUTimedCpu *model, const VPMUInsn *insn)
     return model->block->uops->length - insn->left;
 }
 
-static void describe_sample(CPUState *cs, TCGSourceCpu *t, VPMUTime dispatched)
+static void describe(CPUState *cs, const VPMUInsnReport *report,
+                     VPMUTime dispatched, VPMUOperation *op)
 {
-    const VPMUPipeline *p = &t->timing.model.pipeline;
-    const VPMUInsnReport *report = &p->report;
-    VPMUOperation *op = &t->sampler.op;
-
     op->classes |= report->classes & VPMU_DATA_MISS_CLASS_MASK;
     if (report->accessed) {
-        vpmu_tcg_note_sampled_access(cs, report->address, report->space, 0);
+        vpmu_tcg_note_access(cs, op, report->address, report->space);
     }
     op->timed = true;
     if (report->has_run) {
         op->waiting = (report->issued - dispatched) / VPMU_CYCLE;
         op->executing = (report->done - report->issued) / VPMU_CYCLE;
     }
-    if (report->classes & DATA_WALKS) {
-        op->walking = p->memory.last_walk / VPMU_CYCLE;
+    op->walking = report->walk / VPMU_CYCLE;
+}
+
+void vpmu_timing_describe_last(CPUState *cs, vaddr pc, VPMUOperation *op)
+{
+    const TCGTimedInsn *last = &vpmu_tcg_cpu(cs)->timing.last;
+
+    if (last->pc == pc && last->classes) {
+        op->insn_classes = last->classes;
+        op->classes = last->report.classes & VPMU_CODE_MISS_CLASS_MASK;
+        describe(cs, &last->report, last->dispatched, op);
     }
+}
+
+/* Whether a counter that wants its instruction described may overflow now. */
+static bool runs_singly(CPUState *cs)
+{
+    const TCGSourceCpu *t = vpmu_tcg_cpu(cs);
+
+    return t->described && (t->timing.near || cs->vpmu.due);
+}
+
+/* An instruction's fetch is reported along with the one before it. */
+static void run_next_insn(TCGTimingCpu *timing)
+{
+    VPMUTimedCpu *model = &timing->model;
+    VPMUInsnReport *report = &model->pipeline.report;
+    const TCGTimedBlock *block = container_of(model->block, TCGTimedBlock,
+                                              timed);
+    VPMUClassSet own_fetch = report->classes & VPMU_CODE_MISS_CLASS_MASK;
+    TCGTimedInsn *last = &timing->last;
+
+    last->classes = block->tb->vpmu_insns[model->insns_done].classes;
+    last->dispatched = model->pipeline.group_start;
+    report->classes &= ~own_fetch;
+    vpmu_timed_run_to(model, model->insns_done + 1);
+    last->pc = model->last_pc;
+    last->report = *report;
+    *report = (VPMUInsnReport) { report->classes & VPMU_CODE_MISS_CLASS_MASK };
+    last->report.classes = (last->report.classes & ~report->classes) |
+                           own_fetch;
 }
 
 /* The sampled instruction, if it is among them, runs apart from the others. */
@@ -67,6 +100,9 @@ static void run_to(CPUState *cs, unsigned end)
     if (!model->block) {
         return;
     }
+    while (runs_singly(cs) && model->insns_done < end) {
+        run_next_insn(&t->timing);
+    }
     sample = t->sampler.insn ? number_of(model, t->sampler.insn) : UINT_MAX;
     if (sample <= end && t->timing.sample_state == TCG_SAMPLE_AHEAD) {
         vpmu_timed_run_to(model, sample);
@@ -77,7 +113,7 @@ static void run_to(CPUState *cs, unsigned end)
         VPMUTime dispatched = model->pipeline.group_start;
 
         vpmu_timed_run_to(model, sample + 1);
-        describe_sample(cs, t, dispatched);
+        describe(cs, &model->pipeline.report, dispatched, &t->sampler.op);
         t->timing.sample_state = TCG_SAMPLE_BEHIND;
     }
     vpmu_timed_run_to(model, end);
@@ -99,7 +135,7 @@ void vpmu_timing_finish(CPUState *cs)
     if (!model->block) {
         return;
     }
-    if (t->sampler.insn) {
+    if (t->sampler.insn || runs_singly(cs)) {
         run_to(cs, model->block->uops->length);
         t->timing.taken = pc != model->pc + model->block->uops->size;
     }
@@ -136,13 +172,12 @@ void vpmu_timing_leave(CPUState *cs)
 }
 
 void vpmu_timing_accessed(CPUState *cs, vaddr address, unsigned mmu_idx,
-                          bool is_store)
+                          VPMUToldAccess kind)
 {
     /* With no instruction, this is the delivery of an interrupt. */
     if (cs->vpmu.insn) {
         vpmu_timing_catch_up(cs);
-        vpmu_timed_tell(model_of(cs), address, mmu_idx,
-                        is_store ? VPMU_TOLD_STORE : VPMU_TOLD_LOAD, false);
+        vpmu_timed_tell(model_of(cs), address, mmu_idx, kind, false);
     }
 }
 
@@ -205,6 +240,9 @@ void HELPER(vpmu_timing_enter)(CPUArchState *env, void *opaque)
     timing->expected_pc = VPMU_ANYWHERE;
     timing->has_repeated = false;
     timing->sample_state = TCG_SAMPLE_AHEAD;
+    if (t->described) {
+        model->pipeline.report = (VPMUInsnReport) {};
+    }
     vpmu_timed_begin(model, &block->timed, pc, vpmu_ledger_retired(&t->ledger),
                      MIN(timing->deadline, timing->timer), timing->deadline);
     timing->near = is_near(timing, block);

@@ -51,7 +51,10 @@ void vpmu_timing_abandon(CPUState *cs, const VPMUInsn *insn, bool retired);
 
 /* A helper of the running instruction accesses the line of @address. */
 void vpmu_timing_accessed(CPUState *cs, vaddr address, unsigned mmu_idx,
-                          bool is_store);
+                          VPMUToldAccess kind);
+
+/* Fills in @op, if the instruction at @pc has just run by itself. */
+void vpmu_timing_describe_last(CPUState *cs, vaddr pc, VPMUOperation *op);
 
 /* The guest has left its blocks, and may go on anywhere. */
 void vpmu_timing_leave(CPUState *cs);

@@ -13,11 +13,16 @@
 
 #include "qemu/osdep.h"
 #include "cpu.h"
+#include "hw/vpmu/events/mix.h"
 #include "hw/vpmu/source/tcg/block.h"
 #include "hw/vpmu/target.h"
 #include "hw/vpmu/tcg-hooks.h"
 #include "qemu/error-report.h"
 #include "qemu/queue.h"
+
+/* Those that need more of an instruction than vpmu_gen_counted_classes() */
+#define DETAILED_INSTRUMENTS \
+    (VPMU_WITH(FLOW) | VPMU_WITH(TIMING) | VPMU_WITH(PROFILE) | VPMU_WITH(MIX))
 
 VPMUModes vpmu_tcg_modes;
 
@@ -83,6 +88,11 @@ bool vpmu_tcg_gen_wants_classes(const DisasContextBase *db)
             VPMU_WITH(PROFILE));
 }
 
+bool vpmu_tcg_gen_wants_mix(const DisasContextBase *db)
+{
+    return block_of(db)->instruments & (VPMU_WITH(MIX) | VPMU_WITH(ALIGNMENT));
+}
+
 bool vpmu_tcg_gen_wants_flushes(const DisasContextBase *db)
 {
     return block_of(db)->instruments & (VPMU_WITH_MEMORY | VPMU_WITH(TIMING));
@@ -103,10 +113,11 @@ void vpmu_tcg_gen_insn_start(CPUState *cs, DisasContextBase *db)
     /* A conditional branch must end its block. */
     assert(!block->anchors.paths[false] && !block->anchors.paths[true]);
 
-    if (vpmu_tcg_gen_wants_classes(db) && vpmu_target.classifies &&
-        !vpmu_target.classifies(cs)) {
-        warn_report_once("vpmu: the guest runs an instruction set whose "
-                         "branches, loads and stores are not counted");
+    if ((block->instruments & DETAILED_INSTRUMENTS) && vpmu_target.describes &&
+        !vpmu_target.describes(cs)) {
+        warn_report_once("vpmu: the guest runs an instruction set of which "
+                         "only instructions, branches, loads and stores are "
+                         "counted; traces, timing and FLOPs leave it out");
     }
     *current_insn(db) = (VPMUInsn) {
         .classes = VPMU_IS(INSN),
@@ -120,20 +131,45 @@ void vpmu_tcg_gen_insn_start(CPUState *cs, DisasContextBase *db)
     block->anchors.insn_starts[db->num_insns - 1] = db->insn_start;
 }
 
-void vpmu_gen_classes(DisasContextBase *db, TCGTemp *pc, uint64_t classes)
+void vpmu_gen_counted_classes(DisasContextBase *db, TCGTemp *pc,
+                              uint64_t classes)
 {
     VPMUBlock *block = block_of(db);
 
     block->anchors.pc = pc;
-    block->reported |= classes & VPMU_IS_BRANCH;
-    block->infos[db->num_insns - 1].classes = classes;
     if (!(block->instruments & VPMU_WITH(BRANCHES))) {
         return;
     }
     if (!(block->instruments & VPMU_WITH(ACCESSES))) {
-        classes &= ~VPMU_IS_ACCESS;
+        classes &= ~(VPMU_IS_ACCESS | VPMU_IS(LOCKED));
     }
     current_insn(db)->classes |= classes;
+}
+
+void vpmu_gen_classes(DisasContextBase *db, TCGTemp *pc, uint64_t classes)
+{
+    VPMUBlock *block = block_of(db);
+
+    block->reported |= classes & VPMU_IS_BRANCH;
+    block->infos[db->num_insns - 1].classes = classes;
+    vpmu_gen_counted_classes(db, pc, classes);
+}
+
+void vpmu_gen_mix(DisasContextBase *db, const VPMUMix *mix)
+{
+    VPMUBlock *block = block_of(db);
+    VPMUInsn *insn = current_insn(db);
+
+    block->alignments[db->num_insns - 1] = mix->alignment;
+    if (!(block->instruments & VPMU_WITH(MIX))) {
+        return;
+    }
+    insn->classes |= mix->classes;
+    if (mix->weight) {
+        insn->classes |= VPMU_CLASS_BIT(mix->weighted);
+        insn->weighted = mix->weighted;
+        insn->extra_weight = mix->weight - 1;
+    }
 }
 
 void vpmu_gen_waypoint(DisasContextBase *db)
@@ -153,6 +189,28 @@ void vpmu_tcg_gen_outcome(DisasContextBase *db, bool taken)
         gen_adjust_budget(block, VPMU_CLASS_COND_TAKEN, -1);
     }
     block->anchors.paths[taken] = tcg_last_op();
+}
+
+void vpmu_tcg_gen_executed(DisasContextBase *db)
+{
+    if (current_insn(db)->classes & VPMU_IS_COND) {
+        vpmu_tcg_gen_outcome(db, true);
+    }
+}
+
+void vpmu_tcg_gen_skipped(DisasContextBase *db)
+{
+    VPMUBlock *block = block_of(db);
+    VPMUInsnClasses classes = current_insn(db)->classes;
+
+    if (block->anchors.paths[true]) {
+        vpmu_tcg_gen_outcome(db, false);
+        return;
+    }
+    VPMU_FOREACH_BIT(cls, classes & ~(VPMU_IS(INSN) | VPMU_IS_COND)) {
+        gen_adjust_budget(block, cls,
+                          cls == VPMU_CLASS_SKIPPED_BRANCH ? -1 : 1);
+    }
 }
 
 void vpmu_tcg_gen_restart(DisasContextBase *db)
@@ -255,6 +313,9 @@ void vpmu_tcg_gen_tb_end(DisasContextBase *db)
     gen_helper_brackets(block);
     if (block->instruments & VPMU_WITH_MEMORY) {
         vpmu_gen_memory_calls(block);
+    }
+    if (block->instruments & VPMU_WITH(ALIGNMENT)) {
+        vpmu_gen_alignment_tests(block);
     }
     if (block->instruments & VPMU_RUNS(PREDICTOR)) {
         vpmu_gen_prediction(block);

@@ -116,6 +116,20 @@ CASES = {case.name: case for case in (
     Case("timing-record", "perf record, timing=model",
          device=("timing=model",), script=_RECORD, check=evidence.sampled,
          session=[{"name": "cycles", "period": _BOOT_PERIOD}]),
+    Case("flops", "perf stat, FLOPs", device=(), only_on=X86_64,
+         script='perf stat -e instructions,fp_arith_inst_retired.scalar,'
+                'fp_arith_inst_retired.vector "$@"',
+         check=evidence.counted_flops),
+    Case("arm-flops", "perf stat, FLOPs", device=(), only_on=AARCH64,
+         script='perf stat -e instructions,r80c0,r80c1 "$@"',
+         check=evidence.counted_flops),
+    Case("precise", "perf record -e cycles:pp", device=(), only_on=X86_64,
+         script=_RECORD.replace("record", "record -e cycles:pp"),
+         check=evidence.sampled),
+    Case("mem", "perf mem record", device=(), only_on=X86_64,
+         script='perf mem record -o /tmp/perf.data "$@" && perf mem report '
+                '-i /tmp/perf.data --stdio --sort comm',
+         check=evidence.sampled_accesses),
     _tracing("pt", "intel_pt//", X86_64),
     _discarding("pt-null", "intel_pt//", X86_64),
     # With only its fair share of a vCPU, or two to serve, perf falls behind.

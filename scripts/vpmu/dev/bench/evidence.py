@@ -68,6 +68,13 @@ def counted_misses(run: Run) -> str:
     return f"{share:.1%} of L1 loads miss"
 
 
+def counted_flops(run: Run) -> str:
+    _count("instructions", run, run.steps)
+    # Only one workload has any.
+    flops = _count("(?:fp_arith_inst_retired.scalar|r80c1)", run, 0)
+    return f"{flops / 1e6:.0f} M FLOPs"
+
+
 def simulated(run: Run) -> str:
     output = run.output.replace(",", "")
     _number(r"Mispredicts: +(\d+)", output, 1, "mispredictions")
@@ -81,6 +88,12 @@ def sampled(run: Run) -> str:
     _number(r"of event '[^']*cycles.*\n# Event count \(approx.\): (\d+)",
             run.output, run.steps, "cycles sampled")
     samples = _number(rf"^ *(\d+) +{PROGRAM} *$", run.output, 1, "samples")
+    return f"{samples} samples"
+
+
+def sampled_accesses(run: Run) -> str:
+    samples = _number(rf"^ *[\d.]+% +(\d+) +{PROGRAM} *$", run.output, 1,
+                      "samples of accesses")
     return f"{samples} samples"
 
 

@@ -25,6 +25,7 @@ WORKLOADS = {workload.name: workload for workload in (
     Workload("text", "index, rank and compress a text", "text"),
     Workload("tables", "probe a hash table of 64 MiB", "tables"),
     Workload("pipes", "serve requests through pipes", "pipes"),
+    Workload("bodies", "move bodies under gravity", "bodies"),
     Workload("boot", "boot Linux, under an operator's session", None),
     Workload("text-2", "text, on two vCPUs at once", "text", vcpus=2),
 )}

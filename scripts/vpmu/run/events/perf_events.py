@@ -18,7 +18,7 @@ _CORE_PMU = re.compile(r"cpu|default_core|armv[89]_\w+")
 _GENERIC_TYPES = ("Hardware event", "Hardware cache event")
 # Where each term lies in a raw code.
 _SHIFTS = {"umask": 8, "edge": 18, "any": 21, "inv": 23, "cmask": 24}
-# Other terms are for PEBS and the like, which the guest's kernel refuses.
+# An event with another term needs a register of PEBS's, and is left out.
 _TERMS = {*_SHIFTS, "event", "period", "offcore_rsp"}
 
 
@@ -68,7 +68,9 @@ def parse(listing: bytes) -> list[Event]:
 
 def _values(terms: str) -> dict[str, int]:
     pairs = (term.partition("=") for term in terms.split(","))
-    return {name: int(value or "1", 0) for name, _, value in pairs}
+    # perf's older tables have "None" for a value of 0.
+    return {name: int(value or "1", 0) for name, _, value in pairs
+            if value != "None"}
 
 
 def _code(values: dict[str, int], is_arm: bool) -> int:

@@ -8,6 +8,7 @@
 #include "spe.h"
 #include "hw/vpmu/hwtrace/spe/operation-record.h"
 #include "internals.h"
+#include "vpmu/pmuv3.h"
 #include "vpmu/tcg/a64-classes.h"
 
 static VPMUSpeInterval interval_of(const SpeCpu *s)
@@ -25,6 +26,7 @@ static uint64_t distance(VPMUSampler *sampler)
     SpeCpu *s = container_of(sampler, SpeCpu, sampler);
     VPMUSpeInterval interval = interval_of(s);
 
+    s->sampled_el = arm_current_el(cpu_env(s->vc->cs));
     return spe_is_profiling(s) ? vpmu_spe_interval_distance(&interval) : 0;
 }
 
@@ -37,6 +39,7 @@ static void advance(VPMUSampler *sampler, uint64_t count,
 
     s->regs[SPE_PMSICR] = interval.count;
     s->random = interval.random;
+    pmuv3_count(s->vc, VPMU_EVENT_SAMPLE_POPULATION, s->sampled_el, count);
     if (op) {
         VPMUSpeRecord record = vpmu_spe_record_of(op,
                                                   vpmu_a64_classes(op->opcode));

@@ -166,9 +166,11 @@ void spe_submit(SpeCpu *s, const SpeSetting *setting, VPMUSpeRecord *record)
         spe_collide(s);
         return;
     }
+    pmuv3_count(s->vc, VPMU_EVENT_SAMPLES_TAKEN, record->el, 1);
     if (!vpmu_spe_passes(&filter, record)) {
         return;
     }
+    pmuv3_count(s->vc, VPMU_EVENT_SAMPLES_KEPT, record->el, 1);
     /* A record from the host comes late, perhaps too late for its buffer. */
     if (spe_is_stopped(s) || setting->owner != owner(s)) {
         spe_collide(s);
@@ -193,6 +195,7 @@ void spe_collide(SpeCpu *s)
 {
     s->regs[SPE_PMBSR] |= R_PMBSR_COLL_MASK;
     s->buffer.ring.lost += VPMU_SPE_RECORD_SIZE;
+    pmuv3_count(s->vc, VPMU_EVENT_SAMPLE_COLLISIONS, s->sampled_el, 1);
     report_loss(s);
 }
 

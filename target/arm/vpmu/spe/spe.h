@@ -78,6 +78,8 @@ struct SpeCpu {
     bool collides;
 
     VPMUSampler sampler;
+    /* The level of the instructions that it will next be told of. */
+    unsigned sampled_el;
     VPMUSpeBuffer buffer;
     VPMUVirtualBuffer memory;
     VPMUPpi interrupt;

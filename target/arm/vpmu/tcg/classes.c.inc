@@ -8,6 +8,7 @@
 
 #include "hw/vpmu/tcg-hooks.h"
 #include "vpmu/tcg/a64-classes.h"
+#include "vpmu/tcg/a64-mix.h"
 #include "vpmu/tcg/a64-operands.h"
 
 /* With any option. */
@@ -60,6 +61,11 @@ static void vpmu_a64_describe(DisasContext *s, uint32_t insn)
     if (info) {
         vpmu_a64_operands(insn, info);
         vpmu_gen_prefetch(s, insn, info);
+    }
+    if (vpmu_gen_wants_mix(&s->base)) {
+        VPMUMix mix = vpmu_a64_mix(insn);
+
+        vpmu_gen_mix(&s->base, &mix);
     }
     if (vpmu_gen_wants_classes(&s->base)) {
         vpmu_gen_classes(&s->base, tcgv_i64_temp(cpu_pc),

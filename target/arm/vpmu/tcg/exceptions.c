@@ -17,20 +17,16 @@
 /* What this thread's vCPU is taking, between the two hooks. */
 static __thread VPMUBranch taking;
 
+static bool is_irq(int exception)
+{
+    return exception == EXCP_IRQ || exception == EXCP_NMI ||
+           exception == EXCP_VIRQ || exception == EXCP_VINMI;
+}
+
 static bool is_interrupt(int exception)
 {
-    switch (exception) {
-    case EXCP_IRQ:
-    case EXCP_FIQ:
-    case EXCP_NMI:
-    case EXCP_VIRQ:
-    case EXCP_VFIQ:
-    case EXCP_VINMI:
-    case EXCP_VFNMI:
-        return true;
-    default:
-        return false;
-    }
+    return is_irq(exception) || exception == EXCP_FIQ ||
+           exception == EXCP_VFIQ || exception == EXCP_VFNMI;
 }
 
 /* Of the call that has retired, if the exception is one. */
@@ -58,7 +54,9 @@ static void before_exception(ARMCPU *cpu, void *opaque)
         .from = pc - call_size(cs),
         .next = pc,
     };
-    vpmu_cpu_observe(opaque, pc, taking.from_context, VPMU_IS(EXCEPTION));
+    vpmu_cpu_observe(opaque, pc, taking.from_context,
+                     VPMU_IS(EXCEPTION) | (is_irq(cs->exception_index)
+                                           ? VPMU_IS(INTERRUPT) : 0));
 }
 
 static void after_exception(ARMCPU *cpu, void *opaque)

@@ -9,6 +9,7 @@
 
 #include "hw/vpmu/events/event.h"
 #include "vpmu/tcg/operands.c.inc"
+#include "vpmu/tcg/mix.c.inc"
 
 #define VPMU_READS VPMU_IS(LOAD)
 #define VPMU_WRITES VPMU_IS(STORE)
@@ -19,7 +20,7 @@
  */
 static const struct {
     X86GenFunc gen;
-    VPMUClassSet classes;
+    VPMUInsnClasses classes;
 } vpmu_implicit_classes[] = {
     { gen_Jcc, VPMU_IS_COND },
     { gen_JCXZ, VPMU_IS_COND },
@@ -65,7 +66,8 @@ static const struct {
 };
 
 /* The decoder leaves these groups to pick their own way by ModRM.reg. */
-static VPMUClassSet vpmu_group_access(DisasContext *s, X86DecodedInsn *decode)
+static VPMUInsnClasses vpmu_group_access(DisasContext *s,
+                                         X86DecodedInsn *decode)
 {
     unsigned reg = BIT(extract32(s->modrm, 3, 3));
 
@@ -90,7 +92,8 @@ static bool vpmu_is_hint(const X86OpEntry *e)
            (e->op1 == X86_TYPE_None || e->op1 == X86_TYPE_2op);
 }
 
-static VPMUClassSet vpmu_operand_access(DisasContext *s, X86DecodedInsn *decode)
+static VPMUInsnClasses vpmu_operand_access(DisasContext *s,
+                                           X86DecodedInsn *decode)
 {
     bool writes = decode->op[0].has_ea;
     bool reads = decode->op[1].has_ea || decode->op[2].has_ea;
@@ -135,10 +138,13 @@ static bool vpmu_is_waypoint(const X86DecodedInsn *decode)
 
 static void vpmu_x86_classify(DisasContext *s, X86DecodedInsn *decode)
 {
-    VPMUClassSet classes;
+    VPMUInsnClasses classes;
 
     if (vpmu_gen_wants_flushes(&s->base)) {
         vpmu_gen_cache_flush(s, decode);
+    }
+    if (vpmu_gen_wants_mix(&s->base)) {
+        vpmu_x86_gen_mix(s, decode);
     }
     if (!vpmu_gen_wants_classes(&s->base)) {
         return;
@@ -155,6 +161,9 @@ static void vpmu_x86_classify(DisasContext *s, X86DecodedInsn *decode)
     }
     if ((classes & VPMU_READS) && (classes & VPMU_WRITES)) {
         classes ^= VPMU_READS | VPMU_WRITES | VPMU_IS(LOAD_STORE);
+    }
+    if ((classes & VPMU_IS_ACCESS) && (s->prefix & PREFIX_LOCK)) {
+        classes |= VPMU_IS(LOCKED);
     }
     vpmu_gen_classes(&s->base, tcgv_tl_temp(cpu_eip), classes);
     if (vpmu_is_waypoint(decode)) {

@@ -19,6 +19,11 @@ void vpmu_x86_cpuid(CPUState *cs, uint32_t *eax, uint32_t *ebx,
     if (!vc) {
         return;
     }
+    VPMU_FOREACH_X86_UNIT(unit, vc->vpmu) {
+        if (unit->forbids_cpuid && unit->forbids_cpuid(vc)) {
+            raise_exception_err(cpu_env(cs), EXCP0D_GPF, 0);
+        }
+    }
     vpmu_x86_amend_cpuid(vc->vpmu, cs, leaf, cpu_env(cs)->regs[R_ECX], &regs);
     *eax = regs.eax;
     *ebx = regs.ebx;

@@ -8,6 +8,7 @@ if zydis.found() and not cc.has_header_symbol('Zydis/Zydis.h',
   zydis = not_found
 endif
 i386_ss.add(when: ['CONFIG_VPMU', 'CONFIG_TCG'], if_true: [zydis, files(
+  'cpuid-faulting.c',
   'instructions.c',
   'interrupts.c',
   zydis.found() ? 'missing-insn.c' : 'missing-insn-stubs.c',

@@ -5,6 +5,7 @@
  */
 
 #include "hostile.h"
+#include "precise.h"
 #include "pt.h"
 
 /* Besides MSRs.  What is written to the first two is an index to read. */
@@ -12,6 +13,7 @@
 #define CPUID BIT(33)
 #define CR4_PCE BIT(34)
 #define LVTPC BIT(35)
+#define IBS_LVT BIT(36)
 
 #define DEBUGCTL 0x1d9
 #define LBR_CTL 0x14ce
@@ -41,6 +43,8 @@ const struct span spans[] = {
     { 0x15ff, 34 }, { 0xc00002ff, 6 }, { 0xc000ffff, 10 }, { 0xc00101ff, 14 },
     { RDPMC, 9 }, { RDPMC | 0x20000000, 2 }, { RDPMC | 0x40000000, 5 },
     { CPUID | 7, 23 }, { CPUID | 0x80000021, 3 }, { CR4_PCE, 1 }, { LVTPC, 1 },
+    { 0xcd, 3 }, { 0x13f, 3 }, { 0x3f0, 9 }, { 0x5ff, 3 }, { 0xc001102f, 15 },
+    { IBS_LVT, 1 },
     {}
 };
 
@@ -56,6 +60,7 @@ struct request {
 /* A handler changes it, so it is volatile. */
 static volatile uint64_t interrupts;
 static uint64_t reload;
+static struct ds_area ds;
 
 /* It means the same in 32-bit code. */
 asm(".text\n"
@@ -113,9 +118,12 @@ void work(unsigned level, uint64_t passes)
 
 static uint64_t cpuid_at(uint32_t leaf, uint32_t subleaf)
 {
-    uint32_t ebx, edx;
+    uint32_t ebx = 0, edx = 0;
 
-    asm volatile("cpuid" : "+a"(leaf), "=b"(ebx), "+c"(subleaf), "=d"(edx));
+    /* With CPUID faulting, the handler goes on at RBP. */
+    asm volatile("mov $1f, %%ebp; cpuid; 1:"
+                 : "+a"(leaf), "+b"(ebx), "+c"(subleaf), "+d"(edx)
+                 : : "rbp", "memory");
     return ((uint64_t)leaf << 32 | ebx) ^ ((uint64_t)subleaf << 32 | edx);
 }
 
@@ -159,12 +167,17 @@ static uint64_t read_cr4(void)
     return cr4;
 }
 
+static unsigned lvt_of(uint64_t reg)
+{
+    return reg == LVTPC ? APIC_LVTPC : APIC_IBS_LVT;
+}
+
 bool read_register(unsigned level, uint64_t reg, uint64_t *value)
 {
     struct request r = { .reg = reg };
 
     if (reg >= CR4_PCE) {
-        *value = reg == LVTPC ? APIC(APIC_LVTPC) : read_cr4() >> 8 & 1;
+        *value = reg == CR4_PCE ? read_cr4() >> 8 & 1 : APIC(lvt_of(reg));
         return level == TOP_LEVEL;
     }
     submit(level, &r);
@@ -196,14 +209,18 @@ bool write_register(unsigned level, uint64_t reg, uint64_t value)
     };
     struct request r = { .reg = reg, .value = value, .is_write = true };
 
-    if (reg == LVTPC) {
-        APIC(APIC_LVTPC) = deliveries[value % ARRAY_SIZE(deliveries)];
+    if (reg >= LVTPC) {
+        APIC(lvt_of(reg)) = deliveries[value % ARRAY_SIZE(deliveries)];
         return level == TOP_LEVEL;
     }
     if (reg == CR4_PCE) {
         value = (read_cr4() & ~BIT(8)) | (value & 1) << 8;
         asm volatile("mov %0, %%cr4" : : "r"(value));
         return level == TOP_LEVEL;
+    }
+    /* An area in RAM that is not ours could lead anywhere. */
+    if (reg == DS_AREA && (value < RAM_END || value > -PAGE)) {
+        r.value = (uintptr_t)&ds;
     }
     if (reg == PT_CTL) {
         r.value &= is_timeless ? ~(CTL_TSC | CTL_MTC) : UINT64_MAX;
@@ -256,6 +273,23 @@ static void enable_counters(void)
     APIC(APIC_LVTPC) = LVT_NMI;
 }
 
+static void start_precise_units(void)
+{
+    if (has_debug_store()) {
+        ds.bts = ds_buffer_at(PT_BUFFER, BUFFER_SIZE / 2);
+        ds.pebs = ds_buffer_at(ds.bts.maximum, BUFFER_SIZE / 2);
+        ds.reset[1] = -500;
+        set(DS_AREA, (uintptr_t)&ds);
+        set(DEBUGCTL, 1 | BTS_ON | BTS_NOT_KERNEL);
+        set(PEBS_ENABLE, BIT(1));
+        set_counter(1, INSTRUCTIONS | EVTSEL_USR, 500);
+    }
+    if (has_ibs()) {
+        set(IBS_FETCH_CTL, IBS_FETCH_ENABLE | 1);
+        set(IBS_OP_CTL, IBS_OP_ENABLE | 1);
+    }
+}
+
 void start_units(void)
 {
     set(PT_CTL, 0);
@@ -265,6 +299,7 @@ void start_units(void)
     set(PT_CTL, CTL_TRACE | CTL_KERNEL | CTL_USER | CTL_BRANCHES | CTL_TSC);
     set(DEBUGCTL, 1);
     set(LBR_CTL, 0x7f0007);
+    start_precise_units();
 
     set_counter(0, cycles_code() | EVTSEL_USR | EVTSEL_OS, 1000);
     set(FIXED_CTRL, 0x333);
@@ -279,6 +314,7 @@ static void arm_a_counter(void)
         0x003c, 0x0076, 0x00c0, 0x00c2, 0x00c3, 0x00c4, 0x00c5, 0x81d0, 0x08d1,
         0x412e, 0x4f2e, 0x0151, 0x0283, 0x0e08, 0x0e85, 0x01cb, 0x01b7, 0x012a,
         0x0040, 0x0041, 0xff45, 0xff60, 0x0964, 0x0081, 0x0085, 0x002c,
+        0x01cd, 0x02cd, 0x01c6, 0x01d1, 0x41d0, 0x04d2, 0xffc7, 0x0f03,
     };
     uint64_t evtsel = codes[random_below(ARRAY_SIZE(codes))];
 
@@ -333,10 +369,48 @@ static void start_odd_trace(void)
     set(PT_CTL, ctl | (random_below(4) ? CTL_BRANCHES | CTL_KERNEL : 0));
 }
 
+static struct ds_buffer random_ds_buffer(void)
+{
+    /* The firmware, the APIC, the edge of RAM, no page, and no address. */
+    static const uint64_t odd[] = {
+        0xffff0000, 0xfee00000, RAM_END, BIT(32) - 8, BIT(47) - 8, -PAGE
+    };
+    struct ds_buffer made = ds_buffer_at(
+        random_below(3) ? PT_BUFFER + random_below(PAGE)
+                        : odd[random_below(ARRAY_SIZE(odd))],
+        random_below(3 * PAGE));
+
+    made.threshold -= random_below(BIT(random_below(14)));
+    return made;
+}
+
+static void start_odd_precise_sampling(void)
+{
+    if (has_ibs()) {
+        set(IBS_FETCH_CTL, IBS_FETCH_ENABLE | (random_below(0) & 0xf000f) |
+                           random_below(2) << 57);
+        set(IBS_OP_CTL, IBS_OP_ENABLE | (random_below(0) & 0x1f0008000f));
+        return;
+    }
+    set(DEBUGCTL, 0);
+    set(PEBS_ENABLE, 0);
+    ds.bts = random_ds_buffer();
+    ds.pebs = random_ds_buffer();
+    ds.reset[random_below(4)] = -random_below(BIT(random_below(10)));
+    set(DS_AREA, (uintptr_t)&ds);
+    set(PEBS_DATA_CFG, random_below(0) & 0xff00000f);
+    set(PEBS_ENABLE, random_below(16));
+    set(DEBUGCTL, random_below(0) & 0x7c1);
+    arm_a_counter();
+    set(msr_evtsel0, rdmsr(msr_evtsel0) | EVTSEL_ADAPTIVE);
+}
+
 void provoke(void)
 {
     if (random_below(3)) {
         arm_a_counter();
+    } else if (random_below(2) && (has_debug_store() || has_ibs())) {
+        start_odd_precise_sampling();
     } else {
         start_odd_trace();
     }

@@ -4,6 +4,7 @@
  * SPDX-License-Identifier: GPL-2.0-or-later
  */
 
+#include "precise.h"
 #include "pt.h"
 #include "random-code.h"
 #include "random-levels.h"
@@ -336,7 +337,27 @@ static void set_counter(unsigned n, uint64_t flags, uint64_t value)
 {
     wrmsr(msr_evtsel0 + n, 0);
     wrmsr((is_intel ? MSR_PMC0 : msr_counter0) + n, value);
-    wrmsr(msr_evtsel0 + n, control->events[n] | EVTSEL_EN | flags);
+    wrmsr(msr_evtsel0 + n, control->events[n] | EVTSEL_EN | flags |
+                           (has_debug_store() ? EVTSEL_ADAPTIVE : 0));
+}
+
+/* Each record interrupts, and the buffers are those of the trace. */
+static void restart_precise_units(void)
+{
+    static struct ds_area ds;
+
+    if (has_debug_store()) {
+        ds.bts = ds.pebs = ds_buffer_at(PT_BUFFER, 4 * PAGE);
+        ds.pebs.threshold = 0;
+        wrmsr(DS_AREA, (uintptr_t)&ds);
+        wrmsr(PEBS_DATA_CFG, 0x1f00000f);
+        wrmsr(PEBS_ENABLE, 3);
+        wrmsr(MSR_DEBUGCTL, one_in(4) ? BTS_ON : 0);
+    }
+    if (has_ibs()) {
+        wrmsr(IBS_FETCH_CTL, IBS_FETCH_ENABLE | random_below(16));
+        wrmsr(IBS_OP_CTL, IBS_OP_ENABLE | random_below(16));
+    }
 }
 
 void prepare_batch(unsigned level)
@@ -354,6 +375,9 @@ void prepare_batch(unsigned level)
     }
     if (has_global_control) {
         wrmsr(MSR_GLOBAL_CTRL, 3);
+    }
+    if (control->uses_units) {
+        restart_precise_units();
     }
     if (has_pt) {
         wrmsr(PT_CTL, rdmsr(PT_CTL) & ~CTL_TRACE);

@@ -1,5 +1,5 @@
 /*
- * Walks over known variables, for SPE to name
+ * Walks over known variables, for perf mem to name
  *
  * SPDX-License-Identifier: GPL-2.0-or-later
  */
