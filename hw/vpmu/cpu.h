@@ -45,6 +45,8 @@ struct VPMUCpu {
     CPUState *cs;
     /* Its cpu_index, which it has lost by the time we hear of its unplug. */
     int index;
+    /* The VPMUModel that run, as a bit mask. */
+    unsigned models;
     /* The guest's counters: the general ones, then the fixed ones. */
     VPMUCounter counters[VPMU_MAX_COUNTERS];
     VPMUUsage usage[VPMU_MAX_COUNTERS];
@@ -54,8 +56,6 @@ struct VPMUCpu {
     VPMUClassSet classes;
     /* Those of the events that the guest has selected since the last commit. */
     VPMUClassSet selected_classes;
-    /* The VPMUModel that run, as a bit mask. */
-    unsigned models;
     /* Its own copy of the device's. */
     VPMUPolicy policy;
     /* Of the event that overflows a counter, while the bank is told of it. */

@@ -319,7 +319,8 @@ def check_perf_record(host, linux, program):
 @pytest.mark.extended
 @with_spe
 def test_linux_and_its_perf(host):
-    program = workloads.build_c_program(host.arch, host.folder, "variable-walks")
+    program = workloads.build_c_program(host.arch, host.folder,
+                                        "variable-walks")
     with Linux(host, "host,spe=on", [program]) as linux:
         linux.boot()
         check_perf_record(host, linux, program)

@@ -30,7 +30,7 @@ def degraded(vm):
     (X86_64, "SapphireRapids", 0x0879, "idq.dsb_uops"),
     (X86_64, "SapphireRapids", 0x0c000ca3, "cycle_activity.stalls_l1d_miss"),
     (X86_64, "Skylake-Server", 0x01a1, "uops_dispatched_port.port_0"),
-    (X86_64, "EPYC-Genoa", 0x008b, "bp_l2_btb_correct"),
+    (X86_64, "EPYC-Genoa", 0x0027, "retired_cpuid_instructions"),
     (AARCH64, "neoverse-n1", 0x15, "l1d_cache_wb"),
     (AARCH64, "max", 0x8074, "sve_pred_spec"),
     # Only the qualifiers make these unsupported.

@@ -12,7 +12,7 @@
 
 static const struct {
     uint32_t word;
-    VPMUClassSet classes;
+    VPMUInsnClasses classes;
     const char *text;
 } cases[] = {
     { 0x8b020020, 0, "add x0, x1, x2" },

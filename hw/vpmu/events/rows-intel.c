@@ -246,54 +246,57 @@ const VPMUEventTable vpmu_events_nehalem = {
     { nehalem_architectural, common, since_nehalem, nehalem },
 };
 
-#define SINCE_SANDYBRIDGE \
-    architectural, common, since_nehalem, since_sandybridge
-#define SANDYBRIDGE SINCE_SANDYBRIDGE, sandybridge
-#define SKYLAKE SINCE_SANDYBRIDGE, since_skylake
-#define TCG_SKYLAKE tcg_since_sandybridge, tcg_since_haswell, \
-                    tcg_since_broadwell, tcg_since_skylake
-
 const VPMUEventTable vpmu_events_sandybridge = {
     &vpmu_encoding_intel,
-    { SANDYBRIDGE, sandybridge_walks, tcg_since_sandybridge,
-      tcg_before_skylake, tcg_before_haswell },
+    { architectural, common, since_nehalem, since_sandybridge, sandybridge,
+      sandybridge_walks, tcg_since_sandybridge, tcg_before_skylake,
+      tcg_before_haswell },
 };
 
 const VPMUEventTable vpmu_events_ivybridge = {
     &vpmu_encoding_intel,
-    { SANDYBRIDGE, ivybridge, tcg_since_sandybridge, tcg_before_skylake,
+    { architectural, common, since_nehalem, since_sandybridge, sandybridge,
+      ivybridge, tcg_since_sandybridge, tcg_before_skylake,
       tcg_before_haswell },
 };
 
 const VPMUEventTable vpmu_events_haswell = {
     &vpmu_encoding_intel,
-    { SANDYBRIDGE, sandybridge_walks, tcg_since_sandybridge, tcg_before_skylake,
+    { architectural, common, since_nehalem, since_sandybridge, sandybridge,
+      sandybridge_walks, tcg_since_sandybridge, tcg_before_skylake,
       tcg_since_haswell, tcg_haswell, tcg_haswell_to_icelake },
 };
 
 const VPMUEventTable vpmu_events_broadwell = {
     &vpmu_encoding_intel,
-    { SANDYBRIDGE, sandybridge_walks, tcg_since_sandybridge, tcg_before_skylake,
+    { architectural, common, since_nehalem, since_sandybridge, sandybridge,
+      sandybridge_walks, tcg_since_sandybridge, tcg_before_skylake,
       tcg_since_haswell, tcg_haswell, tcg_haswell_to_icelake,
       tcg_since_broadwell },
 };
 
 const VPMUEventTable vpmu_events_skylake = {
     &vpmu_encoding_intel,
-    { SKYLAKE, skylake_to_icelake, skylake, TCG_SKYLAKE, tcg_haswell_to_icelake,
+    { architectural, common, since_nehalem, since_sandybridge, since_skylake,
+      skylake_to_icelake, skylake, tcg_since_sandybridge, tcg_since_haswell,
+      tcg_since_broadwell, tcg_since_skylake, tcg_haswell_to_icelake,
       tcg_skylake_to_icelake, tcg_skylake },
     .timed_rows = timed_skylake,
 };
 
 const VPMUEventTable vpmu_events_icelake = {
     &vpmu_encoding_intel,
-    { SKYLAKE, skylake_to_icelake, since_icelake, icelake, TCG_SKYLAKE,
+    { architectural, common, since_nehalem, since_sandybridge, since_skylake,
+      skylake_to_icelake, since_icelake, icelake, tcg_since_sandybridge,
+      tcg_since_haswell, tcg_since_broadwell, tcg_since_skylake,
       tcg_haswell_to_icelake, tcg_skylake_to_icelake, tcg_since_icelake },
 };
 
 const VPMUEventTable vpmu_events_sapphirerapids = {
     &vpmu_encoding_intel,
-    { SKYLAKE, since_icelake, sapphirerapids, TCG_SKYLAKE, tcg_since_icelake,
+    { architectural, common, since_nehalem, since_sandybridge, since_skylake,
+      since_icelake, sapphirerapids, tcg_since_sandybridge, tcg_since_haswell,
+      tcg_since_broadwell, tcg_since_skylake, tcg_since_icelake,
       tcg_sapphirerapids },
     .timed_rows = timed_sapphirerapids,
 };

@@ -41,8 +41,10 @@ def device_tree(arch, arguments, file):
     subprocess.run(bare.qemu_command(
         arch, *arguments, "-machine", f"dtb-randomness=off,dumpdtb={file}"),
         check=True)
-    return subprocess.check_output(["dtc", "-q", "-s", "-Odts", file],
-                                   text=True).expandtabs(1).splitlines()
+    tree = subprocess.check_output(["dtc", "-q", "-s", "-Odts", file],
+                                   text=True)
+    # Versions of dtc differ in how they print a list of strings.
+    return tree.replace('", "', r"\0").expandtabs(1).splitlines()
 
 
 def change_of(name, old, new):

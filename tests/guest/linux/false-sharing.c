@@ -11,15 +11,10 @@
 #include <sched.h>
 #include <stdint.h>
 #include <string.h>
+#include "yield.h"
 
 #define ROUNDS 100000
 #define ROUTINE __attribute__((noinline))
-
-#ifdef __x86_64__
-#define YIELD "pause"
-#else
-#define YIELD "yield"
-#endif
 
 /* It has a value, since perf has no names for what is in BSS. */
 static uint64_t counts[32] __attribute__((aligned(128))) = { 1 };
@@ -37,7 +32,7 @@ static inline void count_on(int cpu, uint64_t *count)
     for (unsigned i = 0; i < ROUNDS; i++) {
         __atomic_store_n(count, __atomic_load_n(count, __ATOMIC_RELAXED) + 1,
                          __ATOMIC_RELAXED);
-        asm volatile(YIELD);
+        yield_cpu();
     }
 }
 

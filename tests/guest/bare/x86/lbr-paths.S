@@ -117,6 +117,8 @@ end_table
 
 /* After 100 rounds of the same, it does otherwise.  These are the last steps. */
 table habit_steps
+/* Which branches share a counter must not depend on the compiler. */
+    .balign 4096
 begin habit
     mov $100, %ecx
     mov $.Lusual, %r8d
