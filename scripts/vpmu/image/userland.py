@@ -197,9 +197,12 @@ def _pin_libraries(root: Path, arch: Arch) -> None:
                 if target.startswith(("/bin/", "/sbin/", "/usr/")):
                     files.link(path, DEBIAN + target)
             elif elf.is_dynamic_program(path):
-                process.capture(
-                    ["patchelf", "--set-interpreter", loader, "--force-rpath",
-                     "--set-rpath", libraries, path], f"cannot relink {path}")
+                # In one step, or in the other order, patchelf 0.18 gives gawk
+                # overlapping segments, and it crashes as it starts.
+                for change in (["--force-rpath", "--set-rpath", libraries],
+                               ["--set-interpreter", loader]):
+                    process.capture(["patchelf", *change, path],
+                                    f"cannot relink {path}")
 
 
 def _compile(name: str, arch: Arch, output: Path, *flags: str) -> None:

@@ -15,7 +15,7 @@ _ALL = ("intel", "amd", "arm")
 _SKIPS = [
     ("Event groups", _ALL, "it needs an uncore PMU, and there is none"),
     ("Topdown event group test", ("amd", "arm"), "it names events of Intel's"),
-    ("Topdown weak groups test", ("amd", "arm"), "it names events of Intel's"),
+    ("Topdown weak groups test", _ALL, "perf 6.12 refuses its --no-merge"),
     ("Register capture test", ("amd", "arm"), "it names an event of Intel's"),
     ("branch counter feature", _ALL, "it needs LBR event logging"),
 ]

@@ -85,7 +85,8 @@ def test_newest_branch_record_is_the_sampled_branch(guest):
     samples = perf_tool.script(guest, "ip,brstack")
     assert len(samples) == loop.listing.count(meanings.NEAR_TAKEN) // 251
     for ip, *stack in samples:
-        assert len(stack) == 32
+        # Linux takes out the branches of an interrupt.
+        assert 16 < len(stack) <= 32
         assert int(stack[0].split("/")[0], 16) == int(ip, 16)
 
 

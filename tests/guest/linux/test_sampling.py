@@ -111,5 +111,7 @@ def test_75_25_program_with_a_fixed_period(guest):
     perf_tool.record(guest, "-e instructions:u -c 20011", f"{program} 1000000")
     shares = perf_tool.shares(guest)
     # Of 1500 or more samples, each change of function may misplace one.
-    assert shares["three_quarters"] == pytest.approx(75, abs=0.5)
-    assert shares["one_quarter"] == pytest.approx(25, abs=0.5)
+    both = shares["three_quarters"] + shares["one_quarter"]
+    assert 100 * shares["three_quarters"] / both == pytest.approx(75, abs=0.5)
+    # The rest is the start of a static program, which depends on the compiler.
+    assert both > 98
