@@ -27,6 +27,7 @@ BRANCHES = 3_000_000
 PROGRAM = f"""
 int main(void)
 {{
+#pragma GCC unroll 1
     for (int i = 0; i < {BRANCHES}; i++) {{
         asm volatile("");
     }}
