@@ -97,7 +97,7 @@ static const VPMUEventRow tcg_common[] = {
     VPMU_PART("vfp_spec", 0x75, MIX, VPMU_IS(ARM_SCALAR_FP)),
     VPMU_PART("crypto_spec", 0x77, MIX, VPMU_IS(ARM_CRYPTO)),
     VPMU_PART("ldrex_spec", 0x6c, MIX, VPMU_IS(ARM_LOAD_EXCLUSIVE)),
-    VPMU_PART("strex_spec", 0x6f, MIX, VPMU_IS(ARM_STORE_EXCLUSIVE)),
+    /* If strex_spec counted, rr would abort at a static program's start. */
     VPMU_PART("rc_ld_spec", 0x90, MIX, VPMU_IS(ARM_ACQUIRE)),
     VPMU_PART("rc_st_spec", 0x91, MIX, VPMU_IS(ARM_RELEASE)),
     VPMU_PART("isb_spec", 0x7c, MIX, VPMU_IS(ARM_ISB)),

@@ -42,8 +42,7 @@ static const struct {
     { 0xbfa00000, 0x08200000, 0 },              /* CASP */
     { 0x3fc08000, 0x08400000, IS(LOAD_EXCLUSIVE) },
     { 0x3fc08000, 0x08408000, IS(LOAD_EXCLUSIVE) | IS(ACQUIRE) },
-    { 0x3fc08000, 0x08000000, IS(STORE_EXCLUSIVE) },
-    { 0x3fc08000, 0x08008000, IS(STORE_EXCLUSIVE) | IS(RELEASE) },
+    { 0x3fc08000, 0x08008000, IS(RELEASE) },    /* STLXR */
     { 0x3fc00000, 0x08c00000, IS(ACQUIRE) },    /* LDAR */
     { 0x3fc00000, 0x08800000, IS(RELEASE) },    /* STLR */
     { 0x3f20fc00, 0x3820c000, IS(ACQUIRE) },    /* LDAPR */
