@@ -5,6 +5,7 @@
  */
 
 #include "qemu/osdep.h"
+#include "hw/vpmu/callers/callers.h"
 #include "hw/vpmu/front-end.h"
 #include "hw/vpmu/monitor/unsupported.h"
 #include "hw/vpmu/source/source.h"
@@ -52,6 +53,7 @@ void vpmu_cpu_attach(VPMUState *s, CPUState *cs)
     vc->bank.counters = vc->counters;
     vc->bank.overflow = guest_overflow;
     vc->source_state = memory;
+    vpmu_shadow_init(&vc->shadow);
     s->source->attach(vc);
     if (s->front_end->attach) {
         s->front_end->attach(vc);
@@ -78,6 +80,7 @@ void vpmu_cpu_detach(VPMUCpu *vc)
         }
         qemu_vfree(vc->units[unit->feature]);
     }
+    vpmu_shadow_destroy(&vc->shadow);
     qemu_vfree(vc->source_state);
 }
 
@@ -99,6 +102,7 @@ void vpmu_cpu_reset(VPMUCpu *vc)
     }
     vc->vpmu->front_end->reset(vc);
     vc->flow.outcomes = VPMU_NO_OUTCOMES;
+    vpmu_callers_restart(vc);
     VPMU_FOREACH_UNIT(unit, vc->vpmu) {
         if (unit->reset) {
             unit->reset(vc);

@@ -8,6 +8,7 @@
 #define HW_VPMU_CPU_H
 
 #include "hw/core/cpu.h"
+#include "hw/vpmu/callers/shadow-stacks.h"
 #include "hw/vpmu/device.h"
 #include "hw/vpmu/events/counter.h"
 #include "hw/vpmu/hwtrace/flow.h"
@@ -41,6 +42,7 @@ typedef struct VPMUOrigin {
 struct VPMUCpu {
     /* First, so that translated code reaches it with short offsets. */
     VPMUFlow flow;
+    VPMUShadowCpu shadow;
     VPMUState *vpmu;
     CPUState *cs;
     /* Its cpu_index, which it has lost by the time we hear of its unplug. */

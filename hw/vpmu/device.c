@@ -12,6 +12,7 @@
 #include "hw/vpmu/migration/sections.h"
 #include "hw/vpmu/monitor/stats.h"
 #include "hw/vpmu/properties.h"
+#include "hw/vpmu/session/record.h"
 #include "hw/vpmu/session/session.h"
 #include "hw/vpmu/source/source.h"
 #include "hw/vpmu/target.h"
@@ -53,6 +54,10 @@ static bool choose_front_end(VPMUState *s, Error **errp)
             error_setg(errp, "vpmu needs a machine whose CPUs are all alike");
             return false;
         }
+    }
+    if (s->source->id == VPMU_SOURCE_NONE) {
+        s->front_end = vpmu_target.no_front_end;
+        return true;
     }
     for (unsigned i = 0; vpmu_target.front_ends[i]; i++) {
         if (vpmu_target.front_ends[i]->claims(first_cpu)) {
@@ -150,6 +155,7 @@ static void vpmu_realize(DeviceState *dev, Error **errp)
 
     /* No bus will reset us. */
     qemu_register_resettable(OBJECT(s));
+    vpmu_record_from_start(s, errp);
 }
 
 static void vpmu_reset_hold(Object *obj, ResetType type)
@@ -159,6 +165,7 @@ static void vpmu_reset_hold(Object *obj, ResetType type)
     CPU_FOREACH(cs) {
         vpmu_cpu_reset(vpmu_cpu(cs));
     }
+    vpmu_sessions_reset(VPMU(obj));
 }
 
 static void vpmu_class_init(ObjectClass *klass, void *data)

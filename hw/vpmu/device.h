@@ -65,6 +65,18 @@ typedef struct VPMUTimingState {
     bool drives_clock;
 } VPMUTimingState;
 
+/* What -device vpmu,record=FILE and HMP's vpmu_record ask for. */
+typedef struct VPMURecordRequest {
+    char *file;
+    /* Each may be NULL or 0, for its default. */
+    char *event;
+    uint64_t period;
+    uint32_t frequency;
+    bool call_graph;
+    bool trace;
+    bool flight_recorder;
+} VPMURecordRequest;
+
 struct VPMUState {
     DeviceState parent_obj;
 
@@ -73,6 +85,8 @@ struct VPMUState {
     VpmuSource wanted_source;
     int64_t counters;
     VPMUPolicyLists start_lists;
+    VPMURecordRequest record;
+    bool follows_calls;
     /* All 0 unless the source has models. */
     VPMUGeometry geometry;
     VPMUTimingState timing;
@@ -90,6 +104,12 @@ struct VPMUState {
     VPMUPolicyLists policy_lists;
     VPMUPolicy policy;
     QTAILQ_HEAD(, VPMUSession) sessions;
+    /* How many want the shadow stacks, which are NULL if none does. */
+    unsigned callers_holds;
+    struct VPMUShadowStacks *shadow_stacks;
+    /* How often the guest has crashed, and how it did last.  Both are atomic. */
+    unsigned crashes;
+    VpmuCrash last_crash;
     DeviceListener cpu_listener;
     Notifier exit_notifier;
 };

@@ -10,9 +10,11 @@ system_ss.add(when: 'CONFIG_VPMU', if_true: files(
   'state.c',
   'timing.c',
   'unit.c',
-))
+), if_false: files('stubs.c'))
 
+subdir('callers')
 subdir('events')
+subdir('guest')
 subdir('hwtrace')
 subdir('migration')
 subdir('models')

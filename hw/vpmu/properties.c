@@ -20,13 +20,33 @@ static const VPMUOption own_options[] = {
       "Fixes all that a guest can probe: 1, 2 or latest" },
     { DEFINE_PROP_SIGNED("source", VPMUState, wanted_source, VPMU_SOURCE_AUTO,
                          source_info, VpmuSource),
-      "Where counts come from: auto, tcg, host or kvm" },
+      "Where counts come from: auto, tcg, host, kvm or none" },
     { DEFINE_PROP_INT64("counters", VPMUState, counters, VPMU_COUNTERS_OF_CPU),
       "General counters per vCPU; -1 means as many as the real CPU has" },
     { DEFINE_PROP_STRING("allow-events", VPMUState, start_lists.allow),
       "The only events that the guest may count, joined by '+'" },
     { DEFINE_PROP_STRING("deny-events", VPMUState, start_lists.deny),
       "Events that the guest may not count, joined by '+'" },
+    { DEFINE_PROP_BOOL("follow-calls", VPMUState, follows_calls, false),
+      "Keep track of callers all the time, for sessions that start later" },
+    {}
+};
+
+static const VPMUOption record_options[] = {
+    { DEFINE_PROP_STRING("record", VPMURecordRequest, file),
+      "Record into this perf.data, from the first instruction to the exit" },
+    { DEFINE_PROP_STRING("record-event", VPMURecordRequest, event),
+      "What to sample; by default cycles, or cpu-clock if there are none" },
+    { DEFINE_PROP_UINT64("record-period", VPMURecordRequest, period, 0),
+      "Events between two samples" },
+    { DEFINE_PROP_UINT32("record-frequency", VPMURecordRequest, frequency, 0),
+      "Samples in a second, if there is no period; 0 means 999" },
+    { DEFINE_PROP_BOOL("record-call-graph", VPMURecordRequest, call_graph,
+                       false), "Give each sample its callers" },
+    { DEFINE_PROP_BOOL("record-trace", VPMURecordRequest, trace, false),
+      "Record a trace of all branches, and sample only what is asked for" },
+    { DEFINE_PROP_BOOL("record-flight", VPMURecordRequest, flight_recorder,
+                       false), "Keep only the newest, and stop on a crash" },
     {}
 };
 
@@ -124,6 +144,7 @@ void vpmu_add_properties(DeviceClass *dc)
     for (VpmuFeature id = 0; id < VPMU_FEATURE__MAX; id++) {
         add_feature(all, id);
     }
+    add_options(all, record_options, offsetof(VPMUState, record));
     add_options(all, geometry_options, offsetof(VPMUState, geometry));
     add_options(all, timing_options, offsetof(VPMUState, timing));
 

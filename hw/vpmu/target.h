@@ -13,11 +13,14 @@
 
 #include "hw/vpmu/device.h"
 #include "hw/vpmu/events/counter.h"
+#include "hw/vpmu/guest/view.h"
 
 typedef struct VPMUTarget {
     SysEmuTarget arch;
     /* Ends in NULL. */
     const VPMUFrontEnd *const *front_ends;
+    /* For source=none.  It claims any CPU, and has no register. */
+    const VPMUFrontEnd *no_front_end;
     /* For the error when none claims the CPU: what would work. */
     const char *cpu_hint;
     /* The others are the kernel's. */
@@ -44,6 +47,15 @@ typedef struct VPMUTarget {
     bool (*is_host_cpu_model)(CPUState *cs);
     /* The name of a raw @code that has no row, or NULL.  Free it. */
     char *(*event_name)(CPUState *cs, uint64_t code);
+    /* Under TCG: fills in @view, but for its RAM. */
+    void (*look)(CPUState *cs, VPMUView *view);
+    uint64_t (*frame_pointer)(CPUState *cs);
+    /* Whether code that ends in these 8 little-endian bytes may be a call. */
+    bool (*ends_in_call)(uint64_t bytes);
+    /* Whether the system call that @cs makes is one of Linux's that fork. */
+    bool (*may_fork)(CPUState *cs);
+    /* What a session's trace is written in. */
+    const VPMUTraceFormat *trace_format;
     /* NULL in a build without KVM. */
     const VPMUKvmTarget *kvm;
 } VPMUTarget;
@@ -57,6 +69,11 @@ static inline unsigned vpmu_contexts(unsigned levels)
 
     return (levels & VPMU_USER ? user : 0) |
            (levels & VPMU_KERNEL ? VPMU_ALL_CONTEXTS & ~user : 0);
+}
+
+static inline bool vpmu_is_user(unsigned context)
+{
+    return vpmu_target.user_contexts >> context & 1;
 }
 
 static inline uint64_t vpmu_address_space(CPUState *cs)

@@ -13,6 +13,7 @@ typedef struct VPMUKvmTarget VPMUKvmTarget;
 typedef struct VPMUSession VPMUSession;
 typedef struct VPMUSource VPMUSource;
 typedef struct VPMUState VPMUState;
+typedef struct VPMUTraceFormat VPMUTraceFormat;
 typedef struct VPMUUnit VPMUUnit;
 
 #endif

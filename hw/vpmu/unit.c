@@ -46,6 +46,8 @@ static const VPMUUnit *choose_unit(const VPMUState *s, VpmuFeature id,
     }
     if (wanted == ON_OFF_AUTO_OFF) {
         error_setg(errp, "turned off by %s=off", VpmuFeature_str(id));
+    } else if (s->source->id == VPMU_SOURCE_NONE) {
+        error_setg(errp, "source=none gives the guest no PMU");
     } else if (!unit) {
         error_setg(errp, "this CPU has none; use %s", feature->cpu_hint);
     } else if (!vpmu_source_follows_flow(s->source) && !unit->is_host_backed) {

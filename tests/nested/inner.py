@@ -66,9 +66,9 @@ class Vm(vm.Driven, Emulator):
         return [self.guest("v", index) for index in range(number)]
 
 
-def refusal(host, properties, **options):
+def refusal(host, properties, *arguments, **options):
     with pytest.raises(Refusal) as raised:
-        Vm(host, properties, boot=False, **options).close()
+        Vm(host, properties, *arguments, boot=False, **options).close()
     return str(raised.value)
 
 

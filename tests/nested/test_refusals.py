@@ -5,10 +5,25 @@ import pytest
 from inner import Vm, refusal
 from places import (ARM, EMULATED_X86, PARANOIA, UNPRIVILEGED, X86, altered,
                     essential, on, setting, under_kvm)
+from support import host_perf
 from support.qmp import QmpError
 from support.vm import instructions
 
 
+def check_sessions_alone(host):
+    file = host.folder / "clock.data"
+    with Vm(host, "source=none") as vm:
+        assert vm("query-kvm")["enabled"]
+        vm.start_session({"name": "cpu-clock:u", "frequency": 999},
+                         file=str(file), call_graph=True)
+        vm.guest("l", 300_007)
+        vm.stop_session()
+    found = [int(address, 16) for [address] in
+             host_perf.script(file, "ip", "--hide-call-graph")]
+    assert len(found) > 50 and set(found) <= set(vm.user_loop)
+
+
+@essential
 @on(EMULATED_X86)
 def test_kvm_with_no_pmu(host):
     unload = "rmmod kvm_amd kvm"
@@ -18,6 +33,11 @@ def test_kvm_with_no_pmu(host):
         for source in ("host", "kvm", "auto"):
             message = refusal(host, f"source={source}")
             assert "no PMU" in message and "enable_pmu" in message
+        check_sessions_alone(host)
+        with Vm(host, "source=auto", "-accel", "tcg") as vm:
+            assert vm("query-vpmu")["source"] == "tcg"
+        assert "cannot fall back" in refusal(host, "source=kvm", "-accel",
+                                             "tcg")
 
 
 @on(EMULATED_X86)
@@ -64,6 +84,11 @@ def test_event_that_fails_to_open_later(host):
         with setting(host, PARANOIA, 3):
             assert vm.count("branches", 1000) == 0
             vm.wait_for_degradation("unavailable")
+
+
+@on(ARM)
+def test_sessions_alone_on_arm(host):
+    check_sessions_alone(host)
 
 
 @on(ARM)

@@ -65,6 +65,15 @@ def test_session_on_a_passed_descriptor(tmp_path):
                    ["samples"], "the firmware to run")
         qmp("vpmu-session-stop", {"id": "s"})
         [session] = qmp("query-vpmu-sessions", {})
+
+        qmp("vpmu-session-delete", {"id": "s"})
+        subprocess.run(
+            [*AS_USER, paths.SCRIPTS / "record", "--domain", "guest",
+             "--connect", f"qemu:///embed?root={root}", "-e", "cpu-clock",
+             "--duration", "1", "-o", root / "record.data"], check=True,
+            timeout=300, env={**os.environ, "HOME": str(root)})
+        assert "<svg" in (root / "record.svg").read_text()
+        assert qmp("query-vpmu-sessions", {}) == []
     finally:
         with suppress(ProcessLookupError):
             os.kill(pid, signal.SIGKILL)

@@ -8,7 +8,7 @@ from vpmu.arch import AARCH64, X86_64
 
 
 @pytest.mark.parametrize("properties, words", [
-    ("source=magic", ["source=magic", "tcg, host or kvm"]),
+    ("source=magic", ["source=magic", "tcg, host, kvm or none"]),
     ("revision=3", ["revision=3", "1, 2 or latest"]),
     ("source=kvm", ["source=kvm", "-accel kvm"]),
     ("counters=0", ["counters=0", "takes 1 to"]),

@@ -17,6 +17,10 @@ COMMANDS = {
     "vpmu-session-stop": {"id": "s"},
     "vpmu-session-delete": {"id": "s"},
     "x-vpmu-inject": {"cpu-index": 0, "fault": "overflow"},
+    "x-vpmu-read-memory": {"address": 0, "size": 1},
+    "x-vpmu-session-set-tasks": {
+        "id": "s", "current": [0], "pid": 0, "tid": 0, "name": 0, "memory": 0,
+        "code-start": 0, "code-end": 0},
 }
 INSTRUCTIONS = {"x86_64": 0xc0, "aarch64": 0x08}
 
@@ -34,7 +38,7 @@ def test_schema(arch):
     with Vm(arch, boot=False) as vm:
         schema = {entry["name"]: entry for entry in vm("query-qmp-schema")}
     assert {name for name in schema if "vpmu" in name.lower()} == {
-        *COMMANDS, "VPMU_DEGRADED"}
+        *COMMANDS, "VPMU_DEGRADED", "VPMU_SESSION_STOPPED"}
 
     def members(type_name):
         return {member["name"]: member
@@ -46,9 +50,10 @@ def test_schema(arch):
     create = members(schema["vpmu-session-create"]["arg-type"])
     event = members(schema[create["events"]["type"]]["element-type"])
     assert set(create) == {"id", "events", "file", "cpus", "buffer-size",
-                           "overwrite", "address-space", "branch-stack"}
-    assert set(event) == {"name", "period", "time-base"}
-    assert (required(create), required(event)) == ({"id", "events"}, {"name"})
+                           "overwrite", "address-space", "branch-stack",
+                           "call-graph", "trace", "stop-on-crash", "x-tasks"}
+    assert set(event) == {"name", "period", "frequency", "time-base"}
+    assert (required(create), required(event)) == ({"id"}, {"name"})
 
 
 @pytest.mark.parametrize("arch, cpu, shape, features", [

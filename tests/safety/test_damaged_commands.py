@@ -21,6 +21,8 @@ VALID = {
     "vpmu-session-create": {
         "id": "s", "file": "s.data", "cpus": [0], "buffer-size": 4096,
         "overwrite": False, "address-space": 0, "branch-stack": False,
+        "call-graph": False, "trace": False, "stop-on-crash": False,
+        "x-tasks": False,
         "events": [{"name": "cycles", "period": 1000, "time-base": True},
                    {"name": "cycles:u"}]},
     "vpmu-session-start": {"id": "kept"},
@@ -28,6 +30,10 @@ VALID = {
     "vpmu-session-delete": {"id": "kept"},
     "vpmu-set-policy": {"allow-events": ["@core"], "deny-events": ["cycles"]},
     "x-vpmu-inject": {"cpu-index": 0, "fault": "overflow", "unit": "pt"},
+    "x-vpmu-read-memory": {"address": 0x100000, "size": 16},
+    "x-vpmu-session-set-tasks": {
+        "id": "kept", "current": [0x100000], "pid": 0, "tid": 4, "name": 8,
+        "memory": 24, "code-start": 0, "code-end": 8},
     "query-vpmu": {},
     "query-vpmu-counters": {},
     "query-vpmu-events": {},

@@ -124,7 +124,12 @@ def start_session(vm):
         {"name": "L1-dcache-load-misses", "period": 3},
         {"name": "branch-misses", "period": 7},
         {"name": "cycles", "period": 1009},
-        branch_stack=True, overwrite=True, file=str(vm.folder / "perf.data"))
+        {"name": "cpu-clock", "frequency": 1000},
+        branch_stack=True, call_graph=True, x_tasks=True, trace=True,
+        overwrite=True, file=str(vm.folder / "perf.data"))
+    # Whatever lies there is taken for a task.
+    vm("x-vpmu-session-set-tasks", id="s", current=[8], pid=0, tid=4, name=8,
+       memory=24, code_start=0, code_end=8)
 
 
 def quota(arch):

@@ -83,6 +83,15 @@ def test_memory_is_flat_in_a_session(machine):
             for session in vm("query-vpmu-sessions")))
 
 
+@on(machines.AMD, machines.ARM_PLAIN)
+def test_memory_is_flat_with_callers_and_a_trace(machine):
+    with spinning(machine) as vm:
+        file = vm.scratch / "perf.data"
+        vm.start_session({"name": "cycles", "period": 101}, file=str(file),
+                         call_graph=True, trace=True, buffer_size=MIB // 4)
+        check_memory_is_flat(vm, lambda: file.stat().st_size)
+
+
 def translations(vm):
     report = vm.hmp("info jit")
     return [int(re.search(rf"{name}\s+(\d+)", report)[1])

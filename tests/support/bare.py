@@ -52,15 +52,27 @@ def loop_names(arch):
 
 
 @functools.cache
-def build(arch, *names, timer_hz=None):
-    """A program made of the named files, the architecture's own first."""
+def build(arch, *names, timer_hz=None, as_elf=False):
+    """A program made of the named files, the architecture's own first.
+
+    QEMU boots x86's only as a flat file, which has no symbols.
+    """
     folder = folder_of(arch)
     sources = [folder / name if (folder / name).exists() else SOURCES / name
                for name in ("start.S", "machine.c", "report.c", *names)]
-    image = Path(_OUTPUT.name, f"{arch.name}-{names[0]}-{timer_hz}.img")
+    image = Path(_OUTPUT.name, f"{arch.name}-{names[0]}-{timer_hz}."
+                 f"{'elf' if as_elf else 'img'}")
     return compile_c(arch, image, f"-I{SOURCES}", f"-I{folder}",
                      *([f"-DTIMER_HZ={timer_hz}"] if timer_hz else []),
-                     *_FLAGS[arch.name], *_COMMON_FLAGS, *sources)
+                     *(flag for flag in _FLAGS[arch.name]
+                       if not (as_elf and "oformat" in flag)),
+                     *_COMMON_FLAGS, *sources)
+
+
+def probe(arch):
+    """The guest that prints all that it can learn of its PMU."""
+    more = ["hostile-access.c", "hostile-levels.S"] * (arch != X86_64)
+    return build(arch, "probe.c", "probe-support.c", *more)
 
 
 @functools.cache

@@ -4,6 +4,8 @@ unit_includes = include_directories('include', '../..', '../../include')
 
 # These files need only glib, and so are tested without QEMU.
 core = static_library('vpmu-core', files(
+  '../../hw/vpmu/callers/frame-pointers.c',
+  '../../hw/vpmu/callers/shadow-stacks.c',
   '../../hw/vpmu/events/counter.c',
   '../../hw/vpmu/events/encoding-arm.c',
   '../../hw/vpmu/events/encoding-x86.c',
@@ -14,6 +16,8 @@ core = static_library('vpmu-core', files(
   '../../hw/vpmu/events/rows-arm.c',
   '../../hw/vpmu/events/rows-intel.c',
   '../../hw/vpmu/events/timed-events.c',
+  '../../hw/vpmu/guest/task.c',
+  '../../hw/vpmu/guest/view.c',
   '../../hw/vpmu/hwtrace/aux-ring.c',
   '../../hw/vpmu/hwtrace/pt/encoder.c',
   '../../hw/vpmu/hwtrace/pt/output.c',
@@ -37,7 +41,6 @@ core = static_library('vpmu-core', files(
   '../../hw/vpmu/models/tlb.c',
   '../../hw/vpmu/profile/graph.c',
   '../../hw/vpmu/profile/stack.c',
-  '../../hw/vpmu/session/perf-data.c',
   '../../hw/vpmu/session/sample-ring.c',
   '../../hw/vpmu/source/host/estimate.c',
   '../../hw/vpmu/source/host/feed.c',
@@ -54,9 +57,9 @@ core = static_library('vpmu-core', files(
    build_by_default: false)
 
 foreach name : ['a32-classes', 'a64-classes', 'a64-mix', 'a64-operands',
-                'coherence', 'counter', 'event-name', 'ledger', 'models',
-                'modes', 'policy', 'pool', 'pt', 'sample-ring', 'shadow-stack',
-                'timing']
+                'callers', 'coherence', 'counter', 'event-name', 'ledger',
+                'models', 'modes', 'policy', 'pool', 'pt', 'sample-ring',
+                'shadow-stack', 'timing']
   test(name,
        executable('test-' + name, 'test-' + name + '.c', link_with: core,
                   include_directories: unit_includes, dependencies: glib_dep,

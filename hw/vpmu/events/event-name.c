@@ -302,6 +302,12 @@ static bool parse_modifiers(Parser *p, const char *text, unsigned *levels)
     return true;
 }
 
+bool vpmu_event_parse_levels(const char *text, unsigned *levels,
+                             GError **error)
+{
+    return parse_modifiers(&(Parser) { .error = error }, text, levels);
+}
+
 static bool parse(Parser *p, char *text, unsigned *levels)
 {
     char *open = strchr(text, '/');

@@ -38,6 +38,10 @@ const VPMUEventRow *vpmu_event_encoding(const VPMUEventTable *table,
 bool vpmu_event_parse(const VPMUEventTable *table, const char *text,
                       VPMUEventSpec *spec, GError **error);
 
+/* Takes those modifiers alone. */
+bool vpmu_event_parse_levels(const char *text, unsigned *levels,
+                             GError **error);
+
 /* Spells the event @name, with the qualifiers of @code, as terms.  Free it. */
 char *vpmu_event_qualified_name(const VPMUEncoding *encoding, const char *name,
                                 uint64_t code);

@@ -26,8 +26,8 @@ void vpmu_flow_listen(VPMUFlow *flow, VPMUBranchListener *listener, bool on)
 
 void vpmu_flow_commit(VPMUFlow *flow)
 {
-    flow->limit = vpmu_flow_has_listener(flow) || traces_every_branch(flow)
-                  ? 0 : VPMU_FULL_OUTCOMES;
+    flow->limit = vpmu_flow_has_listener(flow) || flow->observer ||
+                  traces_every_branch(flow) ? 0 : VPMU_FULL_OUTCOMES;
     flow->call_limit = flow->tracer && flow->tracer->stacks_calls ? flow->limit
                                                                   : 0;
 }
@@ -39,13 +39,16 @@ void vpmu_flow_report(VPMUFlow *flow, VPMUBranch *branch)
 
     branch->mispredicted = flow->mispredicted;
     flow->mispredicted = false;
+    if (flow->observer) {
+        flow->observer->branch(flow->observer, branch);
+    }
     if (!vpmu_branch_is(branch, VPMU_IS(INSN) | VPMU_IS(COND_NOT_TAKEN))) {
         QLIST_FOREACH(listener, &flow->listeners, link) {
             listener->taken(listener, branch);
         }
     }
 
-    /* These come here only for the sake of a listener. */
+    /* These come here only for the sake of a listener or the observer. */
     if ((branch->is_collected || branch->kind == VPMU_CLASS_JUMP) &&
         flow->outcomes < VPMU_FULL_OUTCOMES && !traces_every_branch(flow)) {
         return;

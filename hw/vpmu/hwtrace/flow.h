@@ -1,10 +1,10 @@
 /*
  * Virtual PMU: following a vCPU's control flow
  *
- * A vCPU has at most one tracer, and any number of listeners.  Translated code
- * collects the outcomes of some branches by itself, passes over any other
- * direct jumps and may pair calls with returns, unless one of those needs to
- * hear of each.
+ * A vCPU has at most one tracer and one observer, and any number of listeners.
+ * Translated code collects the outcomes of some branches by itself, passes over
+ * any other direct jumps and may pair calls with returns, unless one of those
+ * needs to hear of each.
  *
  * SPDX-License-Identifier: GPL-2.0-or-later
  */
@@ -51,6 +51,13 @@ struct VPMUBranchListener {
     QLIST_ENTRY(VPMUBranchListener) link;
 };
 
+/* It traces for the operator, beside the guest's own tracer. */
+typedef struct VPMUObserver VPMUObserver;
+struct VPMUObserver {
+    /* For each branch, taken or not, and each waypoint and exception. */
+    void (*branch)(VPMUObserver *observer, const VPMUBranch *branch);
+};
+
 typedef struct VPMUFlow {
     VPMUOutcomes outcomes;
     /* Translated code calls once @outcomes reaches this; always, if 0. */
@@ -61,8 +68,9 @@ typedef struct VPMUFlow {
     vaddr block;
     /* The predictor has failed on the branch that is retiring. */
     bool mispredicted;
-    /* Commit after a change to either. */
+    /* Commit after a change to any of these three. */
     VPMUTracer *tracer;
+    VPMUObserver *observer;
     QLIST_HEAD(, VPMUBranchListener) listeners;
     VPMUCallStack calls;
 } VPMUFlow;
@@ -74,7 +82,7 @@ static inline bool vpmu_flow_has_listener(const VPMUFlow *flow)
 
 static inline bool vpmu_flow_is_followed(const VPMUFlow *flow)
 {
-    return flow->tracer || vpmu_flow_has_listener(flow);
+    return flow->tracer || flow->observer || vpmu_flow_has_listener(flow);
 }
 
 /* For the tracer, where it needs them before the next branch. */

@@ -2,6 +2,7 @@
 
 system_ss.add(when: 'CONFIG_VPMU', if_true: files(
   'aux-ring.c',
+  'code-versions.c',
   'debug-store.c',
   'flow.c',
   'guest-ram.c',

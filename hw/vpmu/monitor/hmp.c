@@ -5,6 +5,7 @@
  */
 
 #include "qemu/osdep.h"
+#include "hw/vpmu/monitor/hmp-session.h"
 #include "monitor/monitor.h"
 #include "qapi/error.h"
 #include "qapi/qapi-commands-vpmu.h"
@@ -157,6 +158,8 @@ static HumanReadableText *info_vpmu(Error **errp)
 static void register_hmp(void)
 {
     monitor_register_hmp_info_hrt("vpmu", info_vpmu);
+    monitor_register_hmp("vpmu_record", false, vpmu_hmp_record);
+    monitor_register_hmp("vpmu_stop", false, vpmu_hmp_stop);
 }
 
 type_init(register_hmp);

@@ -98,6 +98,31 @@ void qmp_vpmu_session_delete(const char *id, Error **errp)
     }
 }
 
+void qmp_x_vpmu_session_set_tasks(VpmuTaskLayout *arg, Error **errp)
+{
+    VPMUSession *session = find_session(arg->id, "name the tasks of",
+                                        BIT(VPMU_SESSION_STATE_RUNNING), errp);
+    g_autofree VPMUTaskLayout *layouts = NULL;
+    const uint64List *current = arg->current;
+
+    if (!session) {
+        return;
+    }
+    if (!session->config->x_tasks) {
+        error_setg(errp, "session '%s' was made without 'x-tasks'", arg->id);
+        return;
+    }
+    layouts = g_new0(VPMUTaskLayout, session->layout.cpus);
+    for (unsigned cpu = 0; current && cpu < session->layout.cpus; cpu++) {
+        layouts[cpu] = (VPMUTaskLayout) {
+            current->value, arg->pid, arg->tid, arg->name, arg->memory,
+            arg->code_start, arg->code_end
+        };
+        current = current->next;
+    }
+    vpmu_session_set_tasks(session, layouts);
+}
+
 static VpmuSessionEventInfo *event_info(VPMUSession *session, unsigned event,
                                         VpmuSessionEvent *config)
 {
@@ -132,6 +157,8 @@ static VpmuSessionInfo *session_info(VPMUSession *session)
     QAPI_CLONE_MEMBERS(VpmuSessionOptions, qapi_VpmuSessionInfo_base(info),
                        qapi_VpmuSessionConfig_base(session->config));
     info->state = session->state;
+    info->has_crash = session->has_crash;
+    info->crash = session->crash;
     for (VpmuSessionEventList *e = session->config->events; e; e = e->next) {
         QAPI_LIST_APPEND(tail, event_info(session, event++, e->value));
     }

@@ -1,10 +1,11 @@
 /*
- * Virtual PMU: the QMP commands in a build without the device
+ * Virtual PMU: the monitor's commands in a build without the device
  *
  * SPDX-License-Identifier: GPL-2.0-or-later
  */
 
 #include "qemu/osdep.h"
+#include "hw/vpmu/monitor/hmp-session.h"
 #include "qapi/error.h"
 #include "qapi/qapi-commands-vpmu.h"
 
@@ -64,4 +65,25 @@ void qmp_vpmu_session_delete(const char *id, Error **errp)
 void qmp_x_vpmu_inject(VpmuInjection *arg, Error **errp)
 {
     not_built(errp);
+}
+
+void qmp_x_vpmu_session_set_tasks(VpmuTaskLayout *arg, Error **errp)
+{
+    not_built(errp);
+}
+
+VpmuMemory *qmp_x_vpmu_read_memory(uint64_t address, uint64_t size,
+                                   Error **errp)
+{
+    return not_built(errp);
+}
+
+void vpmu_hmp_record(Monitor *mon, const QDict *qdict)
+{
+    not_built(&error_warn);
+}
+
+void vpmu_hmp_stop(Monitor *mon, const QDict *qdict)
+{
+    not_built(&error_warn);
 }

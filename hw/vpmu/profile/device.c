@@ -3,7 +3,8 @@
  *
  * scripts/profile adds it, and scripts/guest/profile-agent.c drives it.  It
  * takes one profile in its life.  Under -icount one thread runs all vCPUs, so
- * nothing in the profiler has a lock.
+ * nothing in the profiler has a lock.  With bare=on the guest has no part in
+ * it, and is profiled from its first instruction to QEMU's exit.
  *
  * SPDX-License-Identifier: GPL-2.0-or-later
  */
@@ -20,6 +21,7 @@
 #include "system/cpu-timers.h"
 #include "system/cpus.h"
 #include "system/runstate.h"
+#include "system/system.h"
 
 #define TYPE_VPMU_PROFILER "x-vpmu-profiler"
 OBJECT_DECLARE_SIMPLE_TYPE(VPMUProfiler, VPMU_PROFILER)
@@ -49,6 +51,7 @@ struct VPMUProfiler {
     int32_t fd;
     bool needs_focus;
     bool may_pause;
+    bool is_bare;
 
     MemoryRegion registers;
     Phase phase;
@@ -58,6 +61,7 @@ struct VPMUProfiler {
     VPMUProfileCpu *cpus;
     unsigned cpu_count;
     unsigned rings;
+    Notifier exit_notifier;
 };
 
 /* These two run between blocks, where the mode of translation may change. */
@@ -67,13 +71,16 @@ static void attach_all(CPUState *launcher, run_on_cpu_data data)
     CPUState *cs;
 
     vpmu_profile_init(&s->profile, s->fd, s->needs_focus);
+    s->profile.is_bare = s->is_bare;
     CPU_FOREACH(cs) {
         VPMUCpu *vc = vpmu_cpu(cs);
 
         vpmu_cpu_sync(vc);
         vc->profile = &s->cpus[cs->cpu_index];
         vc->profile->profile = &s->profile;
-        if (cs == launcher) {
+        if (s->is_bare) {
+            vpmu_tasks_adopt(vc->profile);
+        } else if (cs == launcher) {
             vpmu_tasks_launch(vc->profile);
         }
         vpmu_cpu_commit(vc);
@@ -89,10 +96,34 @@ static void detach_all(CPUState *unused, run_on_cpu_data data)
         VPMUCpu *vc = vpmu_cpu(cs);
 
         vpmu_cpu_sync(vc);
+        /* An exit can come from the middle of a block, which this counts. */
+        vpmu_cpu_commit(vc);
         vc->profile = NULL;
         vpmu_cpu_commit(vc);
     }
-    vpmu_profile_finish(&s->profile, s->guest_count);
+    vpmu_profile_finish(&s->profile,
+                        s->is_bare ? s->profile.insns : s->guest_count);
+}
+
+static void start_bare(void *opaque, bool running, RunState state)
+{
+    VPMUProfiler *s = opaque;
+
+    if (running && s->phase == PHASE_READY) {
+        s->phase = PHASE_RUNNING;
+        run_on_cpu(first_cpu, attach_all, RUN_ON_CPU_HOST_PTR(s));
+    }
+}
+
+/* The vCPUs have stopped, unless it is their own thread that exits. */
+static void finish_bare(Notifier *notifier, void *unused)
+{
+    VPMUProfiler *s = container_of(notifier, VPMUProfiler, exit_notifier);
+
+    if (s->phase == PHASE_RUNNING) {
+        s->phase = PHASE_OVER;
+        detach_all(NULL, RUN_ON_CPU_HOST_PTR(s));
+    }
 }
 
 /* No vCPU runs another instruction, and the clock stands, so it repeats. */
@@ -135,7 +166,8 @@ static uint64_t profiler_read(void *opaque, hwaddr offset, unsigned size)
 static void profiler_write(void *opaque, hwaddr offset, uint64_t value,
                            unsigned size)
 {
-    if (!current_cpu || !obey(opaque, offset, value)) {
+    if (!current_cpu || VPMU_PROFILER(opaque)->is_bare ||
+        !obey(opaque, offset, value)) {
         qemu_log_mask(LOG_GUEST_ERROR, "%s: cannot obey a write to 0x%"
                       HWADDR_PRIx "\n", TYPE_VPMU_PROFILER, offset);
     }
@@ -160,6 +192,11 @@ static void profiler_realize(PCIDevice *dev, Error **errp)
     if (!icount_enabled() || (vpmu && !vpmu->source->has_models)) {
         error_setg(errp, "it needs -icount, and source=tcg");
         return;
+    }
+    if (s->is_bare && vpmu) {
+        qemu_add_vm_change_state_handler(start_bare, s);
+        s->exit_notifier.notify = finish_bare;
+        qemu_add_exit_notifier(&s->exit_notifier);
     }
     s->cpu_count = MACHINE(qdev_get_machine())->smp.max_cpus;
     s->cpus = g_new0(VPMUProfileCpu, s->cpu_count);
@@ -188,6 +225,7 @@ static const Property profiler_properties[] = {
     DEFINE_PROP_INT32("fd", VPMUProfiler, fd, -1),
     DEFINE_PROP_BOOL("focus", VPMUProfiler, needs_focus, false),
     DEFINE_PROP_BOOL("may-pause", VPMUProfiler, may_pause, false),
+    DEFINE_PROP_BOOL("bare", VPMUProfiler, is_bare, false),
 };
 
 static void profiler_class_init(ObjectClass *klass, void *data)

@@ -8,8 +8,9 @@
 #include "hw/vpmu/profile/stack.h"
 
 #define FIRST_CAPACITY 64
-/* For a frame that no change of the stack pointer ends. */
-#define NEVER UINT64_MAX
+
+typedef VPMUStack Stack;
+typedef VPMUFrame Frame;
 
 static void count_frames(VPMUStack *s, int sign)
 {
@@ -130,20 +131,27 @@ static inline void pop(VPMUStack *s)
     }
 }
 
-/* Makes @frame the top. */
-static inline void pop_to(VPMUStack *s, const VPMUFrame *frame)
+static void begin_handler(VPMUStack *s, VPMUFrame *frame, uint64_t handler_sp)
 {
-    while (s->top > frame) {
-        pop(s);
+    if (frame) {
+        frame->interrupted.transfer = s->transfer;
+        open_frame(s, NULL, NULL);
     }
+    s->transfer = (VPMUTransfer) {
+        .site = s->transfer.site,
+        .is_call = true,
+        .return_sp = handler_sp,
+    };
 }
 
-static void pop_dead(VPMUStack *s, uint64_t sp)
+/* The kernel may have moved the PC, as it does to restart a system call. */
+static void end_handler(VPMUStack *s, const VPMUFrame *frame, uint64_t pc)
 {
-    while (s->top->return_sp <= sp && s->top->return_sp != NEVER) {
-        pop(s);
-    }
+    s->transfer = frame->interrupted.transfer;
+    s->transfer.is_call &= frame->return_pc == pc;
 }
+
+#include "hw/vpmu/callers/stack-rules.c.inc"
 
 void vpmu_stack_init(VPMUStack *s, VPMUGraph *g, VPMUPath *root,
                      bool needs_focus)
@@ -157,7 +165,7 @@ void vpmu_stack_init(VPMUStack *s, VPMUGraph *g, VPMUPath *root,
     g->bytes += FIRST_CAPACITY * sizeof(VPMUFrame);
     s->top = s->frames;
     s->top->path = root;
-    s->top->return_sp = NEVER;
+    s->top->return_sp = VPMU_NO_RETURN;
 }
 
 void vpmu_stack_destroy(VPMUStack *s)
@@ -177,17 +185,6 @@ static void inherit(VPMUStack *s, const VPMUFrame *frames, size_t count)
         *s->top = frames[i];
         open_frame(s, frames[i].function, frames[i].arc);
     }
-}
-
-/* The exception by which the task has left user mode, if that is known. */
-static VPMUFrame *first_kernel_frame(const VPMUStack *s)
-{
-    VPMUFrame *frame = s->top;
-
-    while (frame->in_kernel) {
-        frame--;
-    }
-    return frame + 1;
 }
 
 void vpmu_stack_fork(VPMUStack *child, const VPMUStack *parent)
@@ -348,91 +345,20 @@ void vpmu_stack_suspend(VPMUStack *s)
     pop_to(s, frame->function ? frame - 1 : frame);
 }
 
-static void divert(VPMUStack *s, VPMUFrameKind kind, uint64_t pc, uint64_t sp,
-                   uint64_t handler_sp)
-{
-    if (push(s, kind)) {
-        s->top->return_pc = pc;
-        /* It outlives its handler, which returns through a system call. */
-        s->top->return_sp = handler_sp == NEVER ? NEVER : handler_sp + 1;
-        s->top->interrupted.transfer = s->transfer;
-        s->top->interrupted.sp = sp;
-        open_frame(s, NULL, NULL);
-    }
-    s->transfer = (VPMUTransfer) {
-        .site = s->transfer.site,
-        .is_call = true,
-        .return_sp = handler_sp,
-    };
-}
-
 void vpmu_stack_interrupt(VPMUStack *s, uint64_t pc, uint64_t sp)
 {
-    s->in_kernel = true;
-    divert(s, VPMU_FRAME_EXCEPTION, pc, sp, NEVER);
-}
-
-/* The kernel may have moved the PC, as it does to restart a system call. */
-static void resume(VPMUStack *s, const VPMUFrame *frame, uint64_t pc)
-{
-    s->transfer = frame->interrupted.transfer;
-    s->transfer.is_call &= frame->return_pc == pc;
-    pop_to(s, frame - 1);
+    interrupt(s, pc, sp);
 }
 
 void vpmu_stack_resume_kernel(VPMUStack *s, uint64_t pc, uint64_t sp)
 {
-    const VPMUFrame *frame = s->top;
-
-    while (frame->function) {
-        frame--;
-    }
-    if (frame->kind == VPMU_FRAME_EXCEPTION && frame->interrupted.sp == sp) {
-        resume(s, frame, pc);
-    }
-}
-
-static const VPMUFrame *last_signal(const VPMUStack *s)
-{
-    const VPMUFrame *frame = s->top;
-
-    while (s->signals && frame->kind != VPMU_FRAME_SIGNAL) {
-        frame--;
-    }
-    return s->signals ? frame : NULL;
+    resume_kernel(s, pc, sp);
 }
 
 void vpmu_stack_resume_user(VPMUStack *s, uint64_t pc, uint64_t sp,
                             unsigned call_size, bool is_new)
 {
-    const VPMUFrame *entry = first_kernel_frame(s);
-    const VPMUFrame *signal;
-    uint64_t old_pc, old_sp;
-
-    s->in_kernel = false;
-    if (entry > s->top || entry->kind != VPMU_FRAME_EXCEPTION ||
-        (is_new && entry->interrupted.sp != sp)) {
-        pop_to(s, s->frames);
+    if (!resume_user(s, pc, sp, call_size, is_new)) {
         s->transfer = (VPMUTransfer) {};
-        return;
     }
-    old_pc = entry->return_pc;
-    old_sp = entry->interrupted.sp;
-    resume(s, entry, old_sp == sp ? pc : old_pc);
-    if (old_sp == sp) {
-        return;
-    }
-
-    signal = last_signal(s);
-    if (signal && signal->interrupted.sp == sp) {
-        resume(s, signal, pc);
-        return;
-    }
-    /* One handler has ended, and the next begins in its place. */
-    if (signal && signal->return_sp == sp + call_size + 1) {
-        old_pc = signal->return_pc;
-        old_sp = signal->interrupted.sp;
-        resume(s, signal, old_pc);
-    }
-    divert(s, VPMU_FRAME_SIGNAL, old_pc, old_sp, sp + call_size);
 }

@@ -11,20 +11,12 @@
 #ifndef HW_VPMU_PROFILE_STACK_H
 #define HW_VPMU_PROFILE_STACK_H
 
+#include "hw/vpmu/callers/frames.h"
 #include "hw/vpmu/profile/graph.h"
 
 /* Deeper calls are counted, but get no frame and so no inclusive cost. */
 #define VPMU_MAX_USER_FRAMES (1 << 18)
 #define VPMU_MAX_FRAMES (VPMU_MAX_USER_FRAMES + 1024)
-
-typedef enum VPMUFrameKind {
-    VPMU_FRAME_CALL,
-    /* A tail call, or any other jump.  It returns with the frame below it. */
-    VPMU_FRAME_JUMP,
-    /* These two have no function, and hold what they have interrupted. */
-    VPMU_FRAME_EXCEPTION,
-    VPMU_FRAME_SIGNAL,
-} VPMUFrameKind;
 
 /*
  * How the task has left its last code.  The function that it has gone to is

@@ -71,6 +71,13 @@ void vpmu_tasks_launch(VPMUProfileCpu *cpu)
     cpu->task->is_running = true;
 }
 
+void vpmu_tasks_adopt(VPMUProfileCpu *cpu)
+{
+    cpu->task = new_task(cpu->profile, cpu->profile->last_task_number + 1);
+    cpu->task->is_running = true;
+    cpu->task->stack.in_kernel = true;
+}
+
 /* Call before each switch, so that all records are the running task's own. */
 static void pass_on_records(VPMUProfileCpu *cpu)
 {

@@ -42,6 +42,8 @@ typedef struct VPMUProfile {
     /* The one that starts the command, until it has begun its exec. */
     VPMUTask *launcher;
     bool needs_focus;
+    /* The guest is no Linux: each vCPU is one task, and all of it counts. */
+    bool is_bare;
     /* What the guest's counter should show: in focus or not. */
     uint64_t insns;
     uint64_t insns_told;
@@ -66,6 +68,9 @@ void vpmu_profile_finish(VPMUProfile *p, uint64_t guest_count);
 
 /* The task on @cpu is about to execute the command. */
 void vpmu_tasks_launch(VPMUProfileCpu *cpu);
+
+/* For a bare profile: @cpu runs one task, from now to the end. */
+void vpmu_tasks_adopt(VPMUProfileCpu *cpu);
 
 /* The task that @cpu runs, if its code is to be followed. */
 static inline VPMUTask *vpmu_followed_task(const VPMUProfileCpu *cpu)

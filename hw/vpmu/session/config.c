@@ -5,8 +5,10 @@
  */
 
 #include "qemu/osdep.h"
+#include "exec/replay-core.h"
 #include "hw/boards.h"
 #include "hw/vpmu/session/session.h"
+#include "hw/vpmu/session/trace-format.h"
 #include "hw/vpmu/source/source.h"
 #include "hw/vpmu/target.h"
 #include "qapi/clone-visitor.h"
@@ -14,12 +16,22 @@
 #include "qapi/qapi-visit-vpmu.h"
 #include "qemu/id.h"
 #include "qemu/memalign.h"
+#include "qemu/timer.h"
 #include "qemu/units.h"
 
 #define MAX_ID_LENGTH 64
 #define MIN_BUFFER_SIZE (4 * KiB)
 #define DEFAULT_BUFFER_SIZE MiB
 #define MAX_BUFFER_SIZE (256 * MiB)
+/* With callers or a trace, whose slots are large */
+#define LARGE_BUFFER_SIZE (4 * MiB)
+#define MIN_TRACE_BUFFER_SIZE (256 * KiB)
+
+#define CLOCK_NAME "cpu-clock"
+#define MAX_FREQUENCY 10000
+#define MAX_CLOCK_PERIOD (3600 * NANOSECONDS_PER_SECOND)
+/* An event with a frequency begins with this, and soon finds its own. */
+#define FIRST_PERIOD 16
 
 static bool check_options(const VpmuSessionConfig *config, Error **errp)
 {
@@ -55,31 +67,98 @@ static bool check_options(const VpmuSessionConfig *config, Error **errp)
     return true;
 }
 
-static bool parse_event(VPMUState *s, const VpmuSessionEvent *in,
-                        VPMUPerfEvent *out, Error **errp)
+static bool parse_counted(VPMUState *s, const char *name, VPMUEventSpec *spec,
+                          Error **errp)
 {
     g_autoptr(GError) error = NULL;
 
-    *out = (VPMUPerfEvent) { .name = in->name, .period = in->period };
-    if (!vpmu_event_parse(s->shape.events, in->name, &out->spec, &error)) {
+    if (!vpmu_event_parse(s->shape.events, name, spec, &error)) {
         error_setg(errp, "%s", error->message);
-    } else if (vpmu_quality(s, &out->spec.selector) ==
-               VPMU_QUALITY_UNSUPPORTED) {
-        error_setg(errp, "event '%s' is not supported by source=%s", in->name,
-                   VpmuSource_str(s->source->id));
-    } else if (vpmu_event_is_internal(out->spec.selector.event)) {
+    } else if (vpmu_quality(s, &spec->selector) == VPMU_QUALITY_UNSUPPORTED) {
+        error_setg(errp, "event '%s' is not supported by source=%s%s", name,
+                   VpmuSource_str(s->source->id),
+                   s->source->id == VPMU_SOURCE_NONE ? "; use " CLOCK_NAME
+                                                     : "");
+    } else if (vpmu_event_is_internal(spec->selector.event)) {
         error_setg(errp, "event '%s' exists only in the guest's own counters",
-                   in->name);
-    } else if (in->has_period && !in->period) {
-        error_setg(errp, "event '%s' has a period of zero; leave 'period' out "
-                   "to only count it", in->name);
-    } else if (in->time_base && !in->period) {
-        error_setg(errp, "event '%s' needs a period to be the time base",
-                   in->name);
+                   name);
     } else {
         return true;
     }
     return false;
+}
+
+static bool parse_clock(VPMUPerfEvent *event, Error **errp)
+{
+    const char *modifiers = strchr(event->name, ':') ?: ":";
+    g_autoptr(GError) error = NULL;
+
+    if (event->frequency) {
+        event->period = NANOSECONDS_PER_SECOND / event->frequency;
+    }
+    if (!vpmu_event_parse_levels(modifiers + 1, &event->spec.levels, &error)) {
+        error_setg(errp, "event '%s': %s", event->name, error->message);
+    } else if (event->period &&
+               (event->period < NANOSECONDS_PER_SECOND / MAX_FREQUENCY ||
+                event->period > MAX_CLOCK_PERIOD)) {
+        error_setg(errp, "the period of '%s' is in nanoseconds, from %" PRId64
+                   " to %" PRId64, event->name,
+                   (int64_t)(NANOSECONDS_PER_SECOND / MAX_FREQUENCY),
+                   (int64_t)MAX_CLOCK_PERIOD);
+    } else if (replay_mode != REPLAY_MODE_NONE) {
+        error_setg(errp, "the timer of '%s' would change a recorded run; use "
+                   "instructions", event->name);
+    } else {
+        return true;
+    }
+    return false;
+}
+
+static bool check_pace(const VpmuSessionEvent *event, Error **errp)
+{
+    if (event->has_period && !event->period) {
+        error_setg(errp, "event '%s' has a period of zero; leave 'period' out "
+                   "to only count it", event->name);
+    } else if (event->has_period && event->has_frequency) {
+        error_setg(errp, "event '%s' has both a period and a frequency",
+                   event->name);
+    } else if (event->has_frequency &&
+               (event->frequency < 1 || event->frequency > MAX_FREQUENCY)) {
+        error_setg(errp, "the frequency of '%s' must be from 1 to %d",
+                   event->name, MAX_FREQUENCY);
+    } else if (event->time_base && !event->period && !event->has_frequency) {
+        error_setg(errp, "event '%s' needs a period to be the time base",
+                   event->name);
+    } else {
+        return true;
+    }
+    return false;
+}
+
+static bool add_event(VPMUSession *session, const VpmuSessionEvent *in,
+                      Error **errp)
+{
+    unsigned number = session->layout.event_count++;
+    VPMUPerfEvent *event = &session->layout.events[number];
+
+    *event = (VPMUPerfEvent) {
+        .name = in->name,
+        .is_clock = g_str_equal(in->name, CLOCK_NAME) ||
+                    g_str_has_prefix(in->name, CLOCK_NAME ":"),
+        .period = in->has_frequency ? FIRST_PERIOD : in->period,
+        .frequency = in->has_frequency ? in->frequency : 0,
+    };
+    if (!event->is_clock) {
+        session->counted |= BIT_ULL(number);
+        return parse_counted(session->vpmu, in->name, &event->spec, errp) &&
+               check_pace(in, errp);
+    }
+    if (session->clock_event >= 0) {
+        error_setg(errp, "a session takes " CLOCK_NAME " only once");
+        return false;
+    }
+    session->clock_event = number;
+    return check_pace(in, errp) && parse_clock(event, errp);
 }
 
 static bool parse_events(VPMUSession *session, Error **errp)
@@ -88,7 +167,7 @@ static bool parse_events(VPMUSession *session, Error **errp)
     size_t count = QAPI_LIST_LENGTH(session->config->events);
     unsigned sampled = 0;
 
-    if (count < 1 || count > VPMU_MAX_SESSION_EVENTS) {
+    if (count < !session->config->trace || count > VPMU_MAX_SESSION_EVENTS) {
         error_setg(errp, "a session needs from 1 to %d events, not %zu",
                    VPMU_MAX_SESSION_EVENTS, count);
         return false;
@@ -96,14 +175,15 @@ static bool parse_events(VPMUSession *session, Error **errp)
 
     layout->events = g_new(VPMUPerfEvent, count);
     for (VpmuSessionEventList *e = session->config->events; e; e = e->next) {
-        if (!parse_event(session->vpmu, e->value,
-                         &layout->events[layout->event_count++], errp)) {
+        if (!add_event(session, e->value, errp)) {
             return false;
         }
-        layout->has_time_base |= e->value->time_base;
-        sampled += e->value->has_period;
+        if (e->value->time_base) {
+            layout->words[VPMU_PART_TOTALS] = count;
+        }
+        sampled += e->value->has_period || e->value->has_frequency;
     }
-    if (layout->has_time_base && sampled > 1) {
+    if (layout->words[VPMU_PART_TOTALS] && sampled > 1) {
         error_setg(errp, "with a time base, no other event may have a period");
         return false;
     }
@@ -136,6 +216,74 @@ static bool choose_branch_levels(VPMUSession *session, Error **errp)
     return false;
 }
 
+static bool choose_parts(VPMUSession *session, Error **errp)
+{
+    const VpmuSessionConfig *config = session->config;
+    VPMUPerfLayout *layout = &session->layout;
+    bool samples = false;
+    size_t needed;
+
+    for (unsigned i = 0; i < layout->event_count; i++) {
+        const VPMUPerfEvent *event = &layout->events[i];
+
+        samples |= event->period && config->file;
+        layout->words[VPMU_PART_PERIOD] |= event->frequency || event->is_clock;
+    }
+    if ((config->call_graph || config->x_tasks) && !samples) {
+        error_setg(errp, "'%s' needs samples to go with: an event with a "
+                   "'period' or a 'frequency', and a 'file'",
+                   config->call_graph ? "call-graph" : "x-tasks");
+        return false;
+    }
+    layout->words[VPMU_PART_BRANCHES] =
+        config->branch_stack * VPMU_WORDS_OF(VPMUSampleBranches);
+    layout->words[VPMU_PART_TASK] =
+        config->x_tasks * VPMU_WORDS_OF(VPMUTaskInfo);
+    layout->words[VPMU_PART_CALLERS] =
+        config->call_graph * VPMU_WORDS_OF(VPMUChain);
+
+    needed = config->trace
+             ? MIN_TRACE_BUFFER_SIZE
+             : 2 * (sizeof(VPMUSample) +
+                    vpmu_words_before(layout, VPMU_PARTS) * sizeof(uint64_t));
+    if (config->buffer_size < needed) {
+        error_setg(errp, "with these options, 'buffer-size' must be at least "
+                   "%zu", needed);
+        return false;
+    }
+    return true;
+}
+
+static bool choose_trace(VPMUSession *session, Error **errp)
+{
+    const VPMUSource *source = session->vpmu->source;
+    const VPMUSession *other;
+
+    if (!session->config->trace) {
+        return true;
+    }
+    if (!vpmu_source_follows_flow(source)) {
+        error_setg(errp, "'trace' needs source=tcg, since source=%s does not "
+                   "follow the guest's instructions",
+                   VpmuSource_str(source->id));
+        return false;
+    }
+    if (!session->config->file || session->config->has_address_space) {
+        error_setg(errp, "'trace' needs a 'file', and takes no "
+                   "'address-space'");
+        return false;
+    }
+    QTAILQ_FOREACH(other, &session->vpmu->sessions, link) {
+        if (other->layout.trace && other->state != VPMU_SESSION_STATE_STOPPED) {
+            error_setg(errp, "only one session can trace, and '%s' does",
+                       other->config->id);
+            return false;
+        }
+    }
+    session->layout.trace = vpmu_target.trace_format->id;
+    return true;
+}
+
 static bool open_file(VPMUSession *session, Error **errp)
 {
     VPMUSession *other;
@@ -166,7 +314,8 @@ VPMUSession *vpmu_session_new(VPMUState *s, VpmuSessionConfig *config,
 
     config = QAPI_CLONE(VpmuSessionConfig, config);
     if (!config->has_buffer_size) {
-        config->buffer_size = DEFAULT_BUFFER_SIZE;
+        config->buffer_size = config->call_graph || config->trace
+                              ? LARGE_BUFFER_SIZE : DEFAULT_BUFFER_SIZE;
     }
     config->has_buffer_size = true;
     config->has_overwrite = true;
@@ -174,6 +323,7 @@ VPMUSession *vpmu_session_new(VPMUState *s, VpmuSessionConfig *config,
 
     session->vpmu = s;
     session->config = config;
+    session->clock_event = -1;
     session->layout.arch = SysEmuTarget_str(vpmu_target.arch);
     session->layout.cpus = current_machine->smp.max_cpus;
     session->layout.skids = !vpmu_source_follows_flow(s->source);
@@ -181,7 +331,8 @@ VPMUSession *vpmu_session_new(VPMUState *s, VpmuSessionConfig *config,
 
     /* The file comes last, so that a mistake elsewhere creates none. */
     if (!check_options(config, errp) || !parse_events(session, errp) ||
-        !choose_branch_levels(session, errp) ||
+        !choose_branch_levels(session, errp) || !choose_parts(session, errp) ||
+        !choose_trace(session, errp) ||
         (s->source->check_session &&
          !s->source->check_session(session, errp)) ||
         !open_file(session, errp)) {

@@ -1,7 +1,7 @@
 /*
  * Virtual PMU: the way of a session's samples from the vCPUs to its file
  *
- * Each vCPU fills a ring of its own.  One thread empties them all, so that a
+ * Each vCPU fills rings of its own.  One thread empties them all, so that a
  * slow disk holds up neither a vCPU nor the main loop.
  *
  * SPDX-License-Identifier: GPL-2.0-or-later
@@ -19,21 +19,25 @@
 #define DRAIN_INTERVAL_MS 100
 #define FLUSH_SIZE (256 * KiB)
 #define EVENT_INTERVAL_US G_USEC_PER_SEC
+#define CODE_RING_SIZE (8 * MiB)
+/* The index of a trace's chunks is held in memory until the end. */
+#define MAX_CHUNKS (1 << 21)
 
-typedef struct Lane {
-    VPMUSampleRing *ring;
+typedef struct CpuRings {
+    VPMUSampleRing *rings[VPMU_LANES];
     Stat64 dropped;
     /* How many of those the file knows of. */
     uint64_t dropped_noted;
-} Lane;
+} CpuRings;
 
 struct VPMURecorder {
     const VpmuSessionConfig *config;
     const VPMUPerfLayout *layout;
     int fd;
+    char *path;
     struct stat file;
     /* By CPU index */
-    Lane *lanes;
+    CpuRings *cpus;
 
     QemuThread thread;
     QemuSemaphore wake;
@@ -49,6 +53,7 @@ struct VPMURecorder {
     /* The thread's own */
     VPMUPerfData *data;
     uint64_t buffered_samples;
+    unsigned chunks;
     uint64_t lost_told;
     int64_t told_at;
 };
@@ -63,6 +68,14 @@ static int open_output(const char *path, Error **errp)
     }
     /* Do not wait for a FIFO's reader.  Samples reveal the guest's layout. */
     return qemu_create(path, O_WRONLY | O_NONBLOCK, 0600, errp);
+}
+
+/* A trace names its own file, which may have come as a descriptor. */
+static char *real_path(int fd, const char *given)
+{
+    g_autofree char *link = g_strdup_printf("/proc/self/fd/%d", fd);
+
+    return g_file_read_link(link, NULL) ?: g_canonicalize_filename(given, NULL);
 }
 
 VPMURecorder *vpmu_recorder_new(const VpmuSessionConfig *config,
@@ -86,7 +99,7 @@ VPMURecorder *vpmu_recorder_new(const VpmuSessionConfig *config,
     r->layout = layout;
     r->fd = fd;
     r->file = file;
-    r->lanes = g_new0(Lane, layout->cpus);
+    r->cpus = g_new0(CpuRings, layout->cpus);
     qemu_sem_init(&r->wake, 0);
     return r;
 }
@@ -103,10 +116,13 @@ void vpmu_recorder_free(VPMURecorder *r)
 {
     close_file(r);
     for (unsigned cpu = 0; cpu < r->layout->cpus; cpu++) {
-        vpmu_sample_ring_free(r->lanes[cpu].ring);
+        for (VPMULane lane = 0; lane < VPMU_LANES; lane++) {
+            vpmu_sample_ring_free(r->cpus[cpu].rings[lane]);
+        }
     }
     qemu_sem_destroy(&r->wake);
-    g_free(r->lanes);
+    g_free(r->cpus);
+    g_free(r->path);
     g_free(r);
 }
 
@@ -116,32 +132,48 @@ bool vpmu_recorder_same_file(const VPMURecorder *a, const VPMURecorder *b)
            a->file.st_ino == b->file.st_ino;
 }
 
-bool vpmu_recorder_add_cpu(VPMURecorder *r, unsigned cpu, Error **errp)
+static bool overwrites(const VPMURecorder *r, VPMULane lane)
 {
-    VPMUSampleRing *ring = r->lanes[cpu].ring;
-
-    if (!ring) {
-        ring = vpmu_sample_ring_new(r->config->buffer_size,
-                                    vpmu_perf_sample_words(r->layout),
-                                    r->config->overwrite);
-        qatomic_store_release(&r->lanes[cpu].ring, ring);
-    }
-    if (!ring) {
-        error_setg(errp, "no memory for CPU %u's ring of %" PRIu64 " bytes",
-                   cpu, r->config->buffer_size);
-    }
-    return ring;
+    return r->config->overwrite && lane != VPMU_LANE_CODE;
 }
 
-VPMUSample *vpmu_recorder_reserve(VPMURecorder *r, unsigned cpu)
+static bool add_ring(VPMURecorder *r, unsigned cpu, VPMULane lane, size_t bytes,
+                     unsigned words)
 {
-    Lane *lane = &r->lanes[cpu];
-    VPMUSample *sample = lane->ring ? vpmu_sample_ring_reserve(lane->ring)
-                                    : NULL;
+    VPMUSampleRing **ring = &r->cpus[cpu].rings[lane];
+
+    if (!*ring) {
+        qatomic_store_release(ring, vpmu_sample_ring_new(bytes, words,
+                                                         overwrites(r, lane)));
+    }
+    return *ring;
+}
+
+bool vpmu_recorder_add_cpu(VPMURecorder *r, unsigned cpu, Error **errp)
+{
+    size_t size = r->config->buffer_size;
+
+    if (add_ring(r, cpu, VPMU_LANE_SAMPLES, size,
+                 vpmu_words_before(r->layout, VPMU_PARTS)) &&
+        (!r->layout->trace ||
+         (add_ring(r, cpu, VPMU_LANE_TRACE, size,
+                   VPMU_WORDS_OF(VPMUTraceChunk)) &&
+          add_ring(r, cpu, VPMU_LANE_CODE, CODE_RING_SIZE,
+                   VPMU_WORDS_OF(VPMUCodePage))))) {
+        return true;
+    }
+    error_setg(errp, "no memory for CPU %u's ring of %zu bytes", cpu, size);
+    return false;
+}
+
+VPMUSample *vpmu_recorder_reserve(VPMURecorder *r, unsigned cpu, VPMULane lane)
+{
+    VPMUSampleRing *ring = r->cpus[cpu].rings[lane];
+    VPMUSample *sample = ring ? vpmu_sample_ring_reserve(ring) : NULL;
 
     if (!sample && !qatomic_read(&r->closing)) {
         qatomic_set(&r->overrun, true);
-        stat64_add(&lane->dropped, 1);
+        stat64_add(&r->cpus[cpu].dropped, 1);
     }
     return sample;
 }
@@ -149,13 +181,14 @@ VPMUSample *vpmu_recorder_reserve(VPMURecorder *r, unsigned cpu)
 void vpmu_recorder_skip(VPMURecorder *r, unsigned cpu, uint64_t samples)
 {
     if (samples) {
-        stat64_add(&r->lanes[cpu].dropped, samples);
+        stat64_add(&r->cpus[cpu].dropped, samples);
     }
 }
 
-void vpmu_recorder_publish(VPMURecorder *r, unsigned cpu)
+void vpmu_recorder_publish(VPMURecorder *r, unsigned cpu, VPMULane lane)
 {
-    if (vpmu_sample_ring_publish(r->lanes[cpu].ring) && !r->config->overwrite) {
+    if (vpmu_sample_ring_publish(r->cpus[cpu].rings[lane]) &&
+        !overwrites(r, lane)) {
         qemu_sem_post(&r->wake);
     }
 }
@@ -165,7 +198,7 @@ uint64_t vpmu_recorder_lost(VPMURecorder *r)
     uint64_t lost = stat64_get(&r->unwritten);
 
     for (unsigned cpu = 0; cpu < r->layout->cpus; cpu++) {
-        lost += stat64_get(&r->lanes[cpu].dropped);
+        lost += stat64_get(&r->cpus[cpu].dropped);
     }
     return lost;
 }
@@ -190,35 +223,49 @@ static void flush(VPMURecorder *r)
     r->buffered_samples = 0;
 }
 
-static void drain_ring(VPMURecorder *r, unsigned cpu, VPMUSampleRing *ring)
+static void drain_ring(VPMURecorder *r, unsigned cpu, VPMULane lane)
 {
-    for (unsigned n = vpmu_sample_ring_used(ring); n; n--) {
-        if (!r->failure) {
-            vpmu_perf_data_add_sample(r->data, cpu,
-                                      vpmu_sample_ring_peek(ring));
+    static void (*const add[VPMU_LANES])(VPMUPerfData *, unsigned,
+                                         const VPMUSample *) = {
+        [VPMU_LANE_CODE] = vpmu_perf_data_add_code,
+        [VPMU_LANE_TRACE] = vpmu_perf_data_add_trace,
+        [VPMU_LANE_SAMPLES] = vpmu_perf_data_add_sample,
+    };
+    VPMUSampleRing *ring = qatomic_load_acquire(&r->cpus[cpu].rings[lane]);
+
+    for (unsigned n = ring ? vpmu_sample_ring_used(ring) : 0; n; n--) {
+        if (lane == VPMU_LANE_TRACE && r->chunks == MAX_CHUNKS) {
+            stat64_add(&r->cpus[cpu].dropped, 1);
+        } else {
+            r->chunks += lane == VPMU_LANE_TRACE;
+            r->buffered_samples++;
+            if (!r->failure) {
+                add[lane](r->data, cpu, vpmu_sample_ring_peek(ring));
+            }
         }
         vpmu_sample_ring_consume(ring);
-        r->buffered_samples++;
         if (vpmu_perf_data_buffered(r->data) >= FLUSH_SIZE) {
             flush(r);
         }
     }
 }
 
-static void drain(VPMURecorder *r)
+static void drain(VPMURecorder *r, bool is_last)
 {
     for (unsigned cpu = 0; cpu < r->layout->cpus; cpu++) {
-        Lane *lane = &r->lanes[cpu];
-        VPMUSampleRing *ring = qatomic_load_acquire(&lane->ring);
-        uint64_t dropped = stat64_get(&lane->dropped);
+        CpuRings *own = &r->cpus[cpu];
+        uint64_t dropped;
 
-        if (ring) {
-            drain_ring(r, cpu, ring);
+        for (VPMULane lane = 0; lane < VPMU_LANES; lane++) {
+            if (is_last || !overwrites(r, lane)) {
+                drain_ring(r, cpu, lane);
+            }
         }
-        if (dropped != lane->dropped_noted && !r->failure) {
-            vpmu_perf_data_add_lost(r->data, cpu,
-                                    dropped - lane->dropped_noted);
-            lane->dropped_noted = dropped;
+        dropped = stat64_get(&own->dropped);
+        if (dropped != own->dropped_noted && !r->failure &&
+            (is_last || !r->config->overwrite)) {
+            vpmu_perf_data_add_lost(r->data, cpu, dropped - own->dropped_noted);
+            own->dropped_noted = dropped;
         }
     }
     flush(r);
@@ -257,9 +304,7 @@ static void *write_thread(void *opaque)
     do {
         qemu_sem_timedwait(&r->wake, DRAIN_INTERVAL_MS);
         stopping = qatomic_load_acquire(&r->stopping);
-        if (stopping || !r->config->overwrite) {
-            drain(r);
-        }
+        drain(r, stopping);
         tell_of_loss(r, stopping);
     } while (!stopping);
     return NULL;
@@ -269,7 +314,9 @@ bool vpmu_recorder_start(VPMURecorder *r, Error **errp)
 {
     int ret;
 
-    r->data = vpmu_perf_data_new(r->fd, r->layout);
+    g_free(r->path);
+    r->path = real_path(r->fd, r->config->file);
+    r->data = vpmu_perf_data_new(r->fd, r->path, r->layout);
     ret = ftruncate(r->fd, 0) ? -errno : vpmu_perf_data_flush(r->data);
     if (ret) {
         error_setg_errno(errp, -ret, "could not write '%s'", r->config->file);
@@ -286,13 +333,16 @@ void vpmu_recorder_stop(VPMURecorder *r)
     /* If one vCPU calls exit(), the others are still sampling. */
     qatomic_set(&r->closing, true);
     for (unsigned cpu = 0; cpu < r->layout->cpus; cpu++) {
-        if (r->lanes[cpu].ring) {
-            vpmu_sample_ring_close(r->lanes[cpu].ring);
+        for (VPMULane lane = 0; lane < VPMU_LANES; lane++) {
+            if (r->cpus[cpu].rings[lane]) {
+                vpmu_sample_ring_close(r->cpus[cpu].rings[lane]);
+            }
         }
     }
     qatomic_store_release(&r->stopping, true);
     qemu_sem_post(&r->wake);
     qemu_thread_join(&r->thread);
+    r->failure = r->failure ?: -vpmu_perf_data_finish(r->data);
     g_clear_pointer(&r->data, vpmu_perf_data_free);
     close_file(r);
 }

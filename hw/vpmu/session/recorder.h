@@ -20,7 +20,7 @@ void vpmu_recorder_free(VPMURecorder *r);
 /* Whether both have one file open. */
 bool vpmu_recorder_same_file(const VPMURecorder *a, const VPMURecorder *b);
 
-/* Gives @cpu a ring, if it has none.  Without one, its samples are lost. */
+/* Gives @cpu its rings, if it has none.  Without them, all of it is lost. */
 bool vpmu_recorder_add_cpu(VPMURecorder *r, unsigned cpu, Error **errp);
 
 /* Empties the file, and starts the thread that writes to it. */
@@ -32,8 +32,8 @@ bool vpmu_recorder_start(VPMURecorder *r, Error **errp);
 void vpmu_recorder_stop(VPMURecorder *r);
 
 /* For the thread of @cpu, which never waits here.  NULL means it is lost. */
-VPMUSample *vpmu_recorder_reserve(VPMURecorder *r, unsigned cpu);
-void vpmu_recorder_publish(VPMURecorder *r, unsigned cpu);
+VPMUSample *vpmu_recorder_reserve(VPMURecorder *r, unsigned cpu, VPMULane lane);
+void vpmu_recorder_publish(VPMURecorder *r, unsigned cpu, VPMULane lane);
 /* Counts @samples that were never taken as lost. */
 void vpmu_recorder_skip(VPMURecorder *r, unsigned cpu, uint64_t samples);
 

@@ -1,117 +1,16 @@
 /*
- * Virtual PMU: a session's counters on its vCPUs
+ * Virtual PMU: a session's life on its vCPUs
  *
  * SPDX-License-Identifier: GPL-2.0-or-later
  */
 
 #include "qemu/osdep.h"
+#include "hw/vpmu/callers/callers.h"
 #include "hw/vpmu/each-cpu.h"
-#include "hw/vpmu/session/session.h"
-#include "hw/vpmu/session/branches.h"
-#include "hw/vpmu/target.h"
+#include "hw/vpmu/session/session-cpu.h"
 #include "qapi/error.h"
 #include "qemu/error-report.h"
 #include "qemu/timer.h"
-
-struct VPMUSessionCpu {
-    VPMUSession *session;
-    /* NULL while the bank is on no vCPU's list. */
-    VPMUCpu *vc;
-    VPMUBank bank;
-    VPMUCounter counters[VPMU_MAX_SESSION_EVENTS];
-    /* A copy for the main thread, which may not look at running counters. */
-    VPMUSessionReading readings[VPMU_MAX_SESSION_EVENTS];
-    VPMUSessionBranches branches;
-};
-
-/* A counter starts at minus its period, and again at each overflow. */
-static uint64_t total_of(const VPMUSessionCpu *sc, unsigned event)
-{
-    const VPMUCounter *counter = &sc->counters[event];
-
-    return counter->value +
-           (counter->overflows + 1) * sc->session->layout.events[event].period;
-}
-
-static void take_sample(VPMUSessionCpu *sc, unsigned event)
-{
-    VPMUSession *session = sc->session;
-    const VPMUOrigin *origin = &sc->vc->origin;
-    unsigned cpu = sc->vc->index;
-    unsigned totals = vpmu_perf_sample_totals(&session->layout);
-    VPMUSample *sample = vpmu_recorder_reserve(session->recorder, cpu);
-
-    if (!sample) {
-        return;
-    }
-    sample->time = qemu_clock_get_ns(QEMU_CLOCK_VIRTUAL);
-    sample->pc = origin->pc;
-    sample->address_space = origin->address_space;
-    sample->event = event;
-    sample->in_user = vpmu_contexts(VPMU_USER) & BIT(origin->context);
-    for (unsigned i = 0; i < totals; i++) {
-        sample->words[i] = total_of(sc, i);
-    }
-    if (session->layout.branch_levels) {
-        vpmu_session_branches_read(&sc->branches,
-                                   (void *)&sample->words[totals]);
-    }
-    vpmu_recorder_publish(session->recorder, cpu);
-}
-
-static void session_overflow(VPMUBank *bank, uint64_t overflowed)
-{
-    VPMUSessionCpu *sc = container_of(bank, VPMUSessionCpu, bank);
-
-    VPMU_FOREACH_BIT(event, overflowed) {
-        VPMUCounter *counter = &sc->counters[event];
-        uint64_t period = sc->session->layout.events[event].period;
-        /* A source that measures can come late, and cycles come in steps. */
-        uint64_t skipped = period ? counter->value / period : 0;
-
-        counter->overflows += skipped;
-        counter->value -= (skipped + 1) * period;
-        if (sc->session->recorder) {
-            vpmu_recorder_skip(sc->session->recorder, sc->vc->index, skipped);
-            take_sample(sc, event);
-        }
-    }
-}
-
-/* The operator may give a whole CR3 or TTBR0, whose format can change. */
-static bool session_is_bound_to(VPMUBank *bank, uint64_t address_space)
-{
-    VPMUSessionCpu *sc = container_of(bank, VPMUSessionCpu, bank);
-
-    return address_space == (sc->session->config->address_space &
-                             vpmu_target.page_table_mask(sc->vc->cs));
-}
-
-static VPMUSessionCpu *session_cpu_new(VPMUSession *session)
-{
-    VPMUSessionCpu *sc = vpmu_alloc_private(sizeof(*sc));
-
-    sc->session = session;
-    sc->bank = (VPMUBank) {
-        .counters = sc->counters,
-        .live = MAKE_64BIT_MASK(0, session->layout.event_count),
-        .overflow = session_overflow,
-        .bound = session->config->has_address_space,
-        .is_bound_to = session_is_bound_to,
-    };
-    for (unsigned i = 0; i < session->layout.event_count; i++) {
-        const VPMUPerfEvent *event = &session->layout.events[i];
-
-        sc->counters[i] = (VPMUCounter) {
-            .selector = event->spec.selector,
-            .contexts = vpmu_contexts(event->spec.levels),
-            .width = 64,
-            .overflow_width = 64,
-            .value = -event->period,
-        };
-    }
-    return sc;
-}
 
 static bool covers(const VPMUSession *session, int cpu)
 {
@@ -131,9 +30,19 @@ static void join(VPMUCpu *vc, void *opaque)
     if (!covers(session, vc->index)) {
         return;
     }
-    sc = session->cpus[vc->index] ?: session_cpu_new(session);
-    session->cpus[vc->index] = sc;
+    sc = session->cpus[vc->index];
+    if (!sc) {
+        sc = session->cpus[vc->index] = vpmu_alloc_private(sizeof(*sc));
+        vpmu_session_cpu_init(sc, session);
+    }
     sc->vc = vc;
+    sc->tick_is_queued = false;
+    for (unsigned i = 0; i < session->layout.event_count; i++) {
+        sc->paces[i].time = qemu_clock_get_ns(QEMU_CLOCK_VIRTUAL);
+    }
+    if (session->layout.trace) {
+        sc->tracer = vpmu_session_tracer_start(session, vc);
+    }
     if (session->layout.branch_levels) {
         vpmu_session_branches_start(&sc->branches, vc, &sc->bank,
                                     session->layout.branch_levels);
@@ -152,7 +61,7 @@ static void take_readings(VPMUCpu *vc, void *opaque)
     vpmu_cpu_sync(vc);
     for (unsigned i = 0; i < session->layout.event_count; i++) {
         sc->readings[i] = (VPMUSessionReading) {
-            total_of(sc, i), sc->counters[i].overflows,
+            vpmu_session_total(sc, i), sc->counters[i].overflows,
             sc->counters[i].estimated
         };
     }
@@ -168,6 +77,11 @@ static void leave(VPMUCpu *vc, void *opaque)
         if (session->layout.branch_levels) {
             vpmu_session_branches_stop(&sc->branches);
         }
+        if (session->clock_event >= 0) {
+            sc->paces[session->clock_event].total =
+                sc->readings[session->clock_event].total;
+        }
+        g_clear_pointer(&sc->tracer, vpmu_session_tracer_stop);
         vpmu_cpu_remove_bank(vc, &sc->bank);
         sc->vc = NULL;
     }
@@ -191,8 +105,13 @@ bool vpmu_session_start(VPMUSession *session, Error **errp)
     if (session->recorder && !vpmu_recorder_start(session->recorder, errp)) {
         return false;
     }
+    if (session->config->call_graph) {
+        vpmu_callers_hold(session->vpmu);
+    }
+    session->crashes_before = qatomic_read(&session->vpmu->crashes);
     session->state = VPMU_SESSION_STATE_RUNNING;
     vpmu_on_each_cpu(join, session);
+    vpmu_session_start_clock(session);
     return true;
 }
 
@@ -201,6 +120,8 @@ static bool finish(VPMUSession *session, Error **errp)
     g_autofree char *failure = NULL;
 
     session->state = VPMU_SESSION_STATE_STOPPED;
+    session->has_crash = vpmu_session_has_seen_crash(session);
+    session->crash = qatomic_read(&session->vpmu->last_crash);
     if (session->recorder) {
         vpmu_recorder_stop(session->recorder);
         failure = vpmu_recorder_error(session->recorder);
@@ -214,8 +135,32 @@ static bool finish(VPMUSession *session, Error **errp)
 
 bool vpmu_session_stop(VPMUSession *session, Error **errp)
 {
+    vpmu_session_stop_clock(session);
     vpmu_on_each_cpu(leave, session);
+    if (session->config->call_graph) {
+        vpmu_callers_release(session->vpmu);
+    }
     return finish(session, errp);
+}
+
+typedef struct TaskChange {
+    VPMUSession *session;
+    const VPMUTaskLayout *layouts;
+} TaskChange;
+
+static void set_tasks(VPMUCpu *vc, void *opaque)
+{
+    const TaskChange *change = opaque;
+    VPMUSessionCpu *sc = change->session->cpus[vc->index];
+
+    if (sc) {
+        sc->tasks = change->layouts[vc->index];
+    }
+}
+
+void vpmu_session_set_tasks(VPMUSession *session, const VPMUTaskLayout *layouts)
+{
+    vpmu_on_each_cpu(set_tasks, &(TaskChange) { session, layouts });
 }
 
 void vpmu_session_refresh(VPMUSession *session)
@@ -256,6 +201,32 @@ void vpmu_sessions_remove_cpu(VPMUCpu *vc)
     }
 }
 
+void vpmu_sessions_reset(VPMUState *s)
+{
+    VPMUSession *session;
+
+    QTAILQ_FOREACH(session, &s->sessions, link) {
+        for (unsigned cpu = 0; cpu < session->layout.cpus; cpu++) {
+            if (session->cpus[cpu]) {
+                session->cpus[cpu]->tasks = (VPMUTaskLayout) {};
+            }
+        }
+    }
+}
+
+/* If one vCPU calls exit(), the others run on, and keep their last chunks. */
+static void end_traces(VPMUSession *session)
+{
+    for (unsigned cpu = 0; cpu < session->layout.cpus; cpu++) {
+        VPMUSessionCpu *sc = session->cpus[cpu];
+
+        if (sc && sc->vc &&
+            (qemu_cpu_is_self(sc->vc->cs) || sc->vc->cs->stopped)) {
+            g_clear_pointer(&sc->tracer, vpmu_session_tracer_stop);
+        }
+    }
+}
+
 void vpmu_sessions_exit(VPMUState *s)
 {
     VPMUSession *session;
@@ -263,8 +234,11 @@ void vpmu_sessions_exit(VPMUState *s)
     QTAILQ_FOREACH(session, &s->sessions, link) {
         Error *err = NULL;
 
-        if (session->state == VPMU_SESSION_STATE_RUNNING &&
-            !finish(session, &err)) {
+        if (session->state != VPMU_SESSION_STATE_RUNNING) {
+            continue;
+        }
+        end_traces(session);
+        if (!finish(session, &err)) {
             error_reportf_err(err, "vpmu: ");
         }
     }

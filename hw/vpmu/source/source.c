@@ -20,6 +20,7 @@ static const VPMUSource *const sources[] = {
     &vpmu_source_kvm,
     &vpmu_source_host_kvm,
 #endif
+    &vpmu_source_none,
 };
 
 static bool lacks_a_wanted_feature(const VPMUState *s, const VPMUSource *source)
@@ -39,7 +40,7 @@ static bool lacks_a_wanted_feature(const VPMUState *s, const VPMUSource *source)
 static bool is_wanted(const VPMUState *s, const VPMUSource *source)
 {
     return s->wanted_source == VPMU_SOURCE_AUTO
-           ? !lacks_a_wanted_feature(s, source)
+           ? source->accel && !lacks_a_wanted_feature(s, source)
            : s->wanted_source == source->id;
 }
 
@@ -53,7 +54,7 @@ bool vpmu_choose_source(VPMUState *s, Error **errp)
         if (!is_wanted(s, sources[i])) {
             continue;
         }
-        if (g_str_equal(sources[i]->accel, accel)) {
+        if (!sources[i]->accel || g_str_equal(sources[i]->accel, accel)) {
             s->source = sources[i];
             return true;
         }

@@ -14,7 +14,7 @@
 /* The operations from @init on are optional. */
 struct VPMUSource {
     VpmuSource id;
-    /* The name of the accelerator that it works under. */
+    /* The name of the accelerator that it works under; NULL for any. */
     const char *accel;
     /* Of VPMUCpu.source_state. */
     size_t cpu_size;
@@ -67,9 +67,13 @@ extern const VPMUSource vpmu_source_tcg;
 extern const VPMUSource vpmu_source_host_tcg;
 extern const VPMUSource vpmu_source_host_kvm;
 extern const VPMUSource vpmu_source_kvm;
+extern const VPMUSource vpmu_source_none;
 
 /* Sets @s->source, from its property and the accelerator. */
 bool vpmu_choose_source(VPMUState *s, Error **errp);
+
+/* fall-back.c: whether the command line names TCG among its accelerators. */
+bool vpmu_may_fall_back_to_tcg(void);
 
 static inline bool vpmu_source_follows_flow(const VPMUSource *source)
 {

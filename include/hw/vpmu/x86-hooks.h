@@ -27,8 +27,9 @@ bool vpmu_x86_wrmsr(CPUState *cs, uintptr_t retaddr);
 bool vpmu_x86_rdpmc(CPUState *cs, uintptr_t retaddr);
 
 /* An interrupt or exception was delivered; INT n and INTO have @insn_size. */
-void vpmu_x86_delivered(CPUState *cs, vaddr old_pc, uint32_t old_hflags,
-                        unsigned insn_size, int vector, bool is_hw);
+void vpmu_x86_delivered(CPUState *cs, vaddr old_pc, uint64_t old_sp,
+                        uint32_t old_hflags, unsigned insn_size, int vector,
+                        bool is_hw);
 
 /* The CPU has just been marked as in SMM, and has yet to jump to @entry. */
 void vpmu_x86_entering_smm(CPUState *cs, vaddr entry);

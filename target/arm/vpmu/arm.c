@@ -10,7 +10,9 @@
 #include "internals.h"
 #include "pmuv3.h"
 #include "syndrome.h"
-#include "hw/vpmu/target.h"
+#include "view.h"
+#include "hw/vpmu/events/tables.h"
+#include "hw/vpmu/source/none.h"
 
 /* In AArch32's short format, the bits below these are attributes. */
 #define SHORT_TTBR_ADDRESS MAKE_64BIT_MASK(7, 25)
@@ -106,9 +108,18 @@ static bool arm_is_host_cpu_model(CPUState *cs)
            !((g_ascii_strtoull(midr, NULL, 16) ^ ARM_CPU(cs)->midr) & model);
 }
 
+static bool describe_no_pmu(CPUState *cs, VPMUShape *shape, Error **errp)
+{
+    *shape = (VPMUShape) { .events = &vpmu_events_pmuv3 };
+    return true;
+}
+
+static const VPMUFrontEnd no_pmu = VPMU_ABSENT_FRONT_END(describe_no_pmu);
+
 const VPMUTarget vpmu_target = {
     .arch = SYS_EMU_TARGET_AARCH64,
     .front_ends = (const VPMUFrontEnd *const[]) { &vpmu_pmuv3, NULL },
+    .no_front_end = &no_pmu,
     .cpu_hint = "a 64-bit -cpu, such as max or cortex-a57",
     .user_contexts = BIT(0),
     .context = arm_context,
@@ -120,6 +131,11 @@ const VPMUTarget vpmu_target = {
     .nearest_core = arm_nearest_core,
     .is_host_cpu_model = arm_is_host_cpu_model,
     .event_name = vpmu_arm_event_name,
+    .look = vpmu_arm_look,
+    .frame_pointer = vpmu_arm_frame_pointer,
+    .ends_in_call = vpmu_arm_ends_in_call,
+    .may_fork = vpmu_arm_may_fork,
+    .trace_format = &vpmu_arm_trace_format,
 #ifdef CONFIG_KVM
     .kvm = &vpmu_arm_kvm,
 #endif

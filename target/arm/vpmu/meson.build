@@ -5,6 +5,7 @@ arm_ss.add(when: 'CONFIG_VPMU', if_true: files(
   'event-names.c',
   'pmuv3.c',
   'sysregs.c',
+  'view.c',
 ))
 
 subdir('coresight')

@@ -1,12 +1,14 @@
 # SPDX-License-Identifier: GPL-2.0-or-later
 
 i386_ss.add(when: 'CONFIG_VPMU', if_true: files(
+  'absent.c',
   'amd.c',
   'intel.c',
   'intel-cpus.c',
   'intel-metrics.c',
   'pmi.c',
   'target.c',
+  'view.c',
   'x86.c',
 ), if_false: files('stubs.c'))
 

@@ -27,8 +27,9 @@ bool vpmu_x86_rdpmc(CPUState *cs, uintptr_t retaddr)
     return false;
 }
 
-void vpmu_x86_delivered(CPUState *cs, vaddr old_pc, uint32_t old_hflags,
-                        unsigned insn_size, int vector, bool is_hw)
+void vpmu_x86_delivered(CPUState *cs, vaddr old_pc, uint64_t old_sp,
+                        uint32_t old_hflags, unsigned insn_size, int vector,
+                        bool is_hw)
 {
 }
 

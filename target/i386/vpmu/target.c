@@ -122,6 +122,7 @@ const VPMUTarget vpmu_target = {
         &vpmu_amd.common,
         NULL
     },
+    .no_front_end = &vpmu_x86_absent.common,
     .cpu_hint = "a -cpu whose vendor is Intel, AMD or Hygon",
     .user_contexts = VPMU_X86_IN_USER,
     .context = x86_context,
@@ -132,6 +133,11 @@ const VPMUTarget vpmu_target = {
     .nearest_core = x86_nearest_core,
     .is_host_cpu_model = x86_is_host_cpu_model,
     .event_name = vpmu_x86_event_name,
+    .look = vpmu_x86_look,
+    .frame_pointer = vpmu_x86_frame_pointer,
+    .ends_in_call = vpmu_x86_ends_in_call,
+    .may_fork = vpmu_x86_may_fork,
+    .trace_format = &vpmu_x86_trace_format,
 #ifdef CONFIG_KVM
     .kvm = &vpmu_x86_kvm,
 #endif

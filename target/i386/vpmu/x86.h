@@ -92,6 +92,7 @@ typedef struct VPMUX86Unit {
 
 extern const VPMUX86FrontEnd vpmu_intel;
 extern const VPMUX86FrontEnd vpmu_amd;
+extern const VPMUX86FrontEnd vpmu_x86_absent;
 
 static inline const VPMUX86FrontEnd *vpmu_x86_front_end(const VPMUState *s)
 {
@@ -124,6 +125,21 @@ unsigned vpmu_x86_model(CPUState *cs);
 
 /* For VPMUTarget.event_name */
 char *vpmu_x86_event_name(CPUState *cs, uint64_t code);
+
+/* view.c: operations of the VPMUTarget, and a part of one that KVM shares */
+
+typedef struct VPMUX86Paging {
+    uint64_t cr0, cr3, cr4, efer;
+} VPMUX86Paging;
+
+void vpmu_x86_view_paging(VPMUView *view, const VPMUX86Paging *paging);
+void vpmu_x86_look(CPUState *cs, VPMUView *view);
+uint64_t vpmu_x86_frame_pointer(CPUState *cs);
+bool vpmu_x86_ends_in_call(uint64_t bytes);
+bool vpmu_x86_may_fork(CPUState *cs);
+
+/* pt/outside.c */
+extern const VPMUTraceFormat vpmu_x86_trace_format;
 
 /* Warns if the #UD at @pc, in the mode of @hflags, is due to a gap in TCG. */
 void vpmu_x86_report_missing_insn(CPUState *cs, vaddr pc, uint32_t hflags);

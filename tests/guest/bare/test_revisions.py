@@ -29,10 +29,8 @@ MACHINES = {
 
 
 def facts(arch, arguments):
-    more = ["hostile-access.c", "hostile-levels.S"] * (arch == AARCH64)
-    program = bare.build(arch, "probe.c", "probe-support.c", *more)
     return dict(line.split(":") for line in
-                bare.run(arch, program, *arguments, device=None))
+                bare.run(arch, bare.probe(arch), *arguments, device=None))
 
 
 def device_tree(arch, arguments, file):

@@ -16,7 +16,7 @@ struct VPMUKvmTarget {
     unsigned kernel_context;
 
     /*
-     * Fails if KVM has no PMU for the guest.  Cuts the shape down to KVM's.
+     * Fails if KVM's PMU cannot be the guest's.  Cuts the shape down to it.
      * Unless @kvm_counts, KVM's PMU will only answer reads of the counters.
      */
     bool (*init)(VPMUState *s, bool kvm_counts, Error **errp);
@@ -24,8 +24,8 @@ struct VPMUKvmTarget {
     bool (*is_mediated)(void);
     /* Gives @vc's vCPU the shape, before it first runs. */
     void (*attach)(VPMUCpu *vc);
-    /* Where the vCPU is, just after it has left KVM_RUN. */
-    void (*locate)(CPUState *cs, VPMUOrigin *origin);
+    /* As VPMUTarget.look, outside KVM_RUN. */
+    void (*look)(CPUState *cs, VPMUView *view);
 
     /* For source=kvm */
 
@@ -44,6 +44,9 @@ struct VPMUKvmTarget {
     /* Sets @counters, a bit mask, of KVM's idle PMU to the values of ours. */
     void (*publish)(VPMUCpu *vc, uint64_t counters);
 };
+
+/* Whether KVM has a PMU for guests.  This needs no KVM to have been opened. */
+bool vpmu_kvm_has_pmu(void);
 
 /* What both sources refuse.  Then calls the target's init(). */
 bool vpmu_kvm_init(VPMUState *s, bool kvm_counts, Error **errp);

@@ -9,6 +9,7 @@
  */
 
 #include "qemu/osdep.h"
+#include "hw/vpmu/guest/look.h"
 #include "hw/vpmu/host-hooks.h"
 #include "hw/vpmu/source/host/host.h"
 #include "hw/vpmu/source/host/kvm-target.h"
@@ -71,12 +72,15 @@ void vpmu_host_kvm_leave(CPUState *cs)
 
 void vpmu_host_kvm_locate(VPMUCpu *vc)
 {
-    vpmu_target.kvm->locate(vc->cs, &vc->origin);
+    VPMUView view;
+
+    vpmu_look_at(vc, &view);
+    vc->origin = (VPMUOrigin) { view.pc, view.address_space, view.context };
 }
 
 bool vpmu_host_kvm_check_session(VPMUSession *session, Error **errp)
 {
-    if (session->config->has_address_space) {
+    if (session->config->has_address_space && session->counted) {
         error_setg(errp, "KVM does not tell when the guest changes its address "
                    "space; leave 'address-space' out, and select the samples "
                    "by theirs");

@@ -123,12 +123,12 @@ static bool kvm_source_set_policy(VPMUState *s, const VPMUPolicy *policy,
 
 static bool kvm_source_check_session(VPMUSession *session, Error **errp)
 {
-    if (no_sessions) {
-        error_setg(errp, "sessions need the host's perf events, but %s",
-                   error_get_pretty(no_sessions));
+    if (no_sessions && session->counted) {
+        error_setg(errp, "sessions need the host's perf events, but %s; "
+                   "cpu-clock needs none", error_get_pretty(no_sessions));
         return false;
     }
-    for (unsigned i = 0; i < session->layout.event_count; i++) {
+    VPMU_FOREACH_BIT(i, session->counted) {
         const VPMUPerfEvent *event = &session->layout.events[i];
 
         if (vpmu_host_quality(session->vpmu, &event->spec.selector) ==

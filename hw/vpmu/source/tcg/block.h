@@ -86,6 +86,9 @@ void vpmu_gen_timing(VPMUBlock *block);
 /* gen-profile.c: calls the profiler, ahead of the timing model. */
 void vpmu_gen_profile(const VPMUBlock *block);
 
+/* gen-calls.c: shows the shadow stack the last instruction. */
+void vpmu_gen_calls(const VPMUBlock *block);
+
 /* gen-flow.c: reports the last instruction to those who follow the flow. */
 void vpmu_gen_flow(const VPMUBlock *block);
 

@@ -10,8 +10,10 @@ system_ss.add(when: 'CONFIG_VPMU', if_true: files(
   'modes.c',
 ))
 specific_ss.add(when: 'CONFIG_VPMU', if_true: files(
+  'call-helpers.c',
   'flow-helpers.c',
   'gen-alignment.c',
+  'gen-calls.c',
   'gen-flow.c',
   'gen-memory.c',
   'gen-predictor.c',

@@ -31,6 +31,8 @@ typedef enum VPMUInstrument {
     VPMU_INSTRUMENT_FLOW,
     /* It tells the profiler as it starts. */
     VPMU_INSTRUMENT_PROFILE,
+    /* It keeps the vCPU's shadow stack. */
+    VPMU_INSTRUMENT_CALLS,
     VPMU_INSTRUMENTS
 } VPMUInstrument;
 

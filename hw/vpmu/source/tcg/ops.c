@@ -130,6 +130,20 @@ TCGv_i64 vpmu_ops_gen_pc(const VPMUAnchors *anchors, const DisasContextBase *db)
     return address;
 }
 
+TCGv_i64 vpmu_ops_gen_sp(void)
+{
+    for (int i = 0; i < tcg_ctx->nb_globals; i++) {
+        TCGTemp *temp = &tcg_ctx->temps[i];
+
+        if (temp->kind == TEMP_GLOBAL &&
+            temp->mem_base == tcgv_ptr_temp(tcg_env) &&
+            temp->mem_offset == VPMU_TARGET_SP_OFFSET) {
+            return gen_widened_copy(temp);
+        }
+    }
+    g_assert_not_reached();
+}
+
 /* What we add must come before this, since it may change the next block. */
 static TCGOp *lookup_before(TCGOp *goto_ptr)
 {

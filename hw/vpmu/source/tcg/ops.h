@@ -46,6 +46,9 @@ void vpmu_ops_also_exit_if_negative(TCGOp *exit_test, TCGv_i32 value);
 TCGv_i64 vpmu_ops_gen_pc(const VPMUAnchors *anchors,
                          const DisasContextBase *db);
 
+/* The stack pointer, as it is where ops are now emitted. */
+TCGv_i64 vpmu_ops_gen_sp(void);
+
 /* The first place after @op where the block leaves with its PC set, or NULL. */
 TCGOp *vpmu_ops_next_exit(TCGOp *op);
 

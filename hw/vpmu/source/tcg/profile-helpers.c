@@ -31,11 +31,6 @@ static const VPMUClassSet miss_classes[VPMU_COSTS] = {
     [VPMU_COST_DTLB_LOAD_MISSES] = VPMU_IS(DTLB_LOAD_MISS),
 };
 
-static bool is_user(unsigned context)
-{
-    return vpmu_target.user_contexts >> context & 1;
-}
-
 /* Counts */
 
 /* A stub's costs go to the code that has led to it. */
@@ -121,7 +116,7 @@ resolve(VPMUProfileCpu *cpu, const VPMUStack *stack, TCGProfiledBlock *block,
         vaddr pc)
 {
     VPMUProfile *profile = cpu->profile;
-    uint64_t task = is_user(block->context) ? cpu->task->number : 0;
+    uint64_t task = vpmu_is_user(block->context) ? cpu->task->number : 0;
     TCGProfiledPart *part = &block->first;
     unsigned first = 0;
 
@@ -237,9 +232,9 @@ static inline void catch_up(VPMUCpu *vc, TCGProfileCpu *p, uint64_t retired,
 static void follow_far_branch(VPMUCpu *vc, TCGProfileCpu *p, vaddr pc,
                               uint64_t sp)
 {
-    bool was_user = is_user(p->block->context);
+    bool was_user = vpmu_is_user(p->block->context);
 
-    if (is_user(vpmu_target.context(vc->cs))) {
+    if (vpmu_is_user(vpmu_target.context(vc->cs))) {
         if (!was_user) {
             vpmu_tasks_resume_user(vc->profile, pc, sp,
                                    vpmu_target_call_size(cpu_env(vc->cs)));
@@ -373,7 +368,7 @@ void QEMU_FLATTEN HELPER(vpmu_profile)(CPUArchState *env, void *opaque)
     retired = vpmu_ledger_retired(&t->ledger) - block->length;
     if (likely(p->block)) {
         finish_block(vc, p, env, retired, 0, pc, sp);
-    } else if (pc != p->pc && !is_user(block->context)) {
+    } else if (pc != p->pc && !vpmu_is_user(block->context)) {
         follow_exception(vc, p);
     }
 
@@ -389,7 +384,8 @@ void QEMU_FLATTEN HELPER(vpmu_profile)(CPUArchState *env, void *opaque)
 
     /* Another task's maps are unknown, and the command may share its code. */
     if (unlikely(!block->first.code)) {
-        if ((!task && is_user(block->context)) || cpu->profile->has_given_up) {
+        if ((!task && vpmu_is_user(block->context)) ||
+            cpu->profile->has_given_up) {
             return;
         }
         resolve(cpu, p->stack, block, pc);
@@ -410,7 +406,7 @@ void QEMU_FLATTEN HELPER(vpmu_profile)(CPUArchState *env, void *opaque)
     }
 }
 
-/* The profile counts just where the guest's counter of instructions does. */
+/* Under Linux it counts just where the guest's counter of instructions does. */
 void vpmu_tcg_profile_commit(VPMUCpu *vc)
 {
     TCGSourceCpu *t = vc->source_state;
@@ -421,7 +417,8 @@ void vpmu_tcg_profile_commit(VPMUCpu *vc)
         catch_up(vc, p, vpmu_ledger_retired(&t->ledger),
                  running ? running->left : 0);
     }
-    p->counting_contexts = 0;
+    p->counting_contexts = vc->profile->profile->is_bare ? VPMU_ALL_CONTEXTS
+                                                         : 0;
     VPMU_FOREACH_BIT(i, vc->bank.live) {
         if (vc->counters[i].selector.event == VPMU_EVENT_INSTRUCTIONS) {
             p->counting_contexts |= vc->counters[i].contexts;

@@ -10,6 +10,7 @@
 #include "cpu.h"
 #include "accel/tcg/internal-common.h"
 #include "exec/cpu-common.h"
+#include "hw/vpmu/profile/tasks.h"
 #include "hw/vpmu/target.h"
 #include "hw/vpmu/tcg-hooks.h"
 #include "hw/vpmu/source/tcg/profile.h"
@@ -112,8 +113,9 @@ static uint32_t timing_instruments(const VPMUCpu *vc)
     if (!vpmu_is_timed(vc->vpmu)) {
         return 0;
     }
-    return (vc->vpmu->timing.drives_clock ? instruments_for(vc, VPMU_IS(CYCLE))
-                                          : 0) |
+    return (vc->vpmu->timing.drives_clock ||
+            (vc->profile && vc->profile->profile->is_bare)
+            ? instruments_for(vc, VPMU_IS(CYCLE)) : 0) |
            (vpmu_timing_is_sampled(vc) ? VPMU_WITH(STEPS) : 0);
 }
 
@@ -297,6 +299,9 @@ static void tcg_source_commit(VPMUCpu *vc, bool by_insn)
     if (vc->sampler) {
         /* A handler must not run on the budget for the block with a sample. */
         vc->classes |= VPMU_IS(EXCEPTION);
+    }
+    if (vc->shadow.all) {
+        t->needed |= VPMU_WITH(CALLS) | VPMU_WITH(INSNS);
     }
     if (vc->profile) {
         t->needed |= VPMU_WITH(PROFILE) | VPMU_WITH(INSNS);

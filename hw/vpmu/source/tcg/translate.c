@@ -14,6 +14,7 @@
 #include "qemu/osdep.h"
 #include "cpu.h"
 #include "hw/vpmu/events/mix.h"
+#include "hw/vpmu/hwtrace/code-versions.h"
 #include "hw/vpmu/source/tcg/block.h"
 #include "hw/vpmu/target.h"
 #include "hw/vpmu/tcg-hooks.h"
@@ -22,7 +23,8 @@
 
 /* Those that need more of an instruction than vpmu_gen_counted_classes() */
 #define DETAILED_INSTRUMENTS \
-    (VPMU_WITH(FLOW) | VPMU_WITH(TIMING) | VPMU_WITH(PROFILE) | VPMU_WITH(MIX))
+    (VPMU_WITH(FLOW) | VPMU_WITH(TIMING) | VPMU_WITH(PROFILE) | \
+     VPMU_WITH(MIX) | VPMU_WITH(CALLS))
 
 VPMUModes vpmu_tcg_modes;
 
@@ -85,7 +87,7 @@ bool vpmu_tcg_gen_wants_classes(const DisasContextBase *db)
 {
     return block_of(db)->instruments &
            (VPMU_WITH(BRANCHES) | VPMU_WITH(FLOW) | VPMU_WITH(TIMING) |
-            VPMU_WITH(PROFILE));
+            VPMU_WITH(PROFILE) | VPMU_WITH(CALLS));
 }
 
 bool vpmu_tcg_gen_wants_mix(const DisasContextBase *db)
@@ -317,6 +319,10 @@ void vpmu_tcg_gen_tb_end(DisasContextBase *db)
     if (block->instruments & VPMU_WITH(ALIGNMENT)) {
         vpmu_gen_alignment_tests(block);
     }
+    /* The sample of a mispredict is at the target, and so needs this first. */
+    if (block->instruments & VPMU_WITH(CALLS)) {
+        vpmu_gen_calls(block);
+    }
     if (block->instruments & VPMU_RUNS(PREDICTOR)) {
         vpmu_gen_prediction(block);
     }
@@ -328,6 +334,9 @@ void vpmu_tcg_gen_tb_end(DisasContextBase *db)
     }
     if ((block->instruments & VPMU_WITH(FLOW)) && block->reported) {
         vpmu_gen_flow(block);
+    }
+    if (block->instruments & VPMU_WITH(FLOW)) {
+        vpmu_code_translated(db->pc_first, db->pc_next - 1);
     }
     vpmu_ops_close();
 }

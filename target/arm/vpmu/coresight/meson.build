@@ -2,6 +2,7 @@
 
 arm_ss.add(when: 'CONFIG_VPMU', if_true: files(
   'etr.c',
+  'outside.c',
   'tmc.c',
   'trace-config.c',
   'trace-cpu.c',

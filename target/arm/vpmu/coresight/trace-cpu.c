@@ -78,11 +78,9 @@ static VPMUEtmException type_of_syndrome(uint32_t syndrome)
     }
 }
 
-static VPMUEtmException cpu_exception(void *opaque)
+VPMUEtmException trace_unit_exception(CPUState *cs)
 {
-    TraceUnit *t = opaque;
-
-    switch (t->vc->cs->exception_index) {
+    switch (cs->exception_index) {
     case EXCP_IRQ:
     case EXCP_VIRQ:
     case EXCP_NMI:
@@ -98,8 +96,13 @@ static VPMUEtmException cpu_exception(void *opaque)
         /* An SMC that EL2 traps has the syndrome of a call. */
         return VPMU_ETM_TRAP;
     default:
-        return type_of_syndrome(env_of(t)->exception.syndrome);
+        return type_of_syndrome(cpu_env(cs)->exception.syndrome);
     }
+}
+
+static VPMUEtmException cpu_exception(void *opaque)
+{
+    return trace_unit_exception(((TraceUnit *)opaque)->vc->cs);
 }
 
 static uint64_t cpu_time(void *opaque)

@@ -132,6 +132,9 @@ VPMUEtmConfig trace_unit_config(const TraceUnit *t);
 
 VPMUEtmCpu trace_unit_cpu(TraceUnit *t);
 
+/* The one that @cs is taking. */
+VPMUEtmException trace_unit_exception(CPUState *cs);
+
 /* trace-sysregs.c */
 
 void trace_unit_attach_sysregs(VPMUCpu *vc, bool is_ete);

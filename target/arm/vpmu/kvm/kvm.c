@@ -13,6 +13,7 @@
 #include "internals.h"
 #include "kvm_arm.h"
 #include "vpmu/pmuv3.h"
+#include "vpmu/view.h"
 #include "hw/vpmu/source/host/kvm-target.h"
 #include "qapi/error.h"
 #include "system/kvm.h"
@@ -22,7 +23,10 @@
 #define PMEVCNTR_EL0(n) ARM64_SYS_REG(3, 3, 14, (8 + (n) / 8), ((n) % 8))
 /* The last of these is PMCCFILTR_EL0. */
 #define PMEVTYPER_EL0(n) ARM64_SYS_REG(3, 3, 14, (12 + (n) / 8), ((n) % 8))
+#define SCTLR_EL1 ARM64_SYS_REG(3, 0, 1, 0, 0)
 #define TTBR0_EL1 ARM64_SYS_REG(3, 0, 2, 0, 0)
+#define TTBR1_EL1 ARM64_SYS_REG(3, 0, 2, 0, 1)
+#define TCR_EL1 ARM64_SYS_REG(3, 0, 2, 0, 2)
 #define CORE_REG(name) (KVM_REG_ARM64 | KVM_REG_SIZE_U64 | KVM_REG_ARM_CORE | \
                         KVM_REG_ARM_CORE_REG(name))
 
@@ -216,14 +220,21 @@ static void arm_kvm_reset(VPMUCpu *vc)
     arm_kvm_store(vc, zeros);
 }
 
-static void arm_kvm_locate(CPUState *cs, VPMUOrigin *origin)
+static void arm_kvm_look(CPUState *cs, VPMUView *view)
 {
-    /* The mode is 0 in EL0, or 0x10 if that runs AArch32. */
-    *origin = (VPMUOrigin) {
-        .pc = read_reg(cs, CORE_REG(regs.pc)),
-        .address_space = read_reg(cs, TTBR0_EL1) & VPMU_ARM_TTBR_ADDRESS,
-        .context = (read_reg(cs, CORE_REG(regs.pstate)) & PSTATE_M) != 0,
+    uint64_t pstate = read_reg(cs, CORE_REG(regs.pstate));
+    VPMUArmPaging paging = {
+        read_reg(cs, SCTLR_EL1), read_reg(cs, TCR_EL1),
+        { read_reg(cs, TTBR0_EL1), read_reg(cs, TTBR1_EL1) }, true
     };
+
+    view->pc = read_reg(cs, CORE_REG(regs.pc));
+    view->fp = read_reg(cs, CORE_REG(regs.regs[29]));
+    view->address_space = paging.ttbr[0] & VPMU_ARM_TTBR_ADDRESS;
+    /* The mode is 0 in EL0, or 0x10 if that runs AArch32. */
+    view->context = (pstate & PSTATE_M) != 0;
+    view->word_size = pstate & PSTATE_nRW ? 0 : 8;
+    vpmu_arm_view_paging(view, &paging);
 }
 
 const VPMUKvmTarget vpmu_arm_kvm = {
@@ -231,7 +242,7 @@ const VPMUKvmTarget vpmu_arm_kvm = {
     .kernel_context = 1,
     .init = arm_kvm_init,
     .attach = arm_kvm_attach,
-    .locate = arm_kvm_locate,
+    .look = arm_kvm_look,
     .set_filter = arm_kvm_set_filter,
     .fetch = arm_kvm_fetch,
     .store = arm_kvm_store,

@@ -13,6 +13,7 @@
 #include "exceptions.h"
 #include "pc.h"
 #include "syndrome.h"
+#include "hw/vpmu/callers/callers.h"
 
 /* What this thread's vCPU is taking, between the two hooks. */
 static __thread VPMUBranch taking;
@@ -57,6 +58,8 @@ static void before_exception(ARMCPU *cpu, void *opaque)
     vpmu_cpu_observe(opaque, pc, taking.from_context,
                      VPMU_IS(EXCEPTION) | (is_irq(cs->exception_index)
                                            ? VPMU_IS(INTERRUPT) : 0));
+    vpmu_callers_diverted(opaque, taking.from, pc, vpmu_target_sp(&cpu->env),
+                          taking.from_context);
 }
 
 static void after_exception(ARMCPU *cpu, void *opaque)

@@ -17,6 +17,11 @@ static inline uint64_t vpmu_target_sp(const CPUARMState *env)
     return env->aarch64 ? env->xregs[31] : env->regs[13];
 }
 
+/* Of the translator's global for that, in AArch64. */
+#define VPMU_TARGET_SP_OFFSET offsetof(CPUARMState, xregs[31])
+
+#define VPMU_TARGET_CALL_PUSHES false
+
 /* How many bytes a call pushes. */
 static inline unsigned vpmu_target_call_size(const CPUARMState *env)
 {

@@ -23,7 +23,7 @@ bool vpmu_x86_kvm_store(VPMUCpu *vc,
                         const uint64_t registers[VPMU_KVM_REGISTERS]);
 void vpmu_x86_kvm_reset(VPMUCpu *vc);
 void vpmu_x86_kvm_publish(VPMUCpu *vc, uint64_t counters);
-void vpmu_x86_kvm_locate(CPUState *cs, VPMUOrigin *origin);
+void vpmu_x86_kvm_look(CPUState *cs, VPMUView *view);
 
 /* traps.c */
 /* Call again once the vCPUs have a unit. */

@@ -132,16 +132,19 @@ void vpmu_x86_kvm_publish(VPMUCpu *vc, uint64_t counters)
 }
 
 /* cpu_synchronize_state() would fetch, and then store, all there is. */
-void vpmu_x86_kvm_locate(CPUState *cs, VPMUOrigin *origin)
+void vpmu_x86_kvm_look(CPUState *cs, VPMUView *view)
 {
     struct kvm_regs regs = {};
     struct kvm_sregs sregs = {};
 
     kvm_vcpu_ioctl(cs, KVM_GET_REGS, &regs);
     kvm_vcpu_ioctl(cs, KVM_GET_SREGS, &sregs);
-    *origin = (VPMUOrigin) {
-        .pc = sregs.cs.l ? regs.rip : (uint32_t)(sregs.cs.base + regs.rip),
-        .address_space = sregs.cr3 & vpmu_x86_cr3_mask(sregs.cr4, sregs.efer),
-        .context = sregs.ss.dpl ? VPMU_X86_USER : 0,
-    };
+    view->pc = sregs.cs.l ? regs.rip : (uint32_t)(sregs.cs.base + regs.rip);
+    view->sp = regs.rsp;
+    view->fp = sregs.cs.l ? regs.rbp : (uint32_t)regs.rbp;
+    view->context = sregs.ss.dpl ? VPMU_X86_USER : 0;
+    view->word_size = sregs.cs.l ? 8 : sregs.cs.db ? 4 : 0;
+    vpmu_x86_view_paging(view, &(VPMUX86Paging) {
+        sregs.cr0, sregs.cr3, sregs.cr4, sregs.efer
+    });
 }

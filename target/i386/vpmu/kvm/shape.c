@@ -15,6 +15,7 @@
 #include "vpmu/pt/registers.h"
 #include "kvm/kvm_i386.h"
 #include "hw/vpmu/source/host/host.h"
+#include "hw/vpmu/source/source.h"
 #include "hw/vpmu/x86-hooks.h"
 #include "qapi/error.h"
 #include "qemu/error-report.h"
@@ -103,26 +104,11 @@ static bool fit_amd(VPMUState *s, Error **errp)
     return true;
 }
 
-static bool kvm_has_pmu(void)
-{
-    VPMUHostPmus pmus;
-    g_autoptr(strList) names = vpmu_host_find_pmus(&pmus);
-
-    return names && pmus.count == 1 &&
-           !vpmu_kvm_parameter_is("kvm", "enable_pmu", "N");
-}
-
 static bool x86_kvm_init(VPMUState *s, bool kvm_counts, Error **errp)
 {
     char vendor[CPUID_VENDOR_SZ + 1];
     int family, model;
 
-    if (!kvm_has_pmu()) {
-        error_setg(errp, "KVM has no PMU for guests, and Linux would crash on "
-                   "RDPMC; load kvm with enable_pmu=1 on a host that has a "
-                   "PMU and one type of core, or use -accel tcg");
-        return false;
-    }
     host_cpu_vendor_fms(vendor, &family, &model, NULL);
     if (is_intel(s) != g_str_equal(vendor, CPUID_VENDOR_INTEL)) {
         error_setg(errp, "KVM has only the PMU of the host's vendor, %s; use "
@@ -233,7 +219,7 @@ void vpmu_x86_kvm_cpuid(CPUState *cs, struct kvm_cpuid2 *table, unsigned room)
 {
     VPMUState *s = vpmu_find(NULL);
 
-    if (s) {
+    if (s && s->source->id != VPMU_SOURCE_NONE) {
         amend_table(s, cs, table, room);
     }
 }
@@ -265,7 +251,7 @@ const VPMUKvmTarget vpmu_x86_kvm = {
     .init = x86_kvm_init,
     .is_mediated = x86_kvm_is_mediated,
     .attach = x86_kvm_attach,
-    .locate = vpmu_x86_kvm_locate,
+    .look = vpmu_x86_kvm_look,
     .set_filter = vpmu_x86_kvm_set_filter,
     .fetch = vpmu_x86_kvm_fetch,
     .store = vpmu_x86_kvm_store,

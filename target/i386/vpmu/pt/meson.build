@@ -2,6 +2,7 @@
 
 i386_ss.add(when: 'CONFIG_VPMU', if_true: files(
   'on-amd.c',
+  'outside.c',
   'pt.c',
   'registers.c',
 ))

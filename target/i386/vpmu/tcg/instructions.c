@@ -74,7 +74,7 @@ bool vpmu_x86_rdpmc(CPUState *cs, uintptr_t retaddr)
     CPUX86State *env = cpu_env(cs);
     uint64_t value;
 
-    if (!vc) {
+    if (!vc || !vpmu_x86_front_end(vc->vpmu)->rdpmc) {
         return false;
     }
     if (!vpmu_x86_read_counter(vc, env->regs[R_ECX], &value)) {

@@ -7,11 +7,13 @@
 #include "qemu/osdep.h"
 #include "vpmu/x86.h"
 #include "pc.h"
+#include "hw/vpmu/callers/callers.h"
 #include "hw/vpmu/target.h"
 #include "hw/vpmu/x86-hooks.h"
 
-void vpmu_x86_delivered(CPUState *cs, vaddr old_pc, uint32_t old_hflags,
-                        unsigned insn_size, int vector, bool is_hw)
+void vpmu_x86_delivered(CPUState *cs, vaddr old_pc, uint64_t old_sp,
+                        uint32_t old_hflags, unsigned insn_size, int vector,
+                        bool is_hw)
 {
     unsigned context = vpmu_x86_context(old_hflags);
     VPMUCpu *vc = vpmu_cpu(cs);
@@ -46,6 +48,7 @@ void vpmu_x86_delivered(CPUState *cs, vaddr old_pc, uint32_t old_hflags,
     } else if (is_hw) {
         vpmu_cpu_observe(vc, old_pc, context, VPMU_IS(INTERRUPT));
     }
+    vpmu_callers_diverted(vc, old_pc, old_pc + insn_size, old_sp, context);
 }
 
 void vpmu_x86_entering_smm(CPUState *cs, vaddr entry)
@@ -61,5 +64,9 @@ void vpmu_x86_entering_smm(CPUState *cs, vaddr entry)
             .next = pc,
             .to = entry,
         });
+    }
+    if (vc) {
+        vpmu_callers_diverted(vc, pc, pc, vpmu_target_sp(cpu_env(cs)),
+                              vpmu_target.context(cs));
     }
 }

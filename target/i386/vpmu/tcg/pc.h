@@ -18,6 +18,11 @@ static inline uint64_t vpmu_target_sp(const CPUX86State *env)
     return env->regs[R_ESP];
 }
 
+/* Of the translator's global for that. */
+#define VPMU_TARGET_SP_OFFSET offsetof(CPUX86State, regs[R_ESP])
+
+#define VPMU_TARGET_CALL_PUSHES true
+
 /* How many bytes a call pushes. */
 static inline unsigned vpmu_target_call_size(const CPUX86State *env)
 {
