@@ -14,7 +14,7 @@ from vpmu.util import paths
 
 COMMANDS = ["vpmu-calibrate", "vpmu-perf", "vpmu-profile", "vpmu-qemu-img",
             "vpmu-qemu-nbd", "vpmu-qemu-system-aarch64",
-            "vpmu-qemu-system-x86_64", "vpmu-run"]
+            "vpmu-qemu-system-x86_64", "vpmu-record", "vpmu-run"]
 
 
 def install(prefix, source=paths.ROOT, **options):

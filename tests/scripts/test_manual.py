@@ -260,8 +260,8 @@ def test_operating_examples(shell, tmp_path):
 
     report = shell(example("operating", "perf report -i s"))
     assert re.search(r"\[k\] [a-z_]", report)
-    shell(example("operating", "flamegraph.pl"))
-    assert "<title>all (" in (tmp_path / "s.svg").read_text()
+    shell(example("operating", "scripts/record"))
+    assert " in [kernel]: " in (tmp_path / "s.svg").read_text()
     shell(example("operating", "nm -S").replace("/tmp/perf-PID", "program"))
     [touch] = re.findall(r"(\w+) \w+ touch",
                          (tmp_path / "program.map").read_text())

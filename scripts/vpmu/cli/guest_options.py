@@ -7,6 +7,7 @@ import shlex
 import signal
 from collections.abc import Iterator
 from contextlib import contextmanager, nullcontext
+from dataclasses import replace
 from pathlib import Path
 from typing import NoReturn
 
@@ -15,6 +16,7 @@ from ..arch import ARCHES, default_arch
 from ..config import HOST_FILES, GuestConfig
 from ..guest import Guest, GuestError, GuestInterrupted
 from ..run import cpu_models, terminal
+from ..run.bare_metal import BareImage
 from ..util.report import Error, say
 
 
@@ -86,6 +88,14 @@ def add_to(parser: argparse.ArgumentParser) -> None:
         help="use this emulator and build none")
     add("--cold-boot", action="store_true",
         help="neither use a saved boot nor save this one")
+
+    add = parser.add_argument_group(
+        "bare metal", "These take the place of Linux and of COMMAND."
+        ).add_mutually_exclusive_group().add_argument
+    add("--image", metavar="FILE", type=Path,
+        help="run what QEMU's -kernel takes, such as an ELF or Multiboot file")
+    add("--firmware", metavar="FILE", type=Path,
+        help="run what QEMU's -bios takes")
 
     add = parser.add_argument_group("the kernel").add_argument
     add("--kernel", metavar="IMAGE", type=Path,
@@ -164,6 +174,19 @@ def config_of(options: argparse.Namespace) -> GuestConfig:
         gdb=options.gdb, kernel=options.kernel, modules=options.modules,
         kernel_args=options.kernel_args, console_log=options.console_log,
         cold_boot=options.cold_boot, debian=options.debian)
+
+
+def bare_metal_of(options: argparse.Namespace,
+                  config: GuestConfig) -> tuple[GuestConfig, BareImage] | None:
+    """The image's name stands for the command in the result."""
+    if not (path := options.image or options.firmware):
+        return None
+    image = BareImage(path, bool(options.firmware))
+    image.check(config)
+    device = config.device
+    if device is not None and config.device_property("revision") == "auto":
+        device = ["revision=latest", *device]
+    return replace(config, command=[path.name], device=device), image
 
 
 @contextmanager

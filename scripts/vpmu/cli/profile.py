@@ -44,6 +44,8 @@ def _parser() -> argparse.ArgumentParser:
     add("--user", action="store_true", help="count only in user mode")
     add("--no-timing", action="store_true",
         help="count instructions and calls alone, which is much faster")
+    add("--symbols", metavar="FILE", type=Path,
+        help="the ELF file of a bare-metal image that is none itself")
     guest_options.add_to(parser)
     return parser
 
@@ -113,6 +115,23 @@ def _write(folder: Path, profile: Profile,
         files.write_if_changed(folder / name, text.encode())
 
 
+def _record(options: argparse.Namespace, config: GuestConfig,
+            scope: recording.Scope) -> tuple[int, Profile | None]:
+    if not (bare := guest_options.bare_metal_of(options, config)):
+        if options.symbols:
+            raise Error("--symbols needs --image or --firmware")
+        with guest_options.checked(recording.with_profiler(config, scope)):
+            return recording.record(config, scope, guest_options.attend)
+    config, image = bare
+    if options.user:
+        raise Error("a bare-metal image cannot take --user")
+    with open(image.path, "rb") as file:
+        own = image.path if file.read(4) == b"\x7fELF" else None
+    with guest_options.checked(recording.with_profiler(config, scope)):
+        return recording.record_image(config, scope, image,
+                                      options.symbols or own)
+
+
 def main(arguments: list[str]) -> int:
     options = guest_options.parse(_parser(), arguments)
     config = _config(options)
@@ -120,8 +139,7 @@ def main(arguments: list[str]) -> int:
     limits = [Limit.parse(text) for text in options.limit]
     baseline = _read_baseline(options, limits, recording.events_of(config))
     _check_output(options.output)
-    with guest_options.checked(recording.with_profiler(config, scope)):
-        status, profile = recording.record(config, scope, guest_options.attend)
+    status, profile = _record(options, config, scope)
 
     if not profile or not profile.functions:
         say(f"no function called {' or '.join(scope.functions)} has run"

@@ -8,6 +8,7 @@ from ..build import project
 from ..config import GuestConfig
 from ..guest import Guest
 from ..image import userland
+from ..run import bare_metal
 from ..run.events import event_list
 from ..run.events.event_names import EventNames
 from ..run.launcher import Launcher
@@ -60,6 +61,10 @@ def _print_versions(config: GuestConfig) -> None:
 
 def main(arguments: list[str]) -> int:
     options = guest_options.parse(_parser(), arguments)
+    if bare := guest_options.bare_metal_of(options,
+                                           guest_options.config_of(options)):
+        with guest_options.checked(bare[0]), bare_metal.started(*bare) as qemu:
+            return bare_metal.wait(qemu, bare[0])
     config = _config(options)
     if options.version:
         _print_versions(config)

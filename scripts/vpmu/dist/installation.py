@@ -27,7 +27,7 @@ HOME = Path("lib/vpmu")
 _OF_QEMU = (*(arch.emulator for arch in ARCHES.values()), *TOOLS)
 _COMMANDS = {
     **{f"vpmu-{name}": Path("..", HOME, "scripts", name)
-       for name in ("run", "profile", "perf", "calibrate")},
+       for name in ("run", "profile", "record", "perf", "calibrate")},
     **{f"vpmu-{name}": Path("..", HOME, "bin", name) for name in _OF_QEMU},
 }
 _DOCUMENTS = ("README.rst", "COPYING")
@@ -39,7 +39,7 @@ _FOR_DEVELOPERS = {paths.SCRIPTS / name for name in (
 def install(prefix: Path) -> None:
     """Build what is missing, and replace any earlier copy as a whole."""
     _claim(prefix)
-    host_packages.require("build", "full", "guest", *ARCHES)
+    host_packages.require("build", "full", "guest", "record", *ARCHES)
     project.build_emulators(list(ARCHES.values()))
     guests = [folder for arch in ARCHES.values()
               for folder in (kernel.debian_kernel(arch).image.parent,

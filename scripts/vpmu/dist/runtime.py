@@ -13,6 +13,7 @@ from pathlib import Path
 
 from ..apt import provenance
 from ..arch import default_arch
+from ..record import btf
 from ..util import paths, process
 from ..util.report import Error
 
@@ -43,7 +44,10 @@ def add_to(home: Path) -> None:
     packages = {_owner(path) for path in tools} | _copy_python_library(home)
 
     extensions = (home / "lib").rglob("*.so")
-    for library in _libraries_of([*programs, *extensions]):
+    # The scripts load this themselves, where the host's release has it.
+    loaded = [*Path("/usr/lib", default_arch().triplet).glob(btf.LIBRARY)]
+    for library in {*loaded,
+                    *_libraries_of([*programs, *extensions, *loaded])}:
         shutil.copy(library, home / "lib")
         packages.add(_owner(library))
     shutil.copy(default_arch().loader, home / "bin/ld.so")

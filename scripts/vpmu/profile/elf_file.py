@@ -15,6 +15,7 @@ _SEGMENT = re.compile(rf"^  LOAD +0x{_HEX} 0x{_HEX} \S+ 0x{_HEX} \S+ ..E",
 _SECTION = re.compile(rf"^  \[ *\d+\] (\S+) +\S+ +{_HEX} \S+ {_HEX}", re.M)
 _SYMBOL = re.compile(rf"^ *\d+: {_HEX} +(\w+) (FUNC|IFUNC|NOTYPE) +(\w+) +\w+ "
                      r"(?:\[.*?\])? *\d+ ([^@$\n][^@\n]*)", re.M)
+_VARIABLE = re.compile(rf"^ *\d+: {_HEX} +\w+ OBJECT .* (\S+)$", re.M)
 _FRAME = re.compile(rf" FDE cie=\w+ pc={_HEX}\.\.{_HEX}")
 _LOCATION = re.compile(r"(.*):(\d+|\?)( \(discriminator \d+\))?")
 # Neither the network nor the host's language may change a profile.
@@ -49,6 +50,8 @@ class ElfFile:
             Symbol(int(address, 16), 0 if kind == "NOTYPE" else int(size, 0),
                    name, binding == "LOCAL")
             for address, size, kind, binding, name in _SYMBOL.findall(text)]
+        self.variables = {name: int(address, 16)
+                          for address, name in _VARIABLE.findall(text)}
         found = re.search(r"Build ID: (\w+)", text)
         self.build_id = found[1] if found else ""
 
@@ -59,6 +62,14 @@ class ElfFile:
     @property
     def has_lines(self) -> bool:
         return bool({".debug_line", ".zdebug_line"} & self.sections.keys())
+
+    @property
+    def code(self) -> range:
+        """From the first address of its segments with code to the last."""
+        return range(
+            min((address for _, address, _ in self._segments), default=0),
+            max((address + size for _, address, size in self._segments),
+                default=0))
 
     def address_of(self, offset: int) -> int:
         """For code, whose segment may begin further on in that page."""

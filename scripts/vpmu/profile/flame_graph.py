@@ -84,14 +84,20 @@ def _box(frame: _Frame, event: int, total: int, y: int, colour: str,
 
 def text_of(profile: Profile, event_name: str,
             baseline: Profile | None = None) -> str:
-    """With a baseline, the colours show what has changed."""
     event = profile.events.index(event_name)
-    frames = list(_frames(profile.root, baseline.root if baseline else None,
-                          event))
-    total = max(profile.root.costs[event], 1)
+    return drawn(profile.root, shlex.join(profile.setting["command"]),
+                 "modelled cycles" if event else "instructions",
+                 {function.object for function in profile.functions
+                  if function.in_kernel},
+                 event, baseline.root if baseline else None)
+
+
+def drawn(root: CallPath, title: str, unit: str, kernel_objects: set[str],
+          event: int = 0, baseline: CallPath | None = None) -> str:
+    """With a baseline, the colours show what has changed."""
+    frames = list(_frames(root, baseline, event))
+    total = max(root.costs[event], 1)
     largest = max(1, *(abs(_change(frame, event)) for frame in frames))
-    kernel_objects = {function.object for function in profile.functions
-                      if function.in_kernel}
     boxes = [
         _box(frame, event, total, _TOP + frame.depth * _ROW,
              *((_colour_by_change(_change(frame, event), largest),
@@ -100,10 +106,10 @@ def text_of(profile: Profile, event_name: str,
         for frame in frames]
 
     height = _TOP + _MARGIN + _ROW * (1 + max(each.depth for each in frames))
-    title = escape(printable(shlex.join(profile.setting["command"]))[:110])
+    title = escape(printable(title)[:110])
     key = ("Red has grown, and blue has shrunk." if baseline
            else "The kernel is blue.")
-    unit = "modelled cycles" if event else "instructions"
+    unit = escape(printable(unit))
     return "\n".join([
         '<svg xmlns="http://www.w3.org/2000/svg" '
         f'width="{_WIDTH}" height="{height}" '

@@ -77,6 +77,12 @@ def _by_preference(symbol: Symbol) -> tuple[int, bool, int, str]:
     return underscores, symbol.is_local, len(symbol.name), symbol.name
 
 
+def name_preference(name: str) -> tuple[bool, int, int, str]:
+    """Of the names of one function, the least is the best."""
+    return (bool(_SECTION_MARK.search(name)),
+            len(name) - len(name.lstrip("_")), len(name), name)
+
+
 def _read(path: Path) -> ElfFile | None:
     with suppress(Error):
         return ElfFile(path)
@@ -101,10 +107,11 @@ def _debug_file(elf: ElfFile, path: str, files: GuestFiles) -> ElfFile | None:
 
 
 class ElfObject(CodeObject):
-    def __init__(self, path: str, elf: ElfFile, files: GuestFiles) -> None:
+    def __init__(self, path: str, elf: ElfFile,
+                 files: GuestFiles | None) -> None:
         super().__init__(path)
         self._elf = elf
-        debug = _debug_file(elf, path, files) or elf
+        debug = files and _debug_file(elf, path, files) or elf
         self.dwarf = debug if debug.has_lines else None
         self._symbols: dict[int, list[Symbol]] = {}
         self._extents: dict[int, tuple[int, Role]] = {}

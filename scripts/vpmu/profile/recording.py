@@ -14,11 +14,13 @@ from pathlib import Path
 from ..build import project
 from ..config import GuestConfig, Profiler
 from ..guest import Guest, GuestInterrupted, GuestTimeout
+from ..run import bare_metal
 from ..util.report import Error, say
 from . import link, naming
+from .elf_file import ElfFile
 from .guest_files import GuestFiles
 from .results import Profile
-from .symbolizer import Symbolizer
+from .symbolizer import BareSymbolizer, LinuxSymbolizer
 
 _SECONDS_ON_TERMINAL = 0.5
 _SECONDS_IN_LOG = 30
@@ -73,7 +75,7 @@ def record(config: GuestConfig, scope: Scope,
             launcher = guest.launcher
             if not launcher.kernel_symbols:
                 return guest.wait(), None
-            symbolizer = Symbolizer(
+            symbolizer = LinuxSymbolizer(
                 config.arch, launcher.kernel_symbols,
                 GuestFiles(config, launcher.disks, Path(scratch)),
                 Path(results), scope.functions)
@@ -95,6 +97,36 @@ def record(config: GuestConfig, scope: Scope,
     modules = launcher.kernel.modules
     profile.setting = _setting(config, scope, modules.name if modules
                                else launcher.kernel.release)
+    return status, profile
+
+
+def record_image(config: GuestConfig, scope: Scope,
+                 image: bare_metal.BareImage,
+                 symbols: Path | None) -> tuple[int, Profile | None]:
+    """As record(), from the machine's first instruction to its end."""
+    symbolizer = BareSymbolizer(image.path.name,
+                                ElfFile(symbols) if symbols else None,
+                                scope.functions)
+    ours, theirs = socket.socketpair()
+    device = (f"x-vpmu-profiler,bare=on,fd={theirs.fileno()},"
+              f"focus={'on' if scope.functions else 'off'}")
+    with (ours, theirs, ThreadPoolExecutor(1) as pool,
+          bare_metal.started(replace(config, deterministic=True), image,
+                             ["-device", device], [theirs.fileno()]) as qemu):
+        theirs.close()
+        served = pool.submit(link.serve, ours, symbolizer, lambda _: None)
+        served.add_done_callback(lambda _: ours.shutdown(socket.SHUT_RDWR))
+        try:
+            status = bare_metal.wait(qemu, config)
+        except GuestTimeout as early_end:
+            say(str(early_end))
+            status = early_end.status
+    if not (report := served.result()):
+        return status, None
+    _check(*report["end"][0])
+    profile = naming.profile_of(report, symbolizer, events_of(config))
+    profile.status = status
+    profile.setting = _setting(config, scope, "none")
     return status, profile
 
 

@@ -3,6 +3,7 @@
 
 import os
 import re
+from abc import ABC, abstractmethod
 from collections.abc import Iterator, Sequence
 from contextlib import suppress
 from fnmatch import fnmatchcase
@@ -27,16 +28,20 @@ _SWITCH = {X86_64: "__switch_to", AARCH64: "cpu_switch_to"}
 _NO_FILE = re.compile(r"//anon|\[(heap|stack|anon.*)|/memfd:.*|/dev/zero.*")
 
 
-class Symbolizer:
-    def __init__(self, arch: Arch, kallsyms: bytes, files: GuestFiles,
-                 results: Path, focus: Sequence[str]) -> None:
-        self._files = files
-        self._results = results
+class Symbolizer(ABC):
+    def __init__(self, focus: Sequence[str], first_program: str,
+                 objects: Sequence[CodeObject]) -> None:
         self._focus = focus
-        self._numbers: dict[tuple[str, str], int] = {}
         self.processes = Processes()
-        self.programs = ["[exec]"]
-        self.objects = [CodeObject(""), KernelObject(kallsyms, _SWITCH[arch])]
+        self.programs = [first_program]
+        self.objects = [CodeObject(""), *objects]
+
+    @abstractmethod
+    def locate(self, task: int, address: int) -> tuple[int, int]:
+        """The number of a page's object, and its address as that counts it."""
+
+    def ask_for_missing_files(self) -> None:
+        pass
 
     def program(self, task: int) -> int:
         name = self.processes[task].name
@@ -46,8 +51,7 @@ class Symbolizer:
 
     def describe_page(self, task: int, address: int) -> Iterator[int]:
         """As link.py has it."""
-        number, start = (self._place(self.processes[task], address) if task
-                         else (_KERNEL, address))
+        number, start = self.locate(task, address)
         code = self.objects[number]
         extents = list(code.extents(start, start + _PAGE))
         lines = _HAS_LINES if code.dwarf else 0
@@ -75,8 +79,36 @@ class Symbolizer:
                     for spelling in (name, plain[name])
                     for pattern in self._focus) for extent in extents]
 
+
+class BareSymbolizer(Symbolizer):
+    """For an image that runs at the addresses of its ELF file."""
+
+    def __init__(self, name: str, elf: elf_file.ElfFile | None,
+                 focus: Sequence[str]) -> None:
+        super().__init__(focus, name, [
+            CodeObject("[firmware]" if elf else name),
+            *([ElfObject(str(elf.path), elf, None)] if elf else [])])
+        self._code = elf.code if elf else range(0)
+
+    def locate(self, task: int, address: int) -> tuple[int, int]:
+        is_own = self._code.start - _PAGE < address < self._code.stop
+        return 1 + is_own, address
+
+
+class LinuxSymbolizer(Symbolizer):
+    def __init__(self, arch: Arch, kallsyms: bytes, files: GuestFiles,
+                 results: Path, focus: Sequence[str]) -> None:
+        super().__init__(focus, "[exec]",
+                         [KernelObject(kallsyms, _SWITCH[arch])])
+        self._files = files
+        self._results = results
+        self._numbers: dict[tuple[str, str], int] = {}
+
+    def locate(self, task: int, address: int) -> tuple[int, int]:
+        return (self._place(self.processes[task], address) if task
+                else (_KERNEL, address))
+
     def _place(self, process: Process, address: int) -> tuple[int, int]:
-        """The object's number, and the address as that counts it."""
         mapping = process.mapping_at(address)
         if not mapping or _NO_FILE.fullmatch(mapping.path):
             key = process.name, str(process.pid)

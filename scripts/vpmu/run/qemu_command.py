@@ -91,6 +91,13 @@ def build(config: GuestConfig, *, emulator: Path, kernel: Path, initramfs: str,
     ]
 
 
+def for_bare_metal(config: GuestConfig, emulator: Path) -> list[str]:
+    """It lacks only the image."""
+    return [str(emulator), "-nodefaults", "-no-user-config", "-no-reboot",
+            "-display", "none", "-serial", "stdio", *_machine(config),
+            *_debugging(config), *config.qemu_args]
+
+
 def _accelerator(config: GuestConfig) -> str:
     if (config.accel == "tcg" and config.device_property("source") != "host"
             and config.vcpus > _MOST_THREADS * len(os.sched_getaffinity(0))):

@@ -4,6 +4,7 @@
 import struct
 from pathlib import Path
 
+_ET_DYN = 3
 _PT_INTERP = 3
 
 
@@ -21,6 +22,11 @@ def _header(path: Path) -> bytes | None:
 def machine(path: Path) -> int | None:
     header = _header(path)
     return int.from_bytes(header[18:20], "little") if header else None
+
+
+def is_position_independent(path: Path) -> bool:
+    header = _header(path)
+    return bool(header and header[16] == _ET_DYN)
 
 
 def is_dynamic_program(path: Path) -> bool:

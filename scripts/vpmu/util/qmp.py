@@ -4,12 +4,17 @@
 import json
 import socket
 from collections.abc import Mapping
+from contextlib import suppress
 from typing import Any
 
 from .report import Error
 
 
 class QmpError(Error):
+    pass
+
+
+class QmpClosed(QmpError, EOFError):
     pass
 
 
@@ -25,7 +30,11 @@ class Qmp:
         return self
 
     def __exit__(self, *_: object) -> None:
-        self._stream.close()
+        self.close()
+
+    def close(self) -> None:
+        with suppress(ConnectionError):
+            self._stream.close()
 
     def __call__(self, command: str, **arguments: Any) -> Any:
         """As execute(), with an underscore for each hyphen in a name."""
@@ -45,7 +54,7 @@ class Qmp:
                 raise QmpError(reply["error"]["desc"])
             else:
                 return reply["return"]
-        raise QmpError(f"QEMU closed the connection during {command}")
+        raise QmpClosed(f"QEMU closed the connection during {command}")
 
     def events_named(self, name: str) -> list[dict[str, Any]]:
         """The data of each such event that QEMU has sent so far."""

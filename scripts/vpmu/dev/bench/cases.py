@@ -26,6 +26,8 @@ class Case:
     check: Callable[[evidence.Run], str] = evidence.none_needed
     # A guest's perf cannot watch the boot. A session of these events does.
     session: Sequence[Mapping[str, object]] | None = None
+    # That session has callers, and watches the rounds too.
+    has_callers: bool = False
     # With no guest, and so only for the host's own architecture.
     on_host: bool = False
     only_on: Arch | None = None
@@ -104,6 +106,8 @@ CASES = {case.name: case for case in (
     Case("record", "perf record", device=(), script=_RECORD,
          check=evidence.sampled,
          session=[{"name": "cycles", "period": _BOOT_PERIOD}]),
+    Case("callers", "a session with callers", device=(), has_callers=True,
+         session=[{"name": "cycles", "frequency": 999}]),
     Case("stat", "perf stat", device=(), script='perf stat "$@"',
          check=evidence.counted_branches, session=_counting(*_STAT)),
     # With fewer counters, a model would run for only part of the time.

@@ -23,7 +23,7 @@ from .workloads import PROGRAM
 # The first rounds pay for translation and page faults.
 WARM_UP_ROUNDS = 3
 
-_SESSION = "boot"
+_SESSION = "bench"
 
 
 def cpu_clock(pid: int) -> int:
@@ -57,6 +57,19 @@ class Contender:
                 raise Error(f"QEMU ended early:\n{self._end()}")
             time.sleep(0.01)
         return self._resources.enter_context(Qmp(connection))
+
+    def _start_session(self) -> None:
+        self._qmp = self._monitor()
+        if events := self._case.session:
+            file = ({"file": str(self._folder / "perf.data")}
+                    if any(len(event) > 1 for event in events) else {})
+            self._qmp("vpmu-session-create", id=_SESSION, events=events,
+                      call_graph=self._case.has_callers, **file)
+            self._qmp("vpmu-session-start", id=_SESSION)
+
+    def _stop_session(self) -> str:
+        self._qmp("vpmu-session-stop", id=_SESSION)
+        return evidence.watched(self._qmp("query-vpmu-sessions")[0])
 
     def _confine(self, cores: Set[int]) -> None:
         for thread in os.listdir(f"/proc/{self._guest.pid}/task"):
@@ -103,6 +116,8 @@ class Player(Contender):
     def warm_up(self, cores: Set[int]) -> None:
         """Wait for the boot, and stay on these host cores from then on."""
         self.time_round()
+        if self._case.has_callers:
+            self._start_session()
         self._confine(cores)
         for _ in range(0 if self._case.is_slow else WARM_UP_ROUNDS):
             self.time_round()
@@ -117,6 +132,8 @@ class Player(Contender):
 
     def finish(self) -> str:
         """End the workload, check the case's evidence, and remark on it."""
+        if self._case.has_callers:
+            return self._stop_session()
         cpus = (self._monitor()("query-vpmu-counters")
                 if self._case.device is not None else [])
         traces = [unit for cpu in cpus for unit in cpu.get("traces", ())]
@@ -136,14 +153,8 @@ class Booter(Contender):
             qemu_args=[*config.qemu_args, "-S"]))
 
     def time_boot(self, cores: Set[int]) -> float:
-        self._qmp = self._monitor()
+        self._start_session()
         self._confine(cores)
-        if events := self._case.session:
-            file = ({"file": str(self._folder / "perf.data")}
-                    if any("period" in event for event in events) else {})
-            self._qmp("vpmu-session-create", id=_SESSION, events=events,
-                      **file)
-            self._qmp("vpmu-session-start", id=_SESSION)
         start = self._seconds()
         self._qmp("cont")
         self._read_line()
@@ -155,5 +166,4 @@ class Booter(Contender):
         if not self._case.session:
             self._qmp("query-vpmu")
             return ""
-        self._qmp("vpmu-session-stop", id=_SESSION)
-        return evidence.watched(self._qmp("query-vpmu-sessions")[0])
+        return self._stop_session()
