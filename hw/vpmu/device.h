@@ -107,7 +107,7 @@ struct VPMUState {
     /* How many want the shadow stacks, which are NULL if none does. */
     unsigned callers_holds;
     struct VPMUShadowStacks *shadow_stacks;
-    /* How often the guest has crashed, and how it did last.  Both are atomic. */
+    /* How often the guest has crashed, and how last.  Both are atomic. */
     unsigned crashes;
     VpmuCrash last_crash;
     DeviceListener cpu_listener;

@@ -138,10 +138,11 @@ def test_flight_recorder_ends_at_the_crash(arch, tmp_path):
     calls = [pair for pair in branches_in(arch, file) if pair[0] != pair[1]]
     path = " ".join(source for source, _ in calls if source)
     if arch is X86_64:
-        assert path.endswith("leaf middle outer run_tests crash")
+        assert path.endswith(
+            "leaf middle outer run_tests is_told_to_crash run_tests crash")
     else:
         # perf leaves out the end of an ETE trace, so its packets must show it.
-        assert re.search(r"middle leaf middle( outer)?$", path)
+        assert re.search(r"leaf middle outer run_tests( \w+){0,2}$", path)
         packets = host_perf.perf("report", "-D", "-i", file)
         *_, last = re.findall(r"I_ADDR.*Addr=0x(\w+)", packets)
         assert nested_calls.namer(arch)(last) in ("run_tests", "crash")
@@ -149,7 +150,8 @@ def test_flight_recorder_ends_at_the_crash(arch, tmp_path):
 
 @pytest.mark.parametrize("crash, devices, port", [
     ("panic", ["-device", "pvpanic", "-action", "panic=none"], "0x505 1"),
-    ("watchdog", ["-device", "ib700", "-action", "watchdog=none"], "0x443 15")])
+    ("watchdog", ["-device", "ib700", "-action", "watchdog=none"],
+     "0x443 15")])
 def test_other_crashes_stop_a_session(crash, devices, port):
     with Vm(X86_64, *devices) as vm:
         vm.start_session("instructions", stop_on_crash=True)
@@ -173,8 +175,8 @@ def test_hmp(arch, tmp_path):
 
 def test_source_none_leaves_the_guest_as_it_is(arch):
     def probed(device):
-        return bare.run(arch, bare.probe(arch), "-cpu", DEFAULT_CPUS[arch.name],
-                        device=device)
+        return bare.run(arch, bare.probe(arch), "-cpu",
+                        DEFAULT_CPUS[arch.name], device=device)
 
     assert probed("vpmu,source=none") == probed(None) != probed("vpmu")
 

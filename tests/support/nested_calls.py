@@ -12,11 +12,11 @@ _CRASH_FLAG = {"x86_64": 0x4000000, "aarch64": 0x44000000}
 
 
 def image(arch):
-    return bare.build(arch, "nested-calls.c")
+    return bare.build(arch, "nested-calls.c", "crash.c")
 
 
 def elf(arch):
-    return bare.build(arch, "nested-calls.c", as_elf=True)
+    return bare.build(arch, "nested-calls.c", "crash.c", as_elf=True)
 
 
 def crashing(arch):

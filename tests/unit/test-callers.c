@@ -54,7 +54,7 @@ static VPMUShadowPlace *at(uint64_t pc, uint64_t sp, bool in_user)
     return &place;
 }
 
-/* @expected has the callers in hexadecimal, and a bar where user mode starts. */
+/* @expected has the callers in hexadecimal, and a bar before user mode. */
 static void expect(const VPMUShadowCpu *cpu, uint64_t pc, const char *expected)
 {
     g_autoptr(GString) text = g_string_new("");

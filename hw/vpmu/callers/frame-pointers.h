@@ -1,7 +1,8 @@
 /*
  * Virtual PMU: finding callers by their frame records
  *
- * On both targets a record is the caller's frame pointer, then the return address.
+ * On both targets a record is the caller's frame pointer, then the return
+ * address.
  *
  * SPDX-License-Identifier: GPL-2.0-or-later
  */

@@ -2,9 +2,9 @@
  * Virtual PMU: the callers of all tasks, with no knowledge of their kernel
  *
  * Each vCPU has the stack of the task that it runs, from the program's entry to
- * the kernel's innermost function.  A switch of tasks, or of coroutines, shows as
- * a return whose stack pointer fits no frame.  The stack is then parked, under the
- * stack pointer with which its own top frame will return.
+ * the kernel's innermost function.  A switch of tasks, or of coroutines, shows
+ * as a return whose stack pointer fits no frame.  The stack is then parked,
+ * under the stack pointer with which its own top frame will return.
  *
  * SPDX-License-Identifier: GPL-2.0-or-later
  */

@@ -1,9 +1,9 @@
 /*
  * Virtual PMU: how a shadow stack follows exceptions and signals
  *
- * The profiler's stacks and the sessions' both include this.  The one keeps costs
- * in its frames, and the other must be fast, so each brings its own types Stack
- * and Frame, and these functions:
+ * The profiler's stacks and the sessions' both include this.  The one keeps
+ * costs in its frames, and the other must be fast, so each brings its own types
+ * Stack and Frame, and these functions:
  *
  *   push(), pop()    keep the count of signals; push() may fail
  *   begin_handler()  follows the push of an exception's or a signal's frame

@@ -11,7 +11,7 @@
 
 #define VPMU_CODE_PAGE 4096
 
-/* For a block from @first to @last, by virtual address.  Any thread may call. */
+/* For a block at the virtual addresses @first to @last, from any thread. */
 void vpmu_code_translated(uint64_t first, uint64_t last);
 
 /* It has changed if the page at @address, or the one after it, may have. */

@@ -102,8 +102,8 @@ void qmp_x_vpmu_session_set_tasks(VpmuTaskLayout *arg, Error **errp)
 {
     VPMUSession *session = find_session(arg->id, "name the tasks of",
                                         BIT(VPMU_SESSION_STATE_RUNNING), errp);
-    g_autofree VPMUTaskLayout *layouts = NULL;
     const uint64List *current = arg->current;
+    VPMUTaskLayout *layouts;
 
     if (!session) {
         return;
@@ -121,6 +121,7 @@ void qmp_x_vpmu_session_set_tasks(VpmuTaskLayout *arg, Error **errp)
         current = current->next;
     }
     vpmu_session_set_tasks(session, layouts);
+    g_free(layouts);
 }
 
 static VpmuSessionEventInfo *event_info(VPMUSession *session, unsigned event,

@@ -1,8 +1,8 @@
 /*
  * Virtual PMU: sampling by the virtual clock
  *
- * A timer kicks each vCPU, whose thread then looks at where it is.  That needs no
- * counter, and also finds a vCPU that is halted or has its interrupts off.
+ * A timer kicks each vCPU, whose thread then looks at where it is.  That needs
+ * no counter, and also finds a vCPU that is halted or has its interrupts off.
  *
  * SPDX-License-Identifier: GPL-2.0-or-later
  */

@@ -1,8 +1,9 @@
 /*
  * Virtual PMU: stopping sessions when the guest crashes
  *
- * The thread that learns of it may be a vCPU's, and cannot wait for the others.  So
- * it only counts the crash, which freezes the sessions, and the main loop ends them.
+ * The thread that learns of it may be a vCPU's, and cannot wait for the others.
+ * So it only counts the crash, which freezes the sessions, and the main loop
+ * ends them.
  *
  * SPDX-License-Identifier: GPL-2.0-or-later
  */

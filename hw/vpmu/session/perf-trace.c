@@ -57,7 +57,7 @@ static void put_pt_info(GByteArray *out)
         false, true,
         /* There are no MTC or CYC packets. */
         0, 0, 0, 0, 0,
-        /* This ratio keeps perf's guesses of time short.  There is no filter. */
+        /* This ratio keeps perf's guesses of time short.  No filter is set. */
         1, 0,
     };
 

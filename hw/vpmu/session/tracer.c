@@ -1,7 +1,8 @@
 /*
  * Virtual PMU: a session's trace of one vCPU
  *
- * The stream is cut into chunks, so that a ring can drop or overwrite any of them.
+ * The stream is cut into chunks, so that a ring can drop or overwrite any of
+ * them.
  *
  * SPDX-License-Identifier: GPL-2.0-or-later
  */

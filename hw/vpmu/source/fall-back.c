@@ -1,8 +1,8 @@
 /*
  * Virtual PMU: passing over KVM where the device could not work under it
  *
- * QEMU settles on an accelerator before it makes any device.  So this goes by the
- * options alone, and cannot see those of a -device that is given as JSON.
+ * QEMU settles on an accelerator before it makes any device.  So this goes by
+ * the options alone, and cannot see those of a -device that is given as JSON.
  *
  * SPDX-License-Identifier: GPL-2.0-or-later
  */

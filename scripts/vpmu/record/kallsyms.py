@@ -92,7 +92,7 @@ def _readings(data: bytes, origin: int, at: int,
     for base_at in _aligned(at + 4 * count):
         [base] = struct.unpack_from("<Q", data, base_at)
         if abs(base - origin) < 1 << 32:
-            # On x86 a per-CPU variable may have a plain offset, and come first.
+            # On x86 per-CPU variables may come first, with plain offsets.
             yield [base - 1 - each if each < 0 else
                    each if offsets[-1] < 0 else base + each
                    for each in offsets]

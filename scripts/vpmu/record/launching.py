@@ -1,5 +1,5 @@
 # SPDX-License-Identifier: GPL-2.0-or-later
-"""Starting the machine to be recorded, stopped before its first instruction."""
+"""Starting a machine to record, stopped before its first instruction."""
 
 import os
 import re

@@ -121,7 +121,7 @@ class Linux:
             "code-end": offsets["mm_struct.end_code"]}
 
     def read_modules(self) -> None:
-        """Those that have gone since stay known, unless others replace them."""
+        """Those that have gone stay known, unless others replace them."""
         if self.symbols and self._offsets:
             for module in islice(self._modules(self.symbols), _MOST_MODULES):
                 self._read_module(module)

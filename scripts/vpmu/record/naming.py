@@ -42,8 +42,8 @@ class Namer:
         """The innermost first. A run of unknown ones is a single one."""
         functions: list[Function] = []
         for depth, address in enumerate(stack.kernel + stack.user):
-            look_up = self._caller_at if depth else self.function_at
-            found = look_up(address, stack.task.code) or Function(
+            found = (self._caller_at(address, stack.task.code) if depth else
+                     self.function_at(address, stack.task.code)) or Function(
                 0, 0, UNKNOWN, KERNEL if depth < len(stack.kernel) else "user")
             if found.name != UNKNOWN or functions[-1:] != [found]:
                 functions.append(found)

@@ -105,7 +105,7 @@ def is_user_only(wanted: Mapping[str, Any]) -> bool:
 
 
 def unit_of(wanted: Mapping[str, Any]) -> str:
-    name = wanted["events"][0]["name"] if "events" in wanted else ""
+    name: str = wanted["events"][0]["name"] if "events" in wanted else ""
     return "nanoseconds" if name.startswith("cpu-clock") else name
 
 

@@ -14,7 +14,8 @@ from ..profile.objects import KERNEL, name_preference
 from ..util import elf
 from ..util.report import Error
 
-_LINE = re.compile(r"^([0-9a-fA-F]{8,16}) (\S) (\S+)(?:[ \t]+(\[\S+\]))?", re.M)
+_LINE = re.compile(r"^([0-9a-fA-F]{8,16}) (\S) (\S+)(?:[ \t]+(\[\S+\]))?",
+                   re.M)
 # For the last of a table, or one before a gap, if it has no size
 _MOST_BYTES = 1 << 16
 

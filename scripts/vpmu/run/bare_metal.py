@@ -1,5 +1,5 @@
 # SPDX-License-Identifier: GPL-2.0-or-later
-"""Running an image that needs no Linux, with its serial port on our streams."""
+"""Running an image that needs no Linux, with its serial port on stdio."""
 
 import subprocess
 from collections.abc import Iterator, Sequence

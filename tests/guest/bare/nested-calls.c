@@ -4,7 +4,7 @@
  * SPDX-License-Identifier: GPL-2.0-or-later
  */
 
-#include "report.h"
+#include "crash.h"
 
 #define ROUNDS 1000
 #define SPINS 1000
@@ -13,13 +13,10 @@
     __attribute__((noipa, optimize("no-optimize-sibling-calls",         \
                                    "no-omit-frame-pointer")))
 
+/* NOLINTBEGIN(clang-diagnostic-unknown-attributes): GCC compiles this. */
+
+/* It is volatile, so that the loop stays. */
 static volatile uint64_t sink;
-/* A test can set it with QEMU's loader.  It lies outside the image. */
-#ifdef __x86_64__
-#define CRASHES MMIO(0x4000000)
-#else
-#define CRASHES MMIO(0x44000000)
-#endif
 
 static APART void leaf(void)
 {
@@ -38,25 +35,15 @@ static APART void outer(void)
     middle();
 }
 
-/* On x86 this is a triple fault. */
-static APART void crash(void)
-{
-#ifdef __x86_64__
-    static const uint16_t no_table[5];
-
-    asm volatile("lidt %0; ud2" : : "m"(no_table));
-#else
-    asm volatile("ldr x0, =0x84000009; hvc #0" : : : "x0");
-#endif
-}
-
 APART void run_tests(void)
 {
     for (unsigned i = 0; i < ROUNDS; i++) {
         outer();
     }
-    if (CRASHES) {
+    if (is_told_to_crash()) {
         crash();
     }
     EXPECT(sink, (uint64_t)ROUNDS * SPINS * (SPINS - 1) / 2);
 }
+
+/* NOLINTEND(clang-diagnostic-unknown-attributes) */

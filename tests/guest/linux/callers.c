@@ -21,6 +21,9 @@
 /* Build with -fno-optimize-sibling-calls, so that each keeps its frame. */
 #define APART __attribute__((noipa))
 
+/* NOLINTBEGIN(clang-diagnostic-unknown-attributes): GCC compiles this. */
+
+/* It is volatile, so that the loops stay. */
 static volatile unsigned long sink;
 
 #define LEAF(name)                          \
@@ -60,6 +63,7 @@ static APART void system_calls(void)
 
 static APART void handler(int number)
 {
+    (void)number;
     in_handler();
 }
 
@@ -107,6 +111,7 @@ static APART void resumer(void)
 
 static APART void *thread(void *unused)
 {
+    (void)unused;
     for (int i = 0; i < ROUNDS; i++) {
         in_thread();
         sched_yield();
@@ -146,7 +151,7 @@ int main(void)
     static char stack[STACK_SIZE];
     pthread_t other;
 
-    signal(SIGUSR1, handler);
+    sigaction(SIGUSR1, &(struct sigaction) { .sa_handler = handler }, NULL);
     getcontext(&away);
     away.uc_stack = (stack_t) { .ss_sp = stack, .ss_size = sizeof(stack) };
     makecontext(&away, coroutine, 0);
@@ -162,3 +167,5 @@ int main(void)
     forker();
     return 0;
 }
+
+/* NOLINTEND(clang-diagnostic-unknown-attributes) */

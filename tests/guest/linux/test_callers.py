@@ -54,9 +54,9 @@ class Recording:
             path = guest.install(program)
             guest.run(f"cat /proc/kallsyms >{folder}/kallsyms")
             # The guest's perf takes long to start, so this runs under it.
-            guest.run("mkfifo go done written; (perf record -g -e instructions "
-                      f"-c 50021 sh -c 'echo >done; read _ <go; {path}; "
-                      "echo >done'; echo >written) >/dev/null 2>&1 & "
+            guest.run("mkfifo go done written; (perf record -g -c 50021 "
+                      "-e instructions sh -c 'echo >done; read _ <go; "
+                      f"{path}; echo >done'; echo >written) >/dev/null 2>&1 & "
                       "read _ <done")
             guest.start_session("s", {"name": "instructions", "period": 1009},
                                 file=str(folder / "s.data"), **{

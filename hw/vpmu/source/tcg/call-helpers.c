@@ -1,5 +1,5 @@
 /*
- * Virtual PMU, tcg source: the branches that the shadow stack cannot take inline
+ * Virtual PMU, tcg source: branches that the shadow stack cannot take inline
  *
  * SPDX-License-Identifier: GPL-2.0-or-later
  */
