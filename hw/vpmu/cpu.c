@@ -8,6 +8,7 @@
 #include "hw/vpmu/callers/callers.h"
 #include "hw/vpmu/front-end.h"
 #include "hw/vpmu/monitor/unsupported.h"
+#include "hw/vpmu/quirks.h"
 #include "hw/vpmu/source/source.h"
 #include "hw/vpmu/target.h"
 #include "hw/vpmu/timing.h"
@@ -35,7 +36,7 @@ static void guest_overflow(VPMUBank *bank, uint64_t overflowed)
             overflowed &= ~unit->overflow(vc, overflowed);
         }
     }
-    if (overflowed) {
+    if (overflowed && !vpmu_quirk_skids(vc, overflowed)) {
         vc->vpmu->front_end->overflow(vc, overflowed);
     }
 }
@@ -81,6 +82,7 @@ void vpmu_cpu_detach(VPMUCpu *vc)
         qemu_vfree(vc->units[unit->feature]);
     }
     vpmu_shadow_destroy(&vc->shadow);
+    timer_free(vc->skid_timer);
     qemu_vfree(vc->source_state);
 }
 
@@ -135,6 +137,10 @@ static void commit(VPMUCpu *vc, bool by_insn)
 void vpmu_cpu_written(VPMUCpu *vc)
 {
     vc->register_writes++;
+    /* On silicon, no overflow shows after its counter has been stopped. */
+    if (vc->skidding) {
+        vpmu_quirk_end_skid(vc);
+    }
     commit(vc, true);
 }
 
@@ -175,6 +181,9 @@ static void set_contexts(VPMUCpu *vc, unsigned index, unsigned contexts)
     VPMUCounter *counter = &vc->counters[index];
     VpmuCounterState state;
 
+    if (vpmu_quirk_lacks(vpmu_shape(vc)->events, counter->selector.code)) {
+        contexts = 0;
+    }
     /* Every route to a counter passes here, fixed counters too. */
     counter->contexts = contexts & vpmu_contexts(
         vpmu_policy_levels(&vc->policy, &counter->selector));
@@ -224,14 +233,34 @@ void vpmu_cpu_select_extra(VPMUCpu *vc, unsigned index, uint64_t code,
                            VPMUExtraTerm extra, const VPMUEventRow *meaning,
                            unsigned contexts)
 {
-    const VPMUEncoding *encoding = vpmu_shape(vc)->events->encoding;
+    const VPMUEventTable *events = vpmu_shape(vc)->events;
     const VPMUSelector *old = &vc->counters[index].selector;
 
-    code &= vpmu_encoding_bits(encoding);
+    code &= vpmu_encoding_bits(events->encoding);
     if (old->code != code || old->extra.value != extra.value) {
-        VPMUSelector selector = vpmu_event_select_row(encoding, meaning, code);
+        VPMUSelector selector = vpmu_event_select_row(events->encoding, meaning,
+                                                      code);
 
         selector.extra = extra;
+        /* The host's PMU has that register too, and knows all its values. */
+        selector.has_code = events->native && extra.value;
+        if (selector.has_code && (selector.event == VPMU_EVENT_UNSUPPORTED ||
+                                  selector.event == VPMU_EVENT_LACKED)) {
+            selector.event = VPMU_EVENT_NATIVE;
+        }
+        replace_selector(vc, index, selector);
+    }
+    set_contexts(vc, index, contexts);
+}
+
+void vpmu_cpu_select_filtered(VPMUCpu *vc, unsigned index, uint64_t code,
+                              uint64_t filters, unsigned contexts)
+{
+    VPMUSelector selector = vpmu_event_decode(vpmu_shape(vc)->events, code);
+
+    selector.code |= filters;
+    selector.loose = true;
+    if (vc->counters[index].selector.code != selector.code) {
         replace_selector(vc, index, selector);
     }
     set_contexts(vc, index, contexts);

@@ -76,6 +76,9 @@ struct VPMUCpu {
 
     /* For query-stats */
     uint64_t overflows;
+    /* For x-skid: the counters whose overflow has yet to show. */
+    uint64_t skidding;
+    QEMUTimer *skid_timer;
     uint64_t register_writes;
 };
 
@@ -125,6 +128,10 @@ void vpmu_cpu_select(VPMUCpu *vc, unsigned index, uint64_t code,
 void vpmu_cpu_select_extra(VPMUCpu *vc, unsigned index, uint64_t code,
                            VPMUExtraTerm extra, const VPMUEventRow *meaning,
                            unsigned contexts);
+
+/* The same, with further bits of a code that only the host's PMU can apply. */
+void vpmu_cpu_select_filtered(VPMUCpu *vc, unsigned index, uint64_t code,
+                              uint64_t filters, unsigned contexts);
 
 /* The same, for a spare counter, which the guest does not see as one. */
 void vpmu_cpu_select_spare(VPMUCpu *vc, unsigned index, VPMUClassSet classes,

@@ -7,6 +7,7 @@ system_ss.add(when: 'CONFIG_VPMU', if_true: files(
   'enum-property.c',
   'feature.c',
   'properties.c',
+  'quirks.c',
   'state.c',
   'timing.c',
   'unit.c',

@@ -8,6 +8,7 @@
 #include "hw/vpmu/enum-property.h"
 #include "hw/vpmu/feature.h"
 #include "hw/vpmu/properties.h"
+#include "hw/vpmu/quirks.h"
 
 static const PropertyInfo revision_info = VPMU_ENUM_PROPERTY_INFO(VpmuRevision);
 static const PropertyInfo source_info = VPMU_ENUM_PROPERTY_INFO(VpmuSource);
@@ -159,4 +160,5 @@ void vpmu_add_properties(DeviceClass *dc)
             OBJECT_CLASS(dc), properties[i].name,
             g_array_index(all, VPMUOption, i).help);
     }
+    vpmu_add_quirk_properties(OBJECT_CLASS(dc));
 }

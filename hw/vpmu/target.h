@@ -45,6 +45,8 @@ typedef struct VPMUTarget {
     VpmuCore (*nearest_core)(CPUState *cs);
     /* Whether the host's CPU is of the same model as @cs. */
     bool (*is_host_cpu_model)(CPUState *cs);
+    /* Optional: the events of the host's own CPU model, or NULL. */
+    const VPMUEventTable *(*host_events)(void);
     /* The name of a raw @code that has no row, or NULL.  Free it. */
     char *(*event_name)(CPUState *cs, uint64_t code);
     /* Under TCG: fills in @view, but for its RAM. */

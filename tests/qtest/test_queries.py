@@ -155,3 +155,12 @@ def test_under_record(arch, tmp_path):
         wait_until(lambda: totals(vm.session())[0], "the guest to run")
         with pytest.raises(QmpError, match="record/replay"):
             vm("vpmu-set-policy")
+
+
+@pytest.mark.parametrize("model, revision, counters", [
+    (0x8c, 1, 4), (0x8c, 2, 8), (0x97, 2, 8)])
+def test_newer_intel_models_need_revision_2(model, revision, counters):
+    """They are Tiger Lake, and Alder Lake's large core."""
+    with Vm(X86_64, cpu=f"Icelake-Server,model={model}", boot=False,
+            device=f"vpmu,revision={revision}") as vm:
+        assert vm("query-vpmu")["counters"] == counters

@@ -26,6 +26,7 @@ struct VPMUHostEvent {
 
 static SimulatedHost host;
 static VPMUHostEvent *events[MAX_EVENTS];
+static int64_t signal_at;
 
 SimulatedHost *simulated_host_reset(void)
 {
@@ -35,6 +36,7 @@ SimulatedHost *simulated_host_reset(void)
         .allows_peeking = true,
         .speed = 100,
     };
+    signal_at = INT64_MAX;
     return &host;
 }
 
@@ -75,12 +77,17 @@ void vpmu_host_event_close(VPMUHostEvent *event)
     g_free(event);
 }
 
-static unsigned counters_needed(const VPMUHostEvent *head)
+/* Of any kind, or else of the one that the odd codes need. */
+static unsigned counters_needed(const VPMUHostEvent *head, bool special)
 {
-    unsigned needed = head->spec.kind == VPMU_HOST_RAW;
+    unsigned needed = 0;
 
     for (unsigned i = 0; i < host.descriptors; i++) {
-        needed += events[i]->leader == head && events[i]->enabled;
+        const VPMUHostEvent *e = events[i];
+
+        needed += (e == head || e->leader == head) && e->enabled &&
+                  e->spec.kind == VPMU_HOST_RAW &&
+                  (!special || (host.has_constraints && e->spec.code % 2));
     }
     return needed;
 }
@@ -89,7 +96,7 @@ static unsigned counters_needed(const VPMUHostEvent *head)
 static void schedule(void)
 {
     VPMUHostEvent *heads[MAX_EVENTS];
-    unsigned count = 0, left = host.free_counters;
+    unsigned count = 0, left = host.free_counters, special_left = 1;
 
     for (unsigned i = 0; i < host.descriptors; i++) {
         VPMUHostEvent *e = events[i];
@@ -102,8 +109,12 @@ static void schedule(void)
     for (unsigned i = 0; i < count; i++) {
         VPMUHostEvent *head = heads[(i + host.now_ns / TURN_NS) % count];
 
-        head->on_counter = counters_needed(head) <= left;
-        left -= head->on_counter ? counters_needed(head) : 0;
+        head->on_counter = counters_needed(head, false) <= left &&
+                           counters_needed(head, true) <= special_left;
+        if (head->on_counter) {
+            left -= counters_needed(head, false);
+            special_left -= counters_needed(head, true);
+        }
     }
     for (unsigned i = 0; i < host.descriptors; i++) {
         if (events[i]->leader) {
@@ -114,10 +125,10 @@ static void schedule(void)
 }
 
 /* Returns whether it has interrupted. */
-static bool step(VPMUHostEvent *e)
+static bool step(VPMUHostEvent *e, bool in_guest)
 {
     uint64_t count = e->spec.kind == VPMU_HOST_CLOCK
-                     ? STEP_NS : e->spec.code * host.speed / 100;
+                     ? STEP_NS : in_guest * e->spec.code * host.speed / 100;
 
     e->reading.enabled_ns += e->enabled ? STEP_NS : 0;
     e->reading.running_ns += e->on_counter ? STEP_NS : 0;
@@ -137,20 +148,38 @@ static bool step(VPMUHostEvent *e)
     return true;
 }
 
-void simulated_host_run(int64_t deadline_ns)
+static void step_all(bool in_guest)
 {
-    bool signalled = false;
-
-    schedule();
-    while (!signalled && host.now_ns < deadline_ns) {
-        for (unsigned i = 0; i < host.descriptors; i++) {
-            signalled |= step(events[i]);
-        }
-        host.now_ns += STEP_NS;
-        if (host.now_ns % TURN_NS == 0) {
-            schedule();
+    for (unsigned i = 0; i < host.descriptors; i++) {
+        if (step(events[i], in_guest)) {
+            signal_at = MIN(signal_at, host.now_ns + host.skid_ns);
         }
     }
+    host.now_ns += STEP_NS;
+    host.in_guest_ns += in_guest ? STEP_NS : 0;
+    if (host.now_ns % TURN_NS == 0) {
+        schedule();
+    }
+}
+
+void simulated_host_run(int64_t deadline_ns)
+{
+    schedule();
+    while (host.now_ns <= signal_at && host.now_ns < deadline_ns) {
+        step_all(true);
+    }
+}
+
+void simulated_host_work(int64_t ns)
+{
+    for (; ns > 0; ns -= STEP_NS) {
+        step_all(false);
+    }
+}
+
+void simulated_host_take_signal(void)
+{
+    signal_at = signal_at < host.now_ns ? INT64_MAX : signal_at;
 }
 
 void vpmu_host_event_enable(VPMUHostEvent *event, bool enable)

@@ -22,9 +22,14 @@ typedef struct SimulatedHost {
     bool throttles;
     /* Of all rates, in percent. */
     unsigned speed;
+    /* A signal comes this long after its overflow. */
+    int64_t skid_ns;
+    /* Events with an odd code all need the same counter. */
+    bool has_constraints;
 
     /* What it can look at */
     int64_t now_ns;
+    int64_t in_guest_ns;
     unsigned descriptors;
     unsigned opens;
     unsigned reads;
@@ -36,5 +41,11 @@ SimulatedHost *simulated_host_reset(void);
 
 /* Runs the thread until it is signalled, or until @deadline_ns. */
 void simulated_host_run(int64_t deadline_ns);
+
+/* The thread runs outside the guest, where only the clock counts. */
+void simulated_host_work(int64_t ns);
+
+/* It has left the guest, and takes any signal that waits. */
+void simulated_host_take_signal(void);
 
 #endif

@@ -180,7 +180,7 @@ static void set_up(VPMUAuxSession *s, const void *unused)
     memset(&seen, 0, sizeof(seen));
     kernel.lockable = SIZE_MAX;
     seen.reader = (VPMUAuxReader) { read_bytes, note_pause, note_gap };
-    pmus = (VPMUAuxPmus) { PMUS, { 0, 1 }, RING };
+    pmus = (VPMUAuxPmus) { PMUS, { 0, 1 }, RING, PAGE };
     vpmu_aux_session_init(s, &pmus, &seen.reader);
 }
 
@@ -278,6 +278,19 @@ static void test_silent_stop(VPMUAuxSession *s, const void *unused)
     g_assert_true(kernel.pmus[0].enabled);
 }
 
+/* Its SPE driver stops short of the page that the reader is in. */
+static void test_large_pages(VPMUAuxSession *s, const void *unused)
+{
+    pmus.page_size = 65536;
+    pmus.ring_size = vpmu_aux_smallest_ring(pmus.page_size);
+    vpmu_aux_session_start(s, &spec, NULL);
+    run(0, pmus.ring_size - pmus.page_size, true);
+    kernel.pmus[0].enabled = false;
+    run(0, 100, true);
+    restart(s);
+    g_assert_cmpuint(seen.gaps, ==, 1);
+}
+
 static void test_lost_records(VPMUAuxSession *s, const void *unused)
 {
     const unsigned fit = RECORDS_SIZE / 32 - 1;
@@ -360,6 +373,7 @@ int main(int argc, char **argv)
     ADD(truncation);
     ADD(flags);
     ADD(silent_stop);
+    ADD(large_pages);
     ADD(lost_records);
     ADD(reuse);
     ADD(refusals);

@@ -23,6 +23,8 @@ typedef struct Guest {
     unsigned samples;
     uint64_t worst_skid;
     unsigned degradations;
+    /* The host's work to enter the guest, to leave it, and in between. */
+    int64_t third_of_exit_ns;
 } Guest;
 
 typedef struct Setting {
@@ -31,10 +33,10 @@ typedef struct Setting {
 } Setting;
 
 static const Setting settings[] = {
-    { "peeked", { { 1 }, false, 1 } },
-    { "grouped", { { 1 }, true, 1 } },
-    { "hybrid-peeked", { { 2, { 4, 10 } }, false, 1 } },
-    { "hybrid-grouped", { { 2, { 4, 10 } }, true, 1 } },
+    { "peeked", { { 1 }, false, 1, VPMU_TICK_NS } },
+    { "grouped", { { 1 }, true, 1, VPMU_TICK_NS } },
+    { "hybrid-peeked", { { 2, { 4, 10 } }, false, 1, VPMU_TICK_NS } },
+    { "hybrid-grouped", { { 2, { 4, 10 } }, true, 1, VPMU_TICK_NS } },
 };
 
 static void set_up(Guest *g, const void *data)
@@ -76,8 +78,12 @@ static void run(Guest *g, int64_t ns)
                                 g->period - before % g->period);
         }
         vpmu_pool_resume(g->pool, 0, g->host->now_ns);
+        simulated_host_work(g->third_of_exit_ns);
         simulated_host_run(end);
-        vpmu_pool_collect(g->pool, 0);
+        simulated_host_work(g->third_of_exit_ns);
+        vpmu_pool_collect(g->pool, 0, g->host->now_ns);
+        simulated_host_work(g->third_of_exit_ns);
+        simulated_host_take_signal();
         for (unsigned i = 0; i < g->count; i++) {
             g->totals[i] += vpmu_pool_delta(g->pool, g->feeds[i])->events;
         }
@@ -281,11 +287,75 @@ static void test_contexts_keep_their_rates(Guest *g, const void *data)
         g->host->speed = context ? 1000 : 100;
         vpmu_pool_resume(g->pool, context, g->host->now_ns);
         simulated_host_run(g->host->now_ns + 250 * US);
-        vpmu_pool_collect(g->pool, context);
+        vpmu_pool_collect(g->pool, context, g->host->now_ns);
+        simulated_host_take_signal();
         totals[context] += vpmu_pool_delta(g->pool, g->feeds[0])->events;
     }
     assert_near(totals[0], 100 * 500000.0, 3);
     assert_near(totals[1], 1000 * 500000.0, 3);
+}
+
+static void assert_all_near(const Guest *g, unsigned first, double percent)
+{
+    for (unsigned i = 0; i < g->count; i++) {
+        assert_near(g->totals[i],
+                    (first + i) * (double)g->host->in_guest_ns / US, percent);
+    }
+}
+
+/* The host's own work counts as running time, but brings no events. */
+static void test_turns_on_a_slow_host(Guest *g, const void *data)
+{
+    g->host->free_counters = 2;
+    g->third_of_exit_ns = 150 * US;
+    program(g, 4, 100);
+    run(g, 2000 * MS);
+    assert_all_near(g, 100, 1);
+}
+
+/* The task that does not count has another rate, and runs just before. */
+static void test_other_tasks_teach_no_rate(Guest *g, const void *data)
+{
+    g->host->free_counters = 1;
+    for (unsigned round = 0; round < 400; round++) {
+        g->host->speed = 100;
+        program(g, 4, 100);
+        run(g, 1100 * US);
+        g->host->speed = 10;
+        program(g, 0, 0);
+        run(g, 2600 * US);
+    }
+    assert_near(g->totals[0], 100 * 400 * 1100.0, 2);
+}
+
+static void test_no_livelock(Guest *g, const void *data)
+{
+    g->third_of_exit_ns = VPMU_TICK_NS + MS;
+    program(g, 1, 100);
+    run(g, 1000 * MS);
+    g_assert_cmpint(g->host->in_guest_ns, >, 600 * MS);
+    assert_all_near(g, 100, 0.001);
+}
+
+static void test_skid(Guest *g, const void *data)
+{
+    g->host->skid_ns = 30 * US;
+    g->period = 100003;
+    program(g, 2, 100);
+    run(g, 200 * MS + 500 * US);
+    g_assert_cmpuint(g->samples, ==, 100 * 200500 / 100003);
+    g_assert_cmpuint(g->worst_skid, <=, 100ull * (30 + 1));
+    assert_all_near(g, 100, 0.001);
+}
+
+/* There are counters enough, but not of the right kind. */
+static void test_constraints(Guest *g, const void *data)
+{
+    g->host->has_constraints = true;
+    program(g, 4, 100);
+    run(g, 1000 * MS);
+    assert_all_near(g, 100, 1);
+    g_assert_cmpuint(g->degradations, ==, TROUBLE(MULTIPLEXED));
 }
 
 int main(int argc, char **argv)
@@ -306,6 +376,11 @@ int main(int argc, char **argv)
         { "idle-tick", test_tick_without_counters },
         { "descriptor-limit", test_descriptors_are_limited },
         { "contexts", test_contexts_keep_their_rates },
+        { "slow-host", test_turns_on_a_slow_host },
+        { "other-tasks", test_other_tasks_teach_no_rate },
+        { "livelock", test_no_livelock },
+        { "skid", test_skid },
+        { "constraints", test_constraints },
     };
 
     g_test_init(&argc, &argv, NULL);

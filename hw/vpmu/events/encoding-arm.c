@@ -7,7 +7,14 @@
 #include "qemu/osdep.h"
 #include "hw/vpmu/events/event.h"
 
+/* PMCEID has a bit for each of two ranges of 64 codes. */
+static bool is_enumerated(uint64_t code)
+{
+    return !(code & ~G_GUINT64_CONSTANT(0x403f));
+}
+
 const VPMUEncoding vpmu_encoding_arm = {
+    .is_enumerated = is_enumerated,
     .term_bits = { [VPMU_TERM_EVENT] = UINT16_MAX },
     .pmu_prefix = "armv8_",
     .stand_ins = {

@@ -11,6 +11,8 @@
 #include "hw/vpmu/events/encoding-x86.h"
 #include "hw/vpmu/events/event.h"
 
+#define INTEL_REFERENCE_CYCLES 0x0300
+
 static VPMUQualifiers qualifiers(uint64_t code)
 {
     uint8_t cmask = (code & VPMU_X86_CMASK) >> __builtin_ctzll(VPMU_X86_CMASK);
@@ -21,6 +23,12 @@ static VPMUQualifiers qualifiers(uint64_t code)
         .invert = cmask && (code & VPMU_X86_INV),
         .edge = code & VPMU_X86_EDGE,
     };
+}
+
+/* Of those with no event number, only that of reference cycles is a count. */
+static bool is_intel_pseudo_event(uint64_t code)
+{
+    return !(code & VPMU_X86_EVENT) && code != INTEL_REFERENCE_CYCLES;
 }
 
 const VPMUEncoding vpmu_encoding_intel = {
@@ -36,6 +44,7 @@ const VPMUEncoding vpmu_encoding_intel = {
         [VPMU_EVENT_L1D_MISSES] = VPMU_EVENT_L1D_LOAD_MISSES,
     },
     .qualifiers = qualifiers,
+    .is_pseudo_event = is_intel_pseudo_event,
 };
 
 const VPMUEncoding vpmu_encoding_amd = {

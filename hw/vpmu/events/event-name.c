@@ -97,7 +97,8 @@ static const VPMUEventRow *find_plain_row(const VPMUEventTable *table,
 {
     VPMU_FOREACH_ROW(row, table) {
         if (row->event == event && !row->only_tcg &&
-            !(row->code & ~vpmu_encoding_event_bits(table->encoding))) {
+            !(row->code & ~vpmu_encoding_event_bits(table->encoding)) &&
+            !(table->host_lacks && table->host_lacks(row->code))) {
             return row;
         }
     }

@@ -347,6 +347,10 @@ typedef struct VPMUEncoding {
     VPMUEvent stand_ins[VPMU_EVENTS];
     /* Optional */
     VPMUQualifiers (*qualifiers)(uint64_t code);
+    /* Optional: Linux gives @code a meaning of its own, and no counter. */
+    bool (*is_pseudo_event)(uint64_t code);
+    /* Optional: the PMU has a register that says whether it has @code. */
+    bool (*is_enumerated)(uint64_t code);
 } VPMUEncoding;
 
 extern const VPMUEncoding vpmu_encoding_intel;
@@ -382,6 +386,8 @@ typedef struct VPMUEventTable {
     bool native;
     /* Optional: finds the host's code for a name that has no row. */
     bool (*find_host_code)(const char *name, uint64_t *code);
+    /* Optional: whether the host's PMU takes @code, but never counts it. */
+    bool (*host_lacks)(uint64_t code);
     /* Optional: further rows, which only timing=model can supply. */
     const VPMUEventRow *timed_rows;
     /* Under timing=model, how many slots the guest takes a cycle to have. */

@@ -10,9 +10,21 @@
 /* No write straddles two pages, so all that lies before a fault arrives. */
 #define SMALLEST_PAGE 4096
 
+uint32_t vpmu_aux_kept_of_page = SMALLEST_PAGE;
+
+static void blank_for_tests(uint8_t *bytes, size_t size, size_t offset)
+{
+    size_t limit = __atomic_load_n(&vpmu_aux_kept_of_page, __ATOMIC_RELAXED);
+    size_t kept = limit - MIN(limit, offset);
+
+    if (kept < size) {
+        memset(bytes + kept, 0, size - kept);
+    }
+}
+
 bool vpmu_aux_flush(VPMUAuxRing *ring)
 {
-    const uint8_t *next = ring->stage;
+    uint8_t *next = ring->stage;
 
     while (ring->staged) {
         uint64_t address;
@@ -23,6 +35,7 @@ bool vpmu_aux_flush(VPMUAuxRing *ring)
         }
         size = MIN(MIN(size, ring->staged),
                    SMALLEST_PAGE - address % SMALLEST_PAGE);
+        blank_for_tests(next, size, address % SMALLEST_PAGE);
         if (!ring->ram.write(ring->ram.opaque, address, next, size)) {
             ring->layout->fault(ring);
             break;

@@ -70,4 +70,7 @@ bool vpmu_aux_flush(VPMUAuxRing *ring);
 /* Counts what is staged as lost. */
 void vpmu_aux_discard(VPMUAuxRing *ring);
 
+/* For x-trace-kept: beyond so many bytes of a page, a trace becomes zeros. */
+extern uint32_t vpmu_aux_kept_of_page;
+
 #endif

@@ -8,6 +8,7 @@
 #define HW_VPMU_SOURCE_SOURCE_H
 
 #include "hw/vpmu/cpu.h"
+#include "hw/vpmu/quirks.h"
 
 #define VPMU_SOURCE_STATE_SIZE(cpu_size) ROUND_UP(cpu_size, 64)
 
@@ -91,7 +92,8 @@ static inline bool vpmu_supplies(const VPMUState *s, uint64_t code)
 {
     VPMUSelector selector = vpmu_event_decode(s->shape.events, code);
 
-    return vpmu_quality(s, &selector) != VPMU_QUALITY_UNSUPPORTED;
+    return vpmu_quality(s, &selector) != VPMU_QUALITY_UNSUPPORTED &&
+           !vpmu_quirk_lacks(s->shape.events, code);
 }
 
 static inline uint64_t vpmu_instructions(VPMUCpu *vc)

@@ -24,6 +24,7 @@
 #include "hw/vpmu/trace.h"
 #include "migration/vmstate.h"
 #include "qapi/error.h"
+#include "qemu/error-report.h"
 #include "qemu/main-loop.h"
 #include "system/kvm.h"
 #include "system/tcg.h"
@@ -161,6 +162,18 @@ static unsigned prohibited_levels(VPMUCpu *vc, unsigned n)
         levels |= env->cp15.mdcr_el2 & MDCR_HCCD ? BIT(2) : 0;
     }
     return levels;
+}
+
+/* Firmware at EL3 knows what it does, but a Secure kernel may well not. */
+static void check_secure_counting(CPUARMState *env, uint64_t counters)
+{
+    if ((counters & ~BIT(PMUV3_CYCLE_COUNTER)) && arm_current_el(env) < 3 &&
+        (secure_levels(env) & BIT(arm_current_el(env))) &&
+        !(env->cp15.mdcr_el3 & MDCR_SPME)) {
+        warn_report_once("vpmu: the guest has enabled a counter in Secure "
+                         "state, where it counts nothing until firmware sets "
+                         "MDCR_EL3.SPME");
+    }
 }
 
 static void update_irq(VPMUCpu *vc)
@@ -324,6 +337,7 @@ void pmuv3_write(VPMUCpu *vc, PMUv3Reg reg, unsigned n, uint64_t value)
         break;
     case PMUV3_CNTENSET:
         s->enabled |= counters;
+        check_secure_counting(cpu_env(vc->cs), counters);
         break;
     case PMUV3_CNTENCLR:
         s->enabled &= ~counters;

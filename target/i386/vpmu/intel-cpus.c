@@ -15,6 +15,7 @@
 #define DEMAND_STORE BIT_ULL(1)
 #define ANY_RESPONSE BIT_ULL(16)
 #define HITS (ANY_RESPONSE | MAKE_64BIT_MASK(18, 4))
+#define REMOTE MAKE_64BIT_MASK(27, 3)
 /* No other core has the line; one has; one has written to it. */
 #define SNOOP_NONE MAKE_64BIT_MASK(31, 3)
 #define SNOOP_HIT MAKE_64BIT_MASK(34, 2)
@@ -22,15 +23,17 @@
 #define SNOOPS (SNOOP_NONE | SNOOP_HIT | SNOOP_HITM)
 
 /* The models have no other node, so each miss is one in local memory. */
-static const VPMUOffcore nehalem = { { 0x01b7, 0x01bb }, 0x700, BIT(14) };
+static const VPMUOffcore nehalem = {
+    { 0x01b7, 0x01bb }, 0x700, BIT(14), false, BIT(13)
+};
 static const VPMUOffcore sandybridge = {
-    { 0x01b7, 0x01bb }, HITS, ANY_RESPONSE | BIT(22), true
+    { 0x01b7, 0x01bb }, HITS, ANY_RESPONSE | BIT(22), true, REMOTE
 };
 static const VPMUOffcore broadwell = {
-    { 0x01b7, 0x01bb }, HITS, ANY_RESPONSE | BIT(26), true
+    { 0x01b7, 0x01bb }, HITS, ANY_RESPONSE | BIT(26), true, REMOTE
 };
 static const VPMUOffcore sapphirerapids = {
-    { 0x012a, 0x012b }, HITS, ANY_RESPONSE | BIT(26), true
+    { 0x012a, 0x012b }, HITS, ANY_RESPONSE | BIT(26), true, REMOTE
 };
 static const VPMUOffcore tremont = {
     { 0x01b7, 0x02b7 }, HITS, ANY_RESPONSE | BIT(26)
@@ -108,8 +111,24 @@ static const VPMUIntelCpuModel unknown = {
     {}, 2, 4, 3, &vpmu_events_intel_architectural
 };
 
-const VPMUIntelCpuModel *vpmu_intel_cpu_model(unsigned family, unsigned number)
+/* Revision 1 does not know these models.  Each has the PMU of an older one. */
+static const uint8_t relatives[][2] = {
+    /* Haswell; Broadwell; Comet Lake */
+    { 0x45, 0x3c }, { 0x46, 0x3c }, { 0x47, 0x3d }, { 0x56, 0x3d },
+    { 0xa5, 0x9e }, { 0xa6, 0x9e },
+    /* Tiger and Rocket Lake; Granite Rapids-D */
+    { 0x8c, 0x7e }, { 0x8d, 0x7e }, { 0xa7, 0x7e }, { 0xae, 0xad },
+    /* The large cores of Alder and Raptor Lake */
+    { 0x97, 0x8f }, { 0x9a, 0x8f }, { 0xb7, 0x8f }, { 0xba, 0x8f },
+    { 0xbf, 0x8f },
+};
+
+const VPMUIntelCpuModel *vpmu_intel_cpu_model(unsigned family, unsigned number,
+                                              unsigned revision)
 {
+    for (unsigned i = 0; i < ARRAY_SIZE(relatives) && revision >= 2; i++) {
+        number = number == relatives[i][0] ? relatives[i][1] : number;
+    }
     for (unsigned i = 0; i < ARRAY_SIZE(models); i++) {
         if (family == 6 && number &&
             memchr(models[i].numbers, number, sizeof(models[i].numbers))) {
@@ -153,8 +172,14 @@ VPMUEventRow vpmu_offcore_meaning(const VPMUOffcore *offcore, uint64_t response,
                   (!snoops || (snoops & SNOOP_NONE));
 
     if (misses) {
+        uint64_t demands = response & (DEMAND_LOAD | DEMAND_STORE);
+
         return (VPMUEventRow) {
-            .event = events[response & (DEMAND_LOAD | DEMAND_STORE)][hits]
+            .event = events[demands][hits],
+            /* perf's generic events have one kind of request, and all nodes. */
+            .loose = demands == (DEMAND_LOAD | DEMAND_STORE) ||
+                     (!(response & offcore->misses & ANY_RESPONSE) &&
+                      (response & offcore->remote) != offcore->remote),
         };
     }
     if (hits && snoops && for_tcg) {

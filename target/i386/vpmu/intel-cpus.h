@@ -17,6 +17,8 @@ typedef struct VPMUOffcore {
     uint64_t misses;
     /* It has the bits that ask what the other cores have answered. */
     bool has_snoops;
+    /* These bits together ask for the misses that go to other nodes. */
+    uint64_t remote;
 } VPMUOffcore;
 
 /* As IA32_PERF_CAPABILITIES gives it. */
@@ -71,7 +73,8 @@ typedef struct VPMUIntelCpuModel {
 } VPMUIntelCpuModel;
 
 /* A model that is not known gets the architectural events alone. */
-const VPMUIntelCpuModel *vpmu_intel_cpu_model(unsigned family, unsigned number);
+const VPMUIntelCpuModel *vpmu_intel_cpu_model(unsigned family, unsigned number,
+                                              unsigned revision);
 
 /* Only a table that is @for_tcg can tell hits by their kind. */
 VPMUEventRow vpmu_offcore_meaning(const VPMUOffcore *offcore, uint64_t response,

@@ -3,8 +3,8 @@
  *
  * Modelled: general and fixed counters, global control and status, full-width
  * writes, top-down metrics, off-core response, freezing on a PMI, RDPMC and
- * CPUID leaf 0xA.  Not modelled, and not advertised: TSX filters.  AnyThread is
- * accepted; a vCPU counts itself.
+ * CPUID leaf 0xA.  AnyThread is accepted; a vCPU counts itself.  Only KVM has
+ * TSX, and there its filters go to the host's PMU.
  *
  * The registers follow Linux's driver for them, arch/x86/events/intel/core.c.
  *
@@ -17,6 +17,7 @@
 #include "hw/vpmu/events/encoding-x86.h"
 #include "hw/vpmu/source/source.h"
 #include "migration/vmstate.h"
+#include "system/kvm.h"
 
 #define MAX_GENERAL 8
 #define MAX_FIXED 4
@@ -44,6 +45,9 @@ enum {
 FIELD(CAPABILITIES, FW_WRITE, 13, 1)
 FIELD(CAPABILITIES, METRICS, 15, 1)
 
+/* Count only in transactions; leave out those that abort. */
+FIELD(EVTSEL, TSX, 32, 2)
+
 /* Four bits for each counter */
 FIELD(FIXED_CTRL, OS, 0, 1)
 FIELD(FIXED_CTRL, USR, 1, 1)
@@ -67,6 +71,10 @@ enum {
     RDPMC_METRICS = 0x2000,
     RDPMC_FIXED = 0x4000,
 };
+
+#define MISC_ENABLE_BITS (R_MISC_ENABLE_PERFMON_MASK | \
+                          R_MISC_ENABLE_NO_BTS_MASK | \
+                          R_MISC_ENABLE_NO_PEBS_MASK)
 
 #define CPUID_PERFMON 0xa
 FIELD(PERFMON_EDX, NO_ANYTHREAD, 15, 1)
@@ -132,7 +140,11 @@ static uint64_t debugctl_bits(VPMUCpu *vc)
 
 static uint64_t evtsel_bits(VPMUCpu *vc)
 {
+    bool has_tsx = cpu_env(vc->cs)->features[FEAT_7_0_EBX] &
+                   (CPUID_7_0_EBX_HLE | CPUID_7_0_EBX_RTM);
+
     return (UINT32_MAX & ~(vpmu_shape(vc)->version < 3 ? VPMU_X86_ANY : 0)) |
+           (has_tsx && kvm_enabled() ? R_EVTSEL_TSX_MASK : 0) |
            vpmu_x86_unit_bits(vc, IA32_PERFEVTSEL0);
 }
 
@@ -222,6 +234,9 @@ static void select_general(IntelCpu *s, unsigned n, unsigned contexts)
     if (code && decode_extra(s, code, &extra, &meaning)) {
         vpmu_cpu_select_extra(&s->common, n, s->evtsel[n], extra, &meaning,
                               contexts);
+    } else if (s->evtsel[n] & R_EVTSEL_TSX_MASK) {
+        vpmu_cpu_select_filtered(&s->common, n, s->evtsel[n],
+                                 s->evtsel[n] & R_EVTSEL_TSX_MASK, contexts);
     } else {
         vpmu_cpu_select(&s->common, n, s->evtsel[n], contexts);
     }
@@ -381,9 +396,7 @@ static bool intel_rdmsr(VPMUCpu *vc, uint32_t msr, uint64_t *value)
 
     switch (msr) {
     case IA32_MISC_ENABLE:
-        *value = cpu_env(vc->cs)->msr_ia32_misc_enable |
-                 R_MISC_ENABLE_PERFMON_MASK | R_MISC_ENABLE_NO_BTS_MASK |
-                 R_MISC_ENABLE_NO_PEBS_MASK;
+        *value = cpu_env(vc->cs)->msr_ia32_misc_enable | MISC_ENABLE_BITS;
         *value &= ~vpmu_x86_unit_bits(vc, msr);
         return true;
     case OFFCORE_RSP0 ... OFFCORE_RSP0 + OFFCORE_REGISTERS - 1:
@@ -530,7 +543,7 @@ static void intel_cpuid(const VPMUState *s, uint32_t leaf, VPMUCpuid *regs)
 
 static const VPMUEventTable *intel_events(unsigned family, unsigned model)
 {
-    return vpmu_intel_cpu_model(family, model)->events;
+    return vpmu_intel_cpu_model(family, model, UINT_MAX)->events;
 }
 
 static uint32_t intel_counter_msr(const VPMUShape *shape, unsigned index)
@@ -559,7 +572,8 @@ static bool intel_claims(CPUState *cs)
 
 static bool intel_describe(CPUState *cs, VPMUShape *shape, Error **errp)
 {
-    const VPMUIntelCpuModel *model = vpmu_intel_cpu_model_of(cs);
+    const VPMUIntelCpuModel *model = vpmu_intel_cpu_model_of(
+        container_of(shape, VPMUState, shape));
 
     *shape = (VPMUShape) {
         .events = model->events,
@@ -580,10 +594,14 @@ static void intel_reset(VPMUCpu *vc)
     /* Software for version 1 knows no global control. */
     *s = (IntelCpu) {
         .common = *vc,
-        .offcore = vpmu_intel_cpu_model_of(vc->cs)->offcore,
+        .offcore = vpmu_intel_cpu_model_of(vc->vpmu)->offcore,
         .global_ctrl = MAKE_64BIT_MASK(0, vpmu_shape(vc)->general),
     };
     vpmu_intel_metrics_reset(vc, slots_counter(vpmu_shape(vc)));
+    /* KVM keeps that register to itself, and QEMU gives it this value. */
+    if (kvm_enabled()) {
+        cpu_env(vc->cs)->msr_ia32_misc_enable |= MISC_ENABLE_BITS;
+    }
 }
 
 static bool intel_state_is_valid(void *opaque, int version_id)

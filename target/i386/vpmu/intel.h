@@ -31,9 +31,12 @@ FIELD(DEBUGCTL, LBR, 0, 1)
 FIELD(DEBUGCTL, FREEZE_LBR_ON_PMI, 11, 1)
 FIELD(DEBUGCTL, FREEZE_PERFMON_ON_PMI, 12, 1)
 
-static inline const VPMUIntelCpuModel *vpmu_intel_cpu_model_of(CPUState *cs)
+/* All vCPUs are alike. */
+static inline const VPMUIntelCpuModel *vpmu_intel_cpu_model_of(
+    const VPMUState *s)
 {
-    return vpmu_intel_cpu_model(vpmu_x86_family(cs), vpmu_x86_model(cs));
+    return vpmu_intel_cpu_model(vpmu_x86_family(first_cpu),
+                                vpmu_x86_model(first_cpu), s->revision);
 }
 
 /*

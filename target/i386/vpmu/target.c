@@ -114,6 +114,22 @@ static bool x86_is_host_cpu_model(CPUState *cs)
 #endif
 }
 
+static const VPMUEventTable *x86_host_events(void)
+{
+#ifdef HOST_X86_64
+    uint32_t vendor, version;
+
+    host_cpuid(0, 0, NULL, &vendor, NULL, NULL);
+    host_cpuid(1, 0, &version, NULL, NULL, NULL);
+    if (vendor == CPUID_VENDOR_INTEL_1 || vendor == CPUID_VENDOR_AMD_1) {
+        return (vendor == CPUID_VENDOR_AMD_1 ? &vpmu_amd : &vpmu_intel)->events(
+            extract32(version, 8, 4) + extract32(version, 20, 8),
+            extract32(version, 4, 4) | extract32(version, 16, 4) << 4);
+    }
+#endif
+    return NULL;
+}
+
 const VPMUTarget vpmu_target = {
     .arch = TARGET_LONG_BITS == 64 ? SYS_EMU_TARGET_X86_64
                                    : SYS_EMU_TARGET_I386,
@@ -132,6 +148,7 @@ const VPMUTarget vpmu_target = {
     .describe_caches = x86_describe_caches,
     .nearest_core = x86_nearest_core,
     .is_host_cpu_model = x86_is_host_cpu_model,
+    .host_events = x86_host_events,
     .event_name = vpmu_x86_event_name,
     .look = vpmu_x86_look,
     .frame_pointer = vpmu_x86_frame_pointer,

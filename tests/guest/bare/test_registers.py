@@ -73,6 +73,7 @@ def test_pmuv3(cpu, counters, shape):
 
 @pytest.mark.parametrize("source, machine", [
     ("el2.c", "virtualization=on"), ("el3.c", "secure=on")])
-def test_pmuv3_higher_levels(source, machine):
+def test_pmuv3_higher_levels(source, machine, capsys):
     bare.run(AARCH64, bare.build(AARCH64, source), "-cpu", "max",
              "-machine", machine)
+    assert ("MDCR_EL3.SPME" in capsys.readouterr().out) == (source == "el3.c")

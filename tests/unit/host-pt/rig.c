@@ -8,6 +8,7 @@
 #include <intel-pt.h>
 #include "tests/unit/endless-ring.h"
 #include "rig.h"
+#include "simulated-pt.h"
 
 Rig *rig_start(VPMUPtConfig config)
 {
@@ -17,7 +18,7 @@ Rig *rig_start(VPMUPtConfig config)
     rig->ring = (VPMUAuxRing) {};
     collect_trace(&rig->ring, rig->output);
     vpmu_splicer_init(&rig->splicer, &rig->ring);
-    rig->reader = vpmu_pt_reader_new(&rig->splicer);
+    rig->reader = vpmu_pt_reader_new(&rig->splicer, &simulated_witness);
     rig->splicer.config = config;
     vpmu_splicer_start(&rig->splicer);
     return rig;

@@ -20,6 +20,9 @@
 #define HOST_VMCS 0x5a5a5a6000ULL
 #define HOST_EPOCH 0x5a5a0000000000ULL
 
+#define GUEST_RAM (1ULL << 30)
+#define GUEST_LIFETIME (1ULL << 32)
+
 #define PSB_PERIOD 2048
 
 const uint8_t guest_block[BLOCK_SIZE] = {
@@ -70,6 +73,26 @@ bool is_host_tsc(uint64_t tsc)
 {
     return tsc >> 40 == HOST_EPOCH >> 40;
 }
+
+/* The code of a region can run on into the next page. */
+static bool maps(VPMUPtWitness *witness, uint64_t ip, uint64_t cr3)
+{
+    return ip - GUEST_32_BIT < 2ULL * REGION_SIZE ||
+           ip - GUEST_USER < 2ULL * REGION_SIZE ||
+           ip - GUEST_KERNEL < 2ULL * REGION_SIZE;
+}
+
+static bool has_ram(VPMUPtWitness *witness, uint64_t address)
+{
+    return address < GUEST_RAM;
+}
+
+static bool has_had_time(VPMUPtWitness *witness, uint64_t tsc)
+{
+    return tsc < GUEST_LIFETIME;
+}
+
+VPMUPtWitness simulated_witness = { maps, has_ram, has_had_time };
 
 static bool one_in(Cpu *c, unsigned n)
 {
@@ -149,19 +172,11 @@ static void put_mode(Cpu *c)
     } });
 }
 
-static void mark_from(Cpu *c, size_t start)
-{
-    Span span = { start, c->pt->stream->len };
-
-    g_array_append_val(c->pt->marks, span);
-}
-
 static void put_pip(Cpu *c)
 {
     put(c, (struct pt_packet) { ppt_pip, .payload.pip = {
         c->in_guest ? c->guest_cr3 : HOST_CR3, c->in_guest
     } });
-    mark_from(c, c->pt->stream->len - 8);
 }
 
 static void put_tsc(Cpu *c, bool of_guest)
@@ -176,6 +191,13 @@ static void put_vmcs(Cpu *c)
     put(c, (struct pt_packet) { ppt_vmcs, .payload.vmcs.base = HOST_VMCS });
 }
 
+static void put_maintenance(Cpu *c)
+{
+    if (one_in(c, 16)) {
+        put(c, (struct pt_packet) { ppt_mnt, .payload.mnt.payload = HOST_CR3 });
+    }
+}
+
 static void put_psb_if_due(Cpu *c)
 {
     if (c->pt->stream->len < c->next_psb) {
@@ -188,6 +210,7 @@ static void put_psb_if_due(Cpu *c)
     put_tsc(c, c->in_guest);
     put_pip(c);
     put_vmcs(c);
+    put_maintenance(c);
     put(c, (struct pt_packet) { ppt_cbr, .payload.cbr.ratio = 30 });
     if (c->enabled) {
         put_mode(c);
@@ -268,26 +291,17 @@ static void run_host(Cpu *c, uint64_t region)
 
 static void enter_vm(Cpu *c, uint64_t ip)
 {
-    size_t start;
-
     run_host(c, HOST_KERNEL);
-    send_outcomes(c);
-    start = c->pt->stream->len;
     c->in_guest = true;
     put_pip(c);
     if (one_in(c, 8)) {
         put_tsc(c, false);
     }
     go_to(c, ip);
-    mark_from(c, start);
 }
 
 static void exit_vm(Cpu *c)
 {
-    size_t start;
-
-    send_outcomes(c);
-    start = c->pt->stream->len;
     if (one_in(c, 8)) {
         put_tsc(c, false);
     }
@@ -298,7 +312,6 @@ static void exit_vm(Cpu *c)
     c->in_guest = false;
     put_pip(c);
     go_to(c, HOST_KERNEL);
-    mark_from(c, start);
     run_host(c, HOST_KERNEL);
 }
 
@@ -324,6 +337,7 @@ static void visit_host(Cpu *c)
 {
     uint64_t ip = c->ip;
 
+    put_maintenance(c);
     exit_vm(c);
     if (one_in(c, 8)) {
         rest(c);
@@ -408,7 +422,6 @@ SimulatedPt *simulate_pt(GRand *random, unsigned steps, unsigned stretch,
         .stream = g_byte_array_new(),
         .steps = g_array_new(false, false, sizeof(Step)),
         .rests = g_array_new(false, false, sizeof(size_t)),
-        .marks = g_array_new(false, false, sizeof(Span)),
     };
     pt_config_init(&config);
     config.begin = c->packet;
@@ -441,6 +454,5 @@ void simulated_pt_free(SimulatedPt *pt)
     g_byte_array_unref(pt->stream);
     g_array_unref(pt->steps);
     g_array_unref(pt->rests);
-    g_array_unref(pt->marks);
     g_free(pt);
 }

@@ -10,6 +10,8 @@
 #ifndef TESTS_UNIT_HOST_PT_SIMULATED_PT_H
 #define TESTS_UNIT_HOST_PT_SIMULATED_PT_H
 
+#include "hw/vpmu/hwtrace/pt/reader.h"
+
 #define BLOCK_SIZE 16
 extern const uint8_t guest_block[BLOCK_SIZE];
 
@@ -24,19 +26,12 @@ typedef struct Step {
     bool in_range;
 } Step;
 
-typedef struct Span {
-    size_t start;
-    size_t end;
-} Span;
-
 typedef struct SimulatedPt {
     GByteArray *stream;
     /* Step: each instruction that the guest has run. */
     GArray *steps;
     /* size_t: where the thread has stopped the trace.  The last is the end. */
     GArray *rests;
-    /* Span: the packets of each VM entry and exit, and each PIP. */
-    GArray *marks;
 } SimulatedPt;
 
 /* On average the guest exits after each @stretch instructions. */
@@ -44,6 +39,9 @@ SimulatedPt *simulate_pt(GRand *random, unsigned steps, unsigned stretch,
                          bool with_ranges);
 void simulated_pt_free(SimulatedPt *pt);
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(SimulatedPt, simulated_pt_free)
+
+/* It knows the guest's code, its RAM and the span of its clock. */
+extern VPMUPtWitness simulated_witness;
 
 /* Whether a value has any bits that only the host's have. */
 bool is_host_ip(uint64_t ip);

@@ -222,25 +222,9 @@ static void test_cut_stream(void)
     g_assert_cmpuint(kept, >, ran / 2);
 }
 
-/*
- * A stream has no checksum.  So damage that makes a mark of one side into
- * other good packets, or makes one bit of it wrong, cannot be seen.
- */
-static bool touches_mark(const SimulatedPt *pt, size_t start, size_t end)
-{
-    for (unsigned i = 0; i < pt->marks->len; i++) {
-        const Span *mark = &g_array_index(pt->marks, Span, i);
-
-        if (start < mark->end && end + LONGEST_PACKET > mark->start) {
-            return true;
-        }
-    }
-    return false;
-}
-
 typedef enum Damage { NOISE, BIT_FLIP, OVERFLOW, BAD_OPCODE, DAMAGES } Damage;
 
-static void damage(Case *c, bool spare_marks)
+static void damage(Case *c)
 {
     GByteArray *stream = c->pt->stream;
     Damage kind = g_rand_int_range(c->random, 0, DAMAGES);
@@ -249,10 +233,6 @@ static void damage(Case *c, bool spare_marks)
     size_t start = g_rand_int(c->random) % (stream->len - size);
     uint8_t *bytes = stream->data + start;
 
-    if (kind <= BIT_FLIP && spare_marks &&
-        touches_mark(c->pt, start, start + size)) {
-        return;
-    }
     for (size_t i = 0; i < size; i++) {
         switch (kind) {
         case NOISE:
@@ -269,10 +249,10 @@ static void damage(Case *c, bool spare_marks)
     }
 }
 
-static Rig *reencode_damaged(Case *c, bool spare_marks)
+static Rig *reencode_damaged(Case *c)
 {
     for (unsigned i = 0; i < 12; i++) {
-        damage(c, spare_marks);
+        damage(c);
     }
     return reencode(c, 2);
 }
@@ -281,9 +261,9 @@ static void test_damaged_stream(void)
 {
     uint64_t gaps = 0, addresses = 0;
 
-    for (unsigned seed = 0; seed < (g_test_slow() ? 30 : 1) * SEEDS; seed++) {
+    for (unsigned seed = 0; seed < (g_test_slow() ? 30 : 2) * SEEDS; seed++) {
         g_auto(Case) c = random_case(seed);
-        g_autoptr(Rig) rig = reencode_damaged(&c, true);
+        g_autoptr(Rig) rig = reencode_damaged(&c);
         g_auto(Contents) contents = check_output(rig);
 
         gaps += contents.overflows;
@@ -291,17 +271,6 @@ static void test_damaged_stream(void)
     }
     g_assert_cmpuint(gaps, >, SEEDS);
     g_assert_cmpuint(addresses, >, (uint64_t)SEEDS * 100);
-}
-
-static void test_damaged_marks(void)
-{
-    for (unsigned seed = 0; seed < SEEDS; seed++) {
-        g_auto(Case) c = random_case(seed);
-        g_autoptr(Rig) rig = reencode_damaged(&c, false);
-        g_auto(Contents) contents = check_packets(rig->output);
-
-        g_assert_cmpuint(contents.psbs, >, 0);
-    }
 }
 
 static void test_no_branches(void)
@@ -373,6 +342,7 @@ static void test_endless_guest(void)
 #define FUP "\x7d"
 #define IN_HOST "\0\0\xde\xc0\xff\xff"
 #define IN_RANGE "\0\0\x40\0\0\0"
+#define AFTER_CALL "\x03\0\x40\0\0\0"
 #define OUT_OF_RANGE "\0\0\x50\0\0\0"
 
 static Rig *reencode_bytes(VPMUPtConfig config, const uint8_t *bytes,
@@ -415,13 +385,45 @@ static void test_host_in_range(void)
     }
 }
 
+/* Without its mark, the host's stretch looks like an interrupt of the guest. */
+static void test_lost_exit(void)
+{
+    static const uint8_t stream[] =
+        PGE IN_HOST
+        ENTRY TIP IN_RANGE FUP IN_RANGE TIP IN_HOST
+        ENTRY TIP IN_RANGE FUP IN_RANGE EXIT TIP IN_HOST;
+    g_autoptr(Rig) rig = rig_start(ALL_RINGS);
+    g_auto(Contents) contents;
+
+    vpmu_pt_reader_read(rig->reader, stream, sizeof(stream));
+    rig_stop(rig);
+    contents = check_output(rig);
+    g_assert_cmpuint(contents.overflows, ==, 1);
+}
+
+/* libipt must not be left to walk over three bytes that may be a VMCALL. */
+static void test_hypercall(void)
+{
+    static const uint8_t stream[] =
+        PGE IN_HOST
+        ENTRY TIP IN_RANGE FUP IN_RANGE EXIT TIP IN_HOST
+        ENTRY TIP AFTER_CALL FUP AFTER_CALL EXIT TIP IN_HOST;
+    static const uint64_t places[] = { 0x400000, 0x400000, 0x400003, 0x400003 };
+    g_autoptr(Rig) rig = reencode_bytes(ALL_RINGS, stream, sizeof(stream));
+    g_auto(Contents) contents = check_output(rig);
+
+    g_assert_cmpmem(contents.ips->data, contents.ips->len * sizeof(uint64_t),
+                    places, sizeof(places));
+}
+
 int main(int argc, char **argv)
 {
     g_test_init(&argc, &argv, NULL);
     g_test_add_func("/host-pt/whole-stream", test_whole_stream);
     g_test_add_func("/host-pt/cut-stream", test_cut_stream);
     g_test_add_func("/host-pt/damaged-stream", test_damaged_stream);
-    g_test_add_func("/host-pt/damaged-marks", test_damaged_marks);
+    g_test_add_func("/host-pt/lost-exit", test_lost_exit);
+    g_test_add_func("/host-pt/hypercall", test_hypercall);
     g_test_add_func("/host-pt/no-branches", test_no_branches);
     g_test_add_func("/host-pt/stop-range", test_stop_range);
     g_test_add_func("/host-pt/endless-guest", test_endless_guest);

@@ -7,6 +7,7 @@
  */
 
 #include "qemu/osdep.h"
+#include "hw/vpmu/hwtrace/spe/packets.h"
 #include "simulated-spe.h"
 
 #define SEEDS 100
@@ -223,7 +224,7 @@ static void test_damaged(void)
 static void test_unknown_packet(void)
 {
     static const uint8_t headers[][2] = {
-        { 0x02 }, { 0x50 }, { 0xff }, { 0x20, 0x00 }, { 0x20, 0x49 },
+        { 0x02 }, { 0x50 }, { 0xff }, { 0x20, 0x49 },
     };
 
     for (unsigned i = 0; i < G_N_ELEMENTS(headers); i++) {
@@ -235,6 +236,42 @@ static void test_unknown_packet(void)
         g_assert_false(restart(&t));
         check_whole_stream(&t);
     }
+}
+
+static void test_alignment_packet(void)
+{
+    static const uint8_t alignment[] = { 0x21, 0, 0, 0 };
+    g_auto(Trial) t = trial_for(1);
+
+    feed(&t, alignment, sizeof(alignment));
+    check_whole_stream(&t);
+}
+
+/* The two packets give way to padding, in records that are otherwise whole. */
+static void test_no_partial_latencies(void)
+{
+    g_auto(Trial) t = trial_for(0);
+    VPMUSpeParser parser = {};
+    uint8_t *bytes = t.spe->stream->data;
+    unsigned for_guest = 0, blanked = 0;
+
+    for (unsigned i = 0; i < t.spe->stream->len; i++) {
+        const uint8_t *next = bytes + i;
+
+        if (parser.taken == parser.size && !parser.prefix &&
+            (bytes[i] == ISSUE_LATENCY || bytes[i] == TRANSLATION_LATENCY)) {
+            memset(bytes + i, PADDING, 1 + payload_size(bytes[i]));
+            blanked++;
+        }
+        vpmu_spe_parse(&parser, &next, next + 1);
+    }
+    for (unsigned i = 0; i < RECORDS; i++) {
+        for_guest += t.spe->records[i].is_for_guest;
+    }
+    feed_range(&t, 0, t.spe->stream->len);
+    g_assert_cmpuint(blanked, >, for_guest);
+    g_assert_cmpuint(t.emulator->output->len, ==,
+                     (uint64_t)for_guest * VPMU_SPE_RECORD_SIZE);
 }
 
 /* One's address must not go out with the other's latency. */
@@ -324,6 +361,9 @@ int main(int argc, char **argv)
     g_test_add_func("/host-spe/cut", test_cut);
     g_test_add_func("/host-spe/damaged", test_damaged);
     g_test_add_func("/host-spe/unknown-packet", test_unknown_packet);
+    g_test_add_func("/host-spe/alignment-packet", test_alignment_packet);
+    g_test_add_func("/host-spe/no-partial-latencies",
+                    test_no_partial_latencies);
     g_test_add_func("/host-spe/records-run-together",
                     test_records_run_together);
     g_test_add_func("/host-spe/time-outside-the-stretch",

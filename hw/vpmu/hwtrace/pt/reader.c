@@ -12,6 +12,9 @@
 /* It is the longest packet. */
 #define PSB_SIZE 16
 
+#define PAGE_BITS 12
+#define MAPPED_PAGES 1024
+
 /* First bytes of packets */
 #define EXTENDED 0x02
 #define TIP_16 0x2d
@@ -38,6 +41,9 @@ typedef struct Status {
 
 struct VPMUPtReader {
     VPMUPtSplicer *splicer;
+    VPMUPtWitness *witness;
+    /* Pages that the guest has been seen to map, each by its last address. */
+    uint64_t mapped[MAPPED_PAGES];
     struct pt_packet_decoder *decoder;
     uint64_t losses;
     bool was_in_range;
@@ -88,6 +94,30 @@ static bool take_ip(VPMUPtReader *r, const struct pt_packet_ip *packet)
     return r->has_ip;
 }
 
+static bool is_mapped(VPMUPtReader *r, uint64_t ip)
+{
+    uint64_t *known = &r->mapped[(ip >> PAGE_BITS) % MAPPED_PAGES];
+    uint64_t last = ip | ((1 << PAGE_BITS) - 1);
+
+    if (*known != last && r->witness->maps(r->witness, ip, r->splicer->cr3)) {
+        *known = last;
+    }
+    return *known == last;
+}
+
+static inline bool may_be_guests(VPMUPtReader *r, uint64_t ip)
+{
+    return !(ip >> 63) || is_mapped(r, ip);
+}
+
+static bool fits_guest(VPMUPtReader *r, const Status *status)
+{
+    return r->witness->has_ram(r->witness, status->cr3) &&
+           (!status->has_ip || may_be_guests(r, r->ip)) &&
+           (!status->has_tsc || !r->splicer->config.tsc ||
+            r->witness->has_had_time(r->witness, status->tsc));
+}
+
 static bool take_mode(VPMUPtReader *r, const struct pt_packet_mode *mode)
 {
     if (mode->leaf == pt_mol_tsx) {
@@ -111,6 +141,9 @@ static bool end_psb(VPMUPtReader *r)
                              r->enabled != status->has_ip))) {
         return false;
     }
+    if (status->is_guest && !fits_guest(r, status)) {
+        return false;
+    }
     r->enabled = status->has_ip;
     r->side = status->is_guest ? GUEST : HOST;
     if (status->is_guest) {
@@ -128,6 +161,7 @@ static bool read_in_psb(VPMUPtReader *r, const struct pt_packet *packet)
     case ppt_pad:
     case ppt_tma:
     case ppt_cbr:
+    case ppt_mnt:
     case ppt_vmcs:
         return true;
     case ppt_tsc:
@@ -152,6 +186,9 @@ static bool read_in_psb(VPMUPtReader *r, const struct pt_packet *packet)
 
 static bool read_pip(VPMUPtReader *r, const struct pt_packet_pip *pip)
 {
+    if (pip->nr && !r->witness->has_ram(r->witness, pip->cr3)) {
+        return false;
+    }
     if (r->side == HOST) {
         if (!pip->nr) {
             return true;
@@ -191,7 +228,8 @@ static bool read_fup(VPMUPtReader *r, const struct pt_packet_ip *fup)
         r->in_tsx_event = false;
         return true;
     }
-    if (r->side != GUEST || !r->enabled || !known) {
+    if (r->side != GUEST || !r->enabled || !known ||
+        !may_be_guests(r, r->ip)) {
         return false;
     }
     r->side = INTERRUPTED;
@@ -218,6 +256,9 @@ static inline bool read_tip(VPMUPtReader *r, enum pt_packet_type type,
         r->side = GUEST;
         return true;
     }
+    if (known && !may_be_guests(r, r->ip)) {
+        return false;
+    }
     if (r->side == INTERRUPTED) {
         vpmu_splicer_interrupt(r->splicer, from);
     }
@@ -225,7 +266,9 @@ static inline bool read_tip(VPMUPtReader *r, enum pt_packet_type type,
     if (r->enabled) {
         vpmu_splicer_arrive(r->splicer, r->ip, r->mode);
     } else {
-        vpmu_splicer_leave(r->splicer, known ? &r->ip : NULL);
+        /* No address may follow that would give a forgery away. */
+        vpmu_splicer_leave(r->splicer,
+                           known && is_mapped(r, r->ip) ? &r->ip : NULL);
     }
     return true;
 }
@@ -270,6 +313,7 @@ static bool read_packet(VPMUPtReader *r, const struct pt_packet *packet)
     case ppt_pad:
     case ppt_tma:
     case ppt_cbr:
+    case ppt_mnt:
         return true;
     case ppt_vmcs:
         return r->side == HOST;
@@ -401,7 +445,8 @@ uint64_t vpmu_pt_reader_losses(const VPMUPtReader *r)
     return r->losses;
 }
 
-VPMUPtReader *vpmu_pt_reader_new(VPMUPtSplicer *splicer)
+VPMUPtReader *vpmu_pt_reader_new(VPMUPtSplicer *splicer,
+                                 VPMUPtWitness *witness)
 {
     VPMUPtReader *r = g_new0(VPMUPtReader, 1);
     struct pt_config config;
@@ -413,6 +458,7 @@ VPMUPtReader *vpmu_pt_reader_new(VPMUPtSplicer *splicer)
     /* Only for want of memory, at which glib would abort too. */
     g_assert(r->decoder);
     r->splicer = splicer;
+    r->witness = witness;
     r->side = HOST;
     r->mode = VPMU_PT_MODE_64;
     return r;

@@ -8,6 +8,7 @@
 #include "hw/vpmu/hwtrace/pt/splicer.h"
 
 #define LONGEST_INSTRUCTION 15
+#define VMCALL_LENGTH 3
 #define UNKNOWN_CR3 UINT64_MAX
 
 /* The trace does not give the ring, so the half of the address space does. */
@@ -128,8 +129,11 @@ static G_GNUC_NO_INLINE void arrive(VPMUPtSplicer *s, uint64_t ip,
         vpmu_pt_put_ip(&s->writer, VPMU_PT_TIP_PGE, ip);
         s->shown = true;
     } else if (s->exited && ip - s->exit_ip <= LONGEST_INSTRUCTION &&
-               mode == s->mode) {
-        /* A decoder walks over an instruction that the host has emulated. */
+               ip - s->exit_ip != VMCALL_LENGTH && mode == s->mode) {
+        /*
+         * A decoder walks over an instruction that the host has emulated.  But
+         * libipt takes VMCALL for a branch, and would want its target.
+         */
         s->exited = false;
         sync_if_due(s, ip);
         put_time(s);

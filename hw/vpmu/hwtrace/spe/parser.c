@@ -116,7 +116,9 @@ const VPMUSpeSample *vpmu_spe_parse(VPMUSpeParser *p, const uint8_t **next,
         if (p->taken == p->size) {
             unsigned header = *at++;
 
-            if (header == PADDING && !p->prefix) {
+            /* After a prefix it is an alignment, which more padding fills. */
+            if (header == PADDING) {
+                p->prefix = 0;
                 continue;
             }
             take_header(p, header);

@@ -12,7 +12,10 @@
 #define HAS(field) (1u << VPMU_SPE_FIELD_##field)
 #define PAYLOAD(sample, field) ((sample)->payloads[VPMU_SPE_FIELD_##field])
 
-#define REQUIRED_FIELDS (((1u << VPMU_SPE_FIELDS) - 1) & ~HAS(SOURCE))
+/* A CPU need not measure the parts of a latency, or know a source. */
+#define OPTIONAL_FIELDS \
+    (HAS(ISSUE_LATENCY) | HAS(TRANSLATION_LATENCY) | HAS(SOURCE))
+#define REQUIRED_FIELDS (((1u << VPMU_SPE_FIELDS) - 1) & ~OPTIONAL_FIELDS)
 
 /* Those of version 1 that say what became of an access. */
 #define KEPT_EVENTS                                                     \
@@ -107,8 +110,13 @@ static void add_measurements(const VPMUSpeReencoder *r,
 {
     record->events = PAYLOAD(sample, EVENTS) & KEPT_EVENTS;
     record->latency = latency(PAYLOAD(sample, LATENCY));
-    record->issue_latency = latency(PAYLOAD(sample, ISSUE_LATENCY));
-    record->translation_latency = latency(PAYLOAD(sample, TRANSLATION_LATENCY));
+    if (sample->has & HAS(ISSUE_LATENCY)) {
+        record->issue_latency = latency(PAYLOAD(sample, ISSUE_LATENCY));
+    }
+    if (sample->has & HAS(TRANSLATION_LATENCY)) {
+        record->translation_latency = latency(PAYLOAD(sample,
+                                                      TRANSLATION_LATENCY));
+    }
     record->timestamp = guest_time(r, PAYLOAD(sample, TIMESTAMP));
     if (sample->has & HAS(SOURCE)) {
         record->has |= VPMU_SPE_HAS_SOURCE;

@@ -9,7 +9,7 @@
 #ifndef HW_VPMU_SOURCE_HOST_AUX_EVENT_H
 #define HW_VPMU_SOURCE_HOST_AUX_EVENT_H
 
-/* After so much trace, the kernel signals the thread. */
+/* After so much trace, or a page if that is more, the kernel signals. */
 #define VPMU_AUX_WATERMARK (16 * 1024)
 
 /* The first page, and the ring that says which parts of the trace are ready. */

@@ -78,9 +78,8 @@ static bool check_access(const char *name, uint32_t type,
 {
     VPMUAuxEvent event;
 
-    if (vpmu_aux_event_open(&event, type, spec,
-                            MAX(VPMU_SMALLEST_AUX,
-                                4 * qemu_real_host_page_size()))) {
+    if (vpmu_aux_event_open(&event, type, spec, vpmu_aux_smallest_ring(
+            qemu_real_host_page_size()))) {
         vpmu_aux_event_close(&event);
         return true;
     }
@@ -89,14 +88,18 @@ static bool check_access(const char *name, uint32_t type,
 }
 
 bool vpmu_host_find_trace(VPMUHost *host, const char *pattern,
-                          const VPMUAuxSpec *spec, Error **errp)
+                          const char *remedy, const VPMUAuxSpec *spec,
+                          Error **errp)
 {
     g_autoptr(GPtrArray) names = list_pmus(pattern);
-    VPMUAuxPmus pmus = { .count = names->len };
+    VPMUAuxPmus pmus = {
+        .count = names->len,
+        .page_size = qemu_real_host_page_size(),
+    };
 
     if (!names->len) {
-        error_setg(errp, "the host has no %s PMU; load its driver if it has "
-                   "the hardware, or use source=tcg", pattern);
+        error_setg(errp, "the host has no %s PMU; %s if it has the hardware, "
+                   "or use source=tcg", pattern, remedy);
         return false;
     }
     if (names->len > VPMU_MAX_AUX_PMUS) {

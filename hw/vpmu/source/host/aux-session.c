@@ -8,9 +8,6 @@
 #include <linux/perf_event.h>
 #include "hw/vpmu/source/host/aux-session.h"
 
-/* With less room than this, a driver may stop and not say so. */
-#define SAFE_ROOM (2 * VPMU_AUX_WATERMARK)
-
 #define LOSS_FLAGS \
     (PERF_AUX_FLAG_TRUNCATED | PERF_AUX_FLAG_PARTIAL | PERF_AUX_FLAG_COLLISION)
 
@@ -25,7 +22,7 @@ size_t vpmu_aux_ring_size(uint64_t budget, unsigned rings, size_t page_size)
 {
     size_t size = VPMU_LARGEST_AUX;
 
-    for (; size >= MAX(VPMU_SMALLEST_AUX, 4 * page_size); size /= 2) {
+    for (; size >= vpmu_aux_smallest_ring(page_size); size /= 2) {
         if (size + VPMU_AUX_CONTROL_PAGES * page_size <= budget / rings) {
             return size;
         }
@@ -82,7 +79,8 @@ static bool open_for(VPMUAuxSession *s, const VPMUAuxSpec *spec)
     s->spec = *spec;
     while (!open_all(s, size)) {
         size /= 2;
-        if ((errno != EPERM && errno != ENOMEM) || size < VPMU_SMALLEST_AUX) {
+        if ((errno != EPERM && errno != ENOMEM) ||
+            size < vpmu_aux_smallest_ring(s->pmus->page_size)) {
             return false;
         }
     }
@@ -158,6 +156,12 @@ static void read_trace(VPMUAuxSession *s, const VPMUAuxEvent *event,
     }
 }
 
+/* With less room, a driver may stop and not say so.  It rounds to pages. */
+static uint64_t safe_room(const VPMUAuxSession *s)
+{
+    return 2 * MAX(VPMU_AUX_WATERMARK, s->pmus->page_size);
+}
+
 static void drain_event(VPMUAuxSession *s, const VPMUAuxEvent *event)
 {
     struct perf_event_mmap_page *page = event->page;
@@ -167,7 +171,7 @@ static void drain_event(VPMUAuxSession *s, const VPMUAuxEvent *event)
     uint64_t tail = page->data_tail, gaps = s->gaps;
     bool was_full =
         head - tail + 2 * sizeof(AuxRecord) > page->data_size ||
-        trace_head - page->aux_tail + SAFE_ROOM > event->trace_size;
+        trace_head - page->aux_tail + safe_room(s) > event->trace_size;
 
     if (head == tail && trace_head == page->aux_tail) {
         return;

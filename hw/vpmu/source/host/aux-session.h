@@ -26,6 +26,7 @@ typedef struct VPMUAuxPmus {
     uint32_t types[VPMU_MAX_AUX_PMUS];
     /* A session takes less, if others have used up the locked memory. */
     size_t ring_size;
+    size_t page_size;
 } VPMUAuxPmus;
 
 typedef struct VPMUAuxReader VPMUAuxReader;
@@ -53,6 +54,11 @@ typedef struct VPMUAuxSession {
     uint64_t bytes;
     uint64_t gaps;
 } VPMUAuxSession;
+
+static inline size_t vpmu_aux_smallest_ring(size_t page_size)
+{
+    return MAX(VPMU_SMALLEST_AUX, 4 * page_size);
+}
 
 /* The largest ring of which @rings fit in @budget bytes; 0 if none does. */
 size_t vpmu_aux_ring_size(uint64_t budget, unsigned rings, size_t page_size);

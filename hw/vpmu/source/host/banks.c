@@ -29,11 +29,7 @@ void vpmu_host_detach(VPMUCpu *vc)
 {
     vc->cs->vpmu.wants_entries = false;
     g_clear_pointer(&host_cpu(vc)->pool, vpmu_pool_free);
-}
-
-void vpmu_host_set_tracer(VPMUCpu *vc, VPMUHostTracer *tracer)
-{
-    host_cpu(vc)->tracer = tracer;
+    g_clear_pointer(&host_cpu(vc)->lease, timer_free);
 }
 
 void vpmu_host_commit(VPMUCpu *vc, bool by_insn)
@@ -151,7 +147,7 @@ void vpmu_host_collect(VPMUCpu *vc, unsigned context)
     if (h->changed) {
         context = VPMU_NOWHERE;
     }
-    vpmu_pool_collect(h->pool, context);
+    vpmu_pool_collect(h->pool, context, get_clock());
     if (context != VPMU_NOWHERE) {
         note_usage(vc);
         for (VPMUBank *bank = &vc->bank; bank; bank = bank->next) {

@@ -19,8 +19,7 @@ static void describe_trace(const VPMUHost *host, VpmuInfo *info)
                 .ring_size = host->trace_pmus.ring_size,
                 .caveat = g_strdup(
                     "experimental: it has run on emulated hosts only; to test "
-                    "it on this host, run "
-                    "scripts/test nested -- -k \"direct and trace\""),
+                    "it on this host, run vpmu-check-host"),
             };
         }
     }

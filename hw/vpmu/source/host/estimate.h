@@ -1,8 +1,10 @@
 /*
  * Virtual PMU: what an event would have counted while it had no counter
  *
- * Each gap is filled at the rate last seen.  Scaling the total, as perf does,
- * would let it fall, and would fill today's gaps at yesterday's rate.
+ * Scaling the total, as perf does, would let it fall, and would fill today's
+ * gaps at yesterday's rate.  So time is cut into epochs of a few turns, and
+ * each is scaled by itself.  What has been filled in too early is owed by later
+ * gaps.
  *
  * SPDX-License-Identifier: GPL-2.0-or-later
  */
@@ -24,14 +26,14 @@ typedef struct VPMUEstimate {
     /* Events in a nanosecond of running. */
     double rate;
     bool has_rate;
-    /* Toward the next rate. */
-    uint64_t count;
-    uint64_t running_ns;
-    /* Time missed since it last ran, and missed but not yet filled. */
+    /* The sums of this epoch, and the rate of the one before. */
+    VPMUInterval epoch;
+    double old_rate;
+    bool has_old_rate;
+    /* The events that have been made up for this epoch, or too many before. */
+    double filled;
+    /* Time missed since it last ran. */
     uint64_t gap_ns;
-    uint64_t owed_ns;
-    /* Less than one event. */
-    double fraction;
 } VPMUEstimate;
 
 /* Returns the events to credit: those counted, and those for gaps. */

@@ -2,8 +2,8 @@
  * Virtual PMU: from the guest's events to the host's
  *
  * If the guest's PMU is the host's, its codes pass as they are.  Otherwise an
- * event goes by its meaning: as one of perf's generic events, or under a name
- * that libpfm4 has for this host.
+ * event goes by its meaning: under a name that libpfm4 has for this host, by
+ * our own table for the host's model, or as one of perf's generic events.
  *
  * SPDX-License-Identifier: GPL-2.0-or-later
  */
@@ -11,6 +11,7 @@
 #include "qemu/osdep.h"
 #include <linux/perf_event.h>
 #include "hw/vpmu/source/host/host.h"
+#include "hw/vpmu/target.h"
 
 #define GENERIC(event, name) \
     { VPMU_EVENT_##event, { VPMU_HOST_GENERIC, PERF_COUNT_HW_##name } }
@@ -93,7 +94,8 @@ static bool opens_everywhere(const VPMUHost *host, const VPMUHostSpec *spec)
 
 static void offer(VPMUHost *host, VPMUEvent event, VPMUHostSpec spec)
 {
-    if (!host->translated[event] && opens_everywhere(host, &spec)) {
+    if (!host->translated[event] && opens_everywhere(host, &spec) &&
+        !vpmu_host_fails_trial(&host->pool.pmus, event, &spec)) {
         host->specs[event] = spec;
         host->translated[event] = true;
     }
@@ -111,8 +113,22 @@ static void offer_vendor_names(VPMUHost *host, VPMUEvent event)
     }
 }
 
+/* libpfm4 knows no CPU that is newer than itself. */
+static void offer_own_rows(VPMUHost *host, const VPMUEventTable *table)
+{
+    VPMU_FOREACH_ROW(row, table) {
+        if (vendor_names[row->event] && !row->loose) {
+            offer(host, row->event,
+                  (VPMUHostSpec) { VPMU_HOST_RAW, row->code });
+        }
+    }
+}
+
 void vpmu_host_translate_events(VPMUHost *host)
 {
+    const VPMUEventTable *of_host = vpmu_target.host_events
+                                    ? vpmu_target.host_events() : NULL;
+
     if (!host->pmu_names) {
         offer(host, VPMU_EVENT_CYCLES, (VPMUHostSpec) { VPMU_HOST_CLOCK });
         offer(host, VPMU_EVENT_REF_CYCLES, (VPMUHostSpec) { VPMU_HOST_CLOCK });
@@ -123,6 +139,9 @@ void vpmu_host_translate_events(VPMUHost *host)
             offer_vendor_names(host, event);
         }
     }
+    if (of_host && !host->pmu_names->next) {
+        offer_own_rows(host, of_host);
+    }
     for (unsigned i = 0; i < ARRAY_SIZE(generic_events); i++) {
         offer(host, generic_events[i].event, generic_events[i].spec);
     }
@@ -131,13 +150,18 @@ void vpmu_host_translate_events(VPMUHost *host)
 bool vpmu_host_spec(const VPMUHost *host, const VPMUSelector *selector,
                     VPMUHostSpec *spec)
 {
-    if (selector->event == VPMU_EVENT_NATIVE ||
-        (host->table.native && selector->has_code)) {
-        /* This term would show the guest what the core's other thread does. */
-        uint64_t any_thread = host->table.encoding->term_bits[VPMU_TERM_ANY];
+    const VPMUEncoding *encoding = host->table.encoding;
 
-        *spec = (VPMUHostSpec) { VPMU_HOST_RAW, selector->code & ~any_thread };
-        return true;
+    if (selector->event == VPMU_EVENT_NATIVE ||
+        (host->table.native && selector->has_code &&
+         !vpmu_host_lacks(selector->code))) {
+        /* This term would show the guest what the core's other thread does. */
+        uint64_t code = selector->code & ~encoding->term_bits[VPMU_TERM_ANY];
+
+        *spec = (VPMUHostSpec) { VPMU_HOST_RAW, code,
+                                 .extra = selector->extra.value };
+        /* Its index could be that of a counter that is somebody else's. */
+        return !(encoding->is_pseudo_event && encoding->is_pseudo_event(code));
     }
     *spec = host->specs[selector->event];
     return !selector->loose && host->translated[selector->event];

@@ -32,6 +32,7 @@ strList *vpmu_host_find_pmus(VPMUHostPmus *pmus)
 {
     g_autoptr(GDir) folder = g_dir_open(VPMU_HOST_PMU_FOLDER, 0, NULL);
     strList *names = NULL, **tail = &names;
+    unsigned registered = 0;
     const char *name;
 
     *pmus = (VPMUHostPmus) {};
@@ -40,14 +41,22 @@ strList *vpmu_host_find_pmus(VPMUHostPmus *pmus)
         g_autofree char *cpus = vpmu_host_read_pmu_file(name, "cpus");
         g_autofree char *type = vpmu_host_read_pmu_file(name, "type");
 
-        if (type && (cpus || g_str_equal(name, "cpu"))) {
-            if (pmus->count < VPMU_MAX_PMUS) {
-                pmus->types[pmus->count++] = g_ascii_strtoull(type, NULL, 10);
-            }
-            QAPI_LIST_APPEND(tail, g_strdup(name));
+        if (!type || !(cpus || g_str_equal(name, "cpu"))) {
+            continue;
         }
+        registered++;
+        /* A hybrid model has both its PMUs, even with one type of core. */
+        if (cpus && !*g_strstrip(cpus)) {
+            continue;
+        }
+        if (pmus->count < VPMU_MAX_PMUS) {
+            pmus->types[pmus->count++] = g_ascii_strtoull(type, NULL, 10);
+        }
+        QAPI_LIST_APPEND(tail, g_strdup(name));
     }
-    if (pmus->count < 2) {
+    /* Where no event needs to name its PMU, an older kernel may not let it. */
+    if (registered < 2 || !pmus->count ||
+        (pmus->count == 1 && pmus->types[0] == PERF_TYPE_RAW)) {
         *pmus = (VPMUHostPmus) { .count = 1 };
     }
     return names;
@@ -130,6 +139,7 @@ static bool probe(VPMUHost *host, Error **errp)
         return false;
     }
     host->pool.grouped = host->pmu_names && !may_peek(host, &cycles);
+    host->pool.tick_ns = VPMU_TICK_NS;
     host->pool.min_period = host->in_guest ? 1 : MIN_PERIOD_OF_THREAD;
     return check_descriptors(&host->pool, errp);
 }
@@ -154,6 +164,9 @@ bool vpmu_host_init(VPMUState *s, bool in_guest, bool native, Error **errp)
     host->table.native = one_pmu && native;
     host->table.find_host_code = host->has_vendor_names ? vpmu_libpfm_find_code
                                                         : NULL;
+    if (host->table.native) {
+        vpmu_host_find_absent_events(&host->table);
+    }
     vpmu_host_translate_events(host);
 
     s->shape.events = &host->table;

@@ -43,6 +43,7 @@ struct VPMUHostTracer {
     void (*enter)(VPMUHostTracer *tracer);
     /* It has stopped.  Nothing may be left for later. */
     void (*leave)(VPMUHostTracer *tracer);
+    VPMUAuxSession *session;
 };
 
 /* A source's state for a vCPU begins with this. */
@@ -54,6 +55,10 @@ typedef struct VPMUHostCpu {
     void (*locate)(VPMUCpu *vc);
     /* NULL unless the guest is tracing. */
     VPMUHostTracer *tracer;
+    /* The session that may have events open, and when to look at it again. */
+    VPMUAuxSession *leased;
+    QEMUTimer *lease;
+    bool has_traced;
 } VPMUHostCpu;
 
 /* NULL if the source has no use of the host's events. */
@@ -67,7 +72,7 @@ static inline VPMUHost *vpmu_host(const VPMUState *s)
 /* NULL if there is no such file. */
 char *vpmu_host_read_pmu_file(const char *pmu, const char *name);
 
-/* The names of the host's core PMUs.  @pmus gets their types. */
+/* The names of the core PMUs that have a CPU.  @pmus gets their types. */
 strList *vpmu_host_find_pmus(VPMUHostPmus *pmus);
 
 /* From errno, for an event on @pmu that could not be opened. */
@@ -89,14 +94,33 @@ bool vpmu_host_fit_machine(VPMUState *s, Error **errp);
 
 void vpmu_host_describe(const VPMUState *s, VpmuInfo *info);
 
+/* absent-events.c */
+
+/* Whether @spec, which stands for @event, is seen to count nothing. */
+bool vpmu_host_fails_trial(const VPMUHostPmus *pmus, VPMUEvent event,
+                           const VPMUHostSpec *spec);
+
+/* Asks the host about each row of @table, whose codes must be the host's. */
+void vpmu_host_find_absent_events(VPMUEventTable *table);
+bool vpmu_host_lacks(uint64_t code);
+
+/* aux-lease.c */
+
+/* For a unit's program().  @tracer is NULL while the guest is not tracing. */
+void vpmu_host_set_tracer(VPMUCpu *vc, VPMUHostTracer *tracer);
+
 /* aux-pmus.c */
 
 /* 0 if there is no such file. */
 uint64_t vpmu_host_pmu_number(const char *pmu, const char *file, unsigned base);
 
-/* Takes the PMUs whose names match @pattern, if each will open @spec. */
+/*
+ * Takes the PMUs whose names match @pattern, if each will open @spec.  @remedy
+ * says what brings them up on a host that has the hardware.
+ */
 bool vpmu_host_find_trace(VPMUHost *host, const char *pattern,
-                          const VPMUAuxSpec *spec, Error **errp);
+                          const char *remedy, const VPMUAuxSpec *spec,
+                          Error **errp);
 
 /* event-map.c */
 
@@ -138,9 +162,6 @@ void vpmu_host_silence(int fd);
 void vpmu_host_attach(VPMUCpu *vc, void (*locate)(VPMUCpu *vc));
 void vpmu_host_detach(VPMUCpu *vc);
 void vpmu_host_commit(VPMUCpu *vc, bool by_insn);
-
-/* For a unit's program().  @tracer is NULL while the guest is not tracing. */
-void vpmu_host_set_tracer(VPMUCpu *vc, VPMUHostTracer *tracer);
 
 /* The vCPU's own thread calls these two, around guest code. */
 

@@ -6,7 +6,9 @@ if host_os != 'linux'
 endif
 
 system_ss.add(when: 'CONFIG_VPMU', if_true: files(
+  'absent-events.c',
   'aux-event.c',
+  'aux-lease.c',
   'aux-pmus.c',
   'aux-session.c',
   'banks.c',

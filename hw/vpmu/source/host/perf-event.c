@@ -55,6 +55,7 @@ static void describe(const VPMUHostSpec *spec, uint32_t pmu,
     *attr = (struct perf_event_attr) {
         .size = sizeof(*attr),
         .config = spec->code,
+        .config1 = spec->extra,
         .disabled = true,
         .exclude_user = !(levels & VPMU_USER),
         .exclude_kernel = !(levels & VPMU_KERNEL),
@@ -100,7 +101,8 @@ int vpmu_host_open_attr(struct perf_event_attr *attr, int leader)
         fd = syscall(SYS_perf_event_open, attr, 0, -1, leader,
                      PERF_FLAG_FD_CLOEXEC);
     }
-    trace_vpmu_host_open(attr->type, attr->config, fd < 0 ? -errno : fd);
+    trace_vpmu_host_open(attr->type, attr->config, attr->config1,
+                         fd < 0 ? -errno : fd);
     return fd;
 }
 

@@ -30,6 +30,8 @@ typedef struct VPMUHostSpec {
     uint64_t code;
     /* The levels of a KVM guest that count; with none, the host's user mode. */
     unsigned guest_levels;
+    /* For a raw code that has a further register, such as OFFCORE_RSP. */
+    uint64_t extra;
 } VPMUHostSpec;
 
 typedef struct VPMUReading {

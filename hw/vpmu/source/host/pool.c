@@ -19,12 +19,14 @@
 #define WINDOW_NS 10000000
 /* Each feed may have one more on its way, and the tick goes on. */
 #define INTERRUPTS_IN_WINDOW \
-    (VPMU_MAX_INTERRUPT_RATE / (1000000000 / WINDOW_NS) - VPMU_POOL_FEEDS - 8)
+    (VPMU_MAX_INTERRUPT_RATE / (1000000000 / WINDOW_NS) - VPMU_POOL_FEEDS - 12)
 
 /* The tick will come long before this many events have. */
 #define FAR_AWAY (1ull << 30)
-/* The tick counts our own time too, and must leave some to the guest. */
+/* The tick counts our own time too, and must leave most to the guest. */
 #define MIN_TICK_NS 1000000
+#define COSTS_IN_TICK 16
+#define MAX_TICK_NS 100000000
 
 typedef struct Slot {
     VPMUFeed feed;
@@ -51,6 +53,9 @@ struct VPMUPool {
     uint64_t tick_ns;
     bool ticked;
     bool keeps_ticking;
+    int64_t collected_at;
+    /* From that to the resume, after the last tick. */
+    int64_t tick_cost_ns;
 
     int64_t window_end;
     unsigned interrupts;
@@ -102,7 +107,7 @@ void vpmu_pool_release(VPMUPool *pool)
 
 static bool same_spec(const VPMUHostSpec *a, const VPMUHostSpec *b)
 {
-    return a->kind == b->kind && a->code == b->code &&
+    return a->kind == b->kind && a->code == b->code && a->extra == b->extra &&
            a->guest_levels == b->guest_levels;
 }
 
@@ -196,18 +201,21 @@ static bool collect_slot(VPMUPool *pool, unsigned i, unsigned context)
     Slot *slot = &pool->slots[i];
 
     note_interrupts(pool, vpmu_feed_take_interrupts(&slot->feed));
+    /* What runs while no counter wants the event says nothing of its rate. */
     if (!vpmu_feed_read(&slot->feed, pool->grouped ? &pool->group : NULL,
-                        context, &slot->delta)) {
+                        pool->claimed >> i & 1 ? context : VPMU_CONTEXTS,
+                        &slot->delta)) {
         close_slot(pool, i);
         slot->retry_at = slot->claimed_at + RETRY_NS;
     }
     return slot->delta.missed;
 }
 
-void vpmu_pool_collect(VPMUPool *pool, unsigned context)
+void vpmu_pool_collect(VPMUPool *pool, unsigned context, int64_t now_ns)
 {
     bool missed = false;
 
+    pool->collected_at = now_ns;
     if (pool->tick_ns) {
         unsigned ticks = vpmu_host_event_take_interrupts(pool->ticker).count;
 
@@ -354,6 +362,18 @@ static uint64_t tick_for(const Slot *slot, unsigned context)
     return CLAMP(ns, MIN_TICK_NS, VPMU_TICK_NS);
 }
 
+/* One slow round may be chance, as when the thread was switched out. */
+static uint64_t shortest_tick(VPMUPool *pool, int64_t now)
+{
+    int64_t before = pool->tick_cost_ns;
+
+    if (pool->ticked) {
+        pool->tick_cost_ns = MAX(now - pool->collected_at, 0);
+    }
+    return MIN(COSTS_IN_TICK * MIN(before, pool->tick_cost_ns), MAX_TICK_NS);
+}
+
+/* It starts afresh, or our own time could use it up before the guest runs. */
 static void set_tick(VPMUPool *pool, uint64_t ns)
 {
     static const VPMUHostSpec spec = { .kind = VPMU_HOST_CLOCK };
@@ -365,7 +385,7 @@ static void set_tick(VPMUPool *pool, uint64_t ns)
             return;
         }
     }
-    if (ns && (ns != pool->tick_ns || ns != VPMU_TICK_NS)) {
+    if (ns) {
         vpmu_host_event_set_period(pool->ticker, ns);
     }
     if (!ns != !pool->tick_ns) {
@@ -382,8 +402,8 @@ void vpmu_pool_keep_ticking(VPMUPool *pool, bool on)
 bool vpmu_pool_resume(VPMUPool *pool, unsigned context, int64_t now_ns)
 {
     bool hushed = out_of_interrupts(pool, now_ns);
-    bool retime = pool->ticked || !pool->tick_ns;
-    uint64_t tick = VPMU_TICK_NS;
+    bool rearmed = false;
+    uint64_t tick = pool->config.tick_ns;
 
     VPMU_FOREACH_BIT(i, pool->claimed) {
         pool->slots[i].claimed_at = now_ns;
@@ -401,8 +421,8 @@ bool vpmu_pool_resume(VPMUPool *pool, unsigned context, int64_t now_ns)
         if (hushed && slot->feed.next_interrupt != VPMU_NEVER) {
             vpmu_feed_forget_period(&slot->feed);
         }
-        retime |= vpmu_feed_arm(&slot->feed,
-                                MAX(slot->alarm, pool->config.min_period));
+        rearmed |= vpmu_feed_arm(&slot->feed,
+                                 MAX(slot->alarm, pool->config.min_period));
         tick = MIN(tick, tick_for(slot, context));
     }
     VPMU_FOREACH_BIT(i, pool->known) {
@@ -413,8 +433,9 @@ bool vpmu_pool_resume(VPMUPool *pool, unsigned context, int64_t now_ns)
         set_tick(pool, 0);
         return false;
     }
-    if (retime) {
-        set_tick(pool, tick);
+    if (pool->ticked || !pool->tick_ns ||
+        (rearmed && tick < pool->config.tick_ns)) {
+        set_tick(pool, MAX(tick, shortest_tick(pool, now_ns)));
         pool->ticked = false;
     }
     return true;

@@ -17,7 +17,7 @@
 /* For a claim that finds all feeds claimed.  It never counts. */
 #define VPMU_NO_FEED VPMU_POOL_FEEDS
 
-/* Of the thread's CPU time. */
+/* The usual tick, in the thread's CPU time. */
 #define VPMU_TICK_NS 5000000
 /* In a second. */
 #define VPMU_MAX_INTERRUPT_RATE 20000
@@ -34,6 +34,8 @@ typedef struct VPMUPoolConfig {
     bool grouped;
     /* No event interrupts after fewer events than this. */
     uint64_t min_period;
+    /* From 1 ms up.  A slow host gets a longer one. */
+    uint64_t tick_ns;
 } VPMUPoolConfig;
 
 typedef struct VPMUPool VPMUPool;
@@ -66,7 +68,7 @@ void vpmu_pool_keep_ticking(VPMUPool *pool, bool on);
 bool vpmu_pool_resume(VPMUPool *pool, unsigned context, int64_t now_ns);
 
 /* Reads all events.  @context is as for vpmu_feed_read(). */
-void vpmu_pool_collect(VPMUPool *pool, unsigned context);
+void vpmu_pool_collect(VPMUPool *pool, unsigned context, int64_t now_ns);
 
 /* From the last collect. */
 const VPMUDelta *vpmu_pool_delta(const VPMUPool *pool, unsigned feed);

@@ -21,6 +21,9 @@
 /* The host's events filter by privilege, so one stands for all. */
 #define IN_GUEST 0
 
+/* What RDPMC reads of a running counter is at most this old. */
+#define PUBLISHING_NS 1000000
+
 typedef struct HostKvmCpu {
     VPMUHostCpu common;
     uint64_t published[VPMU_MAX_COUNTERS];
@@ -122,9 +125,12 @@ static bool host_kvm_init(VPMUState *s, Error **errp)
                    "enable_mediated_pmu=0");
         return false;
     }
-    return vpmu_host_init(s, true, vpmu_target.is_host_cpu_model(first_cpu),
-                          errp) &&
-           kvm->trap_registers(s, errp);
+    if (!vpmu_host_init(s, true, vpmu_target.is_host_cpu_model(first_cpu),
+                        errp)) {
+        return false;
+    }
+    vpmu_host(s)->pool.tick_ns = PUBLISHING_NS;
+    return kvm->trap_registers(s, errp);
 }
 
 const VPMUSource vpmu_source_host_kvm = {

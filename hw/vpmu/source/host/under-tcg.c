@@ -182,6 +182,7 @@ void vpmu_host_tcg_mapped(CPUState *cs, int mmu_idx, vaddr page,
 
 void vpmu_host_tcg_connect(VPMUCpu *vc, VPMUTcgTracer *tracer)
 {
+    tracer->common.session = &tracer->session;
     ((HostTcgCpu *)vc->source_state)->tracer = tracer;
 }
 
@@ -189,7 +190,7 @@ void vpmu_host_tcg_set_tracing(VPMUCpu *vc, bool tracing)
 {
     HostTcgCpu *t = vc->source_state;
 
-    t->common.tracer = tracing ? &t->tracer->common : NULL;
+    vpmu_host_set_tracer(vc, tracing ? &t->tracer->common : NULL);
 }
 
 static void locate(VPMUCpu *vc)

@@ -50,6 +50,7 @@ static bool kvm_source_init(VPMUState *s, Error **errp)
     if (!native_table.find_host_code && vpmu_libpfm_init()) {
         native_table.find_host_code = vpmu_libpfm_find_code;
     }
+    vpmu_host_find_absent_events(&native_table);
     s->shape.events = &native_table;
     return true;
 }
@@ -66,7 +67,8 @@ static VpmuQuality kvm_source_quality(const VPMUState *s,
         return VPMU_QUALITY_EXACT;
     }
     if (selector->has_code) {
-        return VPMU_QUALITY_MEASURED;
+        return vpmu_host_lacks(selector->code) ? VPMU_QUALITY_UNSUPPORTED
+                                               : VPMU_QUALITY_MEASURED;
     }
     return vpmu_host(s) ? vpmu_host_quality(s, selector)
                         : VPMU_QUALITY_UNSUPPORTED;
@@ -133,8 +135,8 @@ static bool kvm_source_check_session(VPMUSession *session, Error **errp)
 
         if (vpmu_host_quality(session->vpmu, &event->spec.selector) ==
             VPMU_QUALITY_UNSUPPORTED) {
-            error_setg(errp, "the host cannot count '%s' on every type of "
-                       "core", event->name);
+            error_setg(errp, "the host cannot count '%s', or not on every "
+                       "type of core", event->name);
             return false;
         }
     }
@@ -146,11 +148,21 @@ static void kvm_source_describe(const VPMUState *s, VpmuInfo *info)
     info->watch = vpmu_watch_info(watch);
 }
 
+static void store(CPUState *cs, run_on_cpu_data is_stored)
+{
+    KvmCpu *k = vpmu_cpu(cs)->source_state;
+
+    *(bool *)is_stored.host_ptr = vpmu_target.kvm->store(k->vc, k->registers);
+}
+
 static int kvm_cpu_post_load(void *opaque, int version_id)
 {
     KvmCpu *k = opaque;
+    bool is_stored = false;
 
-    if (!vpmu_target.kvm->store(k->vc, k->registers)) {
+    /* Linux 6.1 counts for the thread that has written the registers. */
+    run_on_cpu(k->vc->cs, store, RUN_ON_CPU_HOST_PTR(&is_stored));
+    if (!is_stored) {
         error_report("vpmu: KVM refuses the saved PMU registers of CPU %d",
                      k->vc->index);
         return -EINVAL;

@@ -183,10 +183,11 @@ VPMUWatch *vpmu_watch_start(const VPMUShape *shape)
 
     watch->count = shape->fixed + shape->general;
     watch->free_counters = NOT_YET;
+    /* One for instructions could take a fixed counter that the guest lacks. */
     for (unsigned i = 0; i < watch->count; i++) {
         watch->specs[i] = (VPMUHostSpec) {
             VPMU_HOST_GENERIC,
-            i < shape->fixed ? fixed_events[i] : PERF_COUNT_HW_INSTRUCTIONS
+            i < shape->fixed ? fixed_events[i] : PERF_COUNT_HW_CPU_CYCLES
         };
     }
 

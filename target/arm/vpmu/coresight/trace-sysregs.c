@@ -191,9 +191,11 @@ static void register_write(CPUARMState *env, const ARMCPRegInfo *ri,
 
 static uint64_t statr_read(CPUARMState *env, const ARMCPRegInfo *ri)
 {
-    return vpmu_arm_traced_read(
-        env, ri,
-        trace_unit_is_enabled(unit_of(env)) ? 0 : STATR_IDLE_AND_STABLE);
+    /* Linux saves the unit's state with the OS lock alone to stop it. */
+    bool is_busy = trace_unit_is_enabled(unit_of(env)) &&
+                   !(env->cp15.oslsr_el1 & OSLSR_LOCKED);
+
+    return vpmu_arm_traced_read(env, ri, is_busy ? 0 : STATR_IDLE_AND_STABLE);
 }
 
 static uint64_t oslsr_read(CPUARMState *env, const ARMCPRegInfo *ri)

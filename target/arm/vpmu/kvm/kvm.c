@@ -30,6 +30,9 @@
 #define CORE_REG(name) (KVM_REG_ARM64 | KVM_REG_SIZE_U64 | KVM_REG_ARM_CORE | \
                         KVM_REG_ARM_CORE_REG(name))
 
+#define PMCR_RESERVED BIT_ULL(63)
+#define SW_INCR 0
+
 /* Pairs that set and clear: enables, interrupt enables and overflows. */
 static const struct {
     uint64_t set;
@@ -103,13 +106,21 @@ static bool arm_kvm_init(VPMUState *s, bool kvm_counts, Error **errp)
 {
     VPMUShape *shape = &s->shape;
     uint64_t pmcr = read_reg(first_cpu, PMCR_EL0) & ~PMCRN_MASK;
+    bool is_kept;
 
     shape->max_general = kvm_counters(first_cpu);
     shape->general = MIN(shape->general, shape->max_general);
 
-    /* The number is the whole VM's. */
-    write_reg(first_cpu, PMCR_EL0, pmcr | shape->general << PMCRN_SHIFT);
-    if (kvm_counters(first_cpu) != shape->general) {
+    /*
+     * The number is the whole VM's.  An older KVM stores any value, reserved
+     * bits too, and undoes that at the first reset.
+     */
+    pmcr |= shape->general << PMCRN_SHIFT;
+    write_reg(first_cpu, PMCR_EL0, pmcr | PMCR_RESERVED);
+    is_kept = !((read_reg(first_cpu, PMCR_EL0) ^ pmcr) &
+                (PMCR_RESERVED | PMCRN_MASK));
+    write_reg(first_cpu, PMCR_EL0, pmcr);
+    if (!is_kept && shape->general != shape->max_general) {
         error_setg(errp, "before Linux 6.7, KVM gives a guest all the host's "
                    "%u counters; leave out 'counters'", shape->max_general);
         return false;
@@ -163,8 +174,11 @@ static bool arm_kvm_set_filter(VPMUState *s, const VPMUPolicy *policy,
         return false;
     }
 
-    for (unsigned i = 0; i < rules->len; i++) {
-        uint16_t code = g_array_index(rules, VPMUFilterRule, i).code;
+    /* With no rule KVM would allow all.  It cannot stop this event anyway. */
+    for (unsigned i = 0; i < MAX(rules->len, !policy->allows_all); i++) {
+        uint16_t code = rules->len
+                        ? g_array_index(rules, VPMUFilterRule, i).code
+                        : SW_INCR;
         int ret = filter_event(code, action);
 
         if (ret) {

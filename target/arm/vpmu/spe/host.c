@@ -112,12 +112,15 @@ static VPMUSpeMoment now(const HostSpeCpu *h)
     return moment;
 }
 
+/* Linux 7 takes intervals below the one that the host's CPUs can keep up. */
+static uint64_t shortest_interval = VPMU_SPE_INTERVAL_STEP;
+
 static VPMUAuxSpec spec_for(uint64_t pmsirr)
 {
     return (VPMUAuxSpec) {
         .config = { HOST_TIMESTAMPS | HOST_LOADS | HOST_STORES |
                     (pmsirr & R_PMSIRR_RND_MASK ? HOST_JITTER : 0) },
-        .period = MAX(pmsirr & R_PMSIRR_INTERVAL_MASK, VPMU_SPE_INTERVAL_STEP),
+        .period = MAX(pmsirr & R_PMSIRR_INTERVAL_MASK, shortest_interval),
     };
 }
 
@@ -218,9 +221,20 @@ static void map(VPMUTcgTracer *tracer, int mmu_idx, vaddr page,
 static bool host_spe_check(const VPMUState *s, Error **errp)
 {
     VPMUAuxSpec spec = spec_for(0);
+    const strList *pmu;
 
-    return spe_check(s, errp) &&
-           vpmu_host_find_trace(vpmu_host(s), "arm_spe_*", &spec, errp);
+    if (!spe_check(s, errp) ||
+        !vpmu_host_find_trace(vpmu_host(s), "arm_spe_*",
+                              "boot it with kpti=off and load arm_spe_pmu",
+                              &spec, errp)) {
+        return false;
+    }
+    for (pmu = vpmu_host(s)->trace_names; pmu; pmu = pmu->next) {
+        uint64_t own = vpmu_host_pmu_number(pmu->value, "caps/min_interval", 0);
+
+        shortest_interval = MAX(shortest_interval, own);
+    }
+    return true;
 }
 
 static void host_spe_attach(VPMUCpu *vc)

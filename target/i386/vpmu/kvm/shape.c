@@ -18,6 +18,7 @@
 #include "hw/vpmu/source/source.h"
 #include "hw/vpmu/x86-hooks.h"
 #include "qapi/error.h"
+#include "qemu/cutils.h"
 #include "qemu/error-report.h"
 
 #define CPUID_INTEL_PERFMON 0xa
@@ -67,6 +68,13 @@ static bool fit_intel(VPMUState *s, Error **errp)
         error_setg(errp, "KVM has no PMU of version 2 or later for guests; "
                    "use -accel tcg");
         return false;
+    }
+    /* A VM entry's load of IA32_PERF_GLOBAL_CTRL goes round the MSR filter. */
+    if (!uses_kvms_counters &&
+        (cpu_env(first_cpu)->features[FEAT_1_ECX] & CPUID_EXT_VMX)) {
+        warn_report("vpmu: with source=host, the guest's own guests get no "
+                    "counts, nor do its events for them; add vmx=off to -cpu, "
+                    "or use source=kvm");
     }
     /* KVM goes no further, and the same on every host lets a guest migrate. */
     shape->version = 2;
@@ -153,6 +161,15 @@ static void hide_rest_of_pmu(uint32_t leaf, VPMUCpuid *regs)
     }
 }
 
+/* QEMU can leave an old index in an entry that has no use for one. */
+static bool is_entry_for(const struct kvm_cpuid_entry2 *entry, uint32_t leaf,
+                         uint32_t subleaf)
+{
+    bool has_index = entry->flags & KVM_CPUID_FLAG_SIGNIFCANT_INDEX;
+
+    return entry->function == leaf && (has_index ? entry->index : 0) == subleaf;
+}
+
 static void amend_leaf(const VPMUState *s, CPUState *cs,
                        struct kvm_cpuid2 *table, unsigned room, uint32_t leaf,
                        uint32_t subleaf)
@@ -161,8 +178,7 @@ static void amend_leaf(const VPMUState *s, CPUState *cs,
     struct kvm_cpuid_entry2 *end = entry + table->nent;
     VPMUCpuid regs = {};
 
-    while (entry < end && (entry->function != leaf ||
-                           entry->index != subleaf)) {
+    while (entry < end && !is_entry_for(entry, leaf, subleaf)) {
         entry++;
     }
     if (entry < end) {
@@ -234,6 +250,11 @@ static void x86_kvm_attach(VPMUCpu *vc)
     table->nent = MOST_LEAVES;
     ret = kvm_vcpu_ioctl(vc->cs, KVM_GET_CPUID2, table);
     if (!ret) {
+        /* Linux 6.1 does not say how many entries it has filled in. */
+        while (table->nent && buffer_is_zero(&table->entries[table->nent - 1],
+                                             sizeof(table->entries[0]))) {
+            table->nent--;
+        }
         amend_table(vc->vpmu, vc->cs, table, MOST_LEAVES);
         ret = kvm_vcpu_ioctl(vc->cs, KVM_SET_CPUID2, table);
     }

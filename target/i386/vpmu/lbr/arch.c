@@ -152,7 +152,7 @@ static void arch_cpuid(const VPMUState *s, CPUState *cs, uint32_t leaf,
 
 static bool arch_claims(const VPMUState *s)
 {
-    const VPMULbrLayout *layout = vpmu_intel_cpu_model_of(first_cpu)->lbr;
+    const VPMULbrLayout *layout = vpmu_intel_cpu_model_of(s)->lbr;
 
     return layout && layout->format == VPMU_LBR_ARCHITECTURAL;
 }

@@ -56,7 +56,7 @@ void vpmu_lbr_reset(VPMUCpu *vc)
     VPMULbr *s = vpmu_lbr(vc);
 
     s->vc = vc;
-    s->layout = vpmu_intel_cpu_model_of(vc->cs)->lbr;
+    s->layout = vpmu_intel_cpu_model_of(vc->vpmu)->lbr;
     s->control = 0;
     s->stack = (VPMUBranchStack) { .depth = s->layout->depth };
 }

@@ -119,7 +119,7 @@ static bool legacy_wrmsr(VPMUCpu *vc, uint32_t msr, uint64_t value)
 
 static bool legacy_claims(const VPMUState *s)
 {
-    const VPMULbrLayout *layout = vpmu_intel_cpu_model_of(first_cpu)->lbr;
+    const VPMULbrLayout *layout = vpmu_intel_cpu_model_of(s)->lbr;
 
     return layout && layout->format != VPMU_LBR_ARCHITECTURAL;
 }

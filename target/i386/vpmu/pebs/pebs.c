@@ -273,14 +273,14 @@ static void pebs_cpuid(const VPMUState *s, CPUState *cs, uint32_t leaf,
 
 static bool pebs_claims(const VPMUState *s)
 {
-    return vpmu_intel_cpu_model_of(first_cpu)->pebs;
+    return vpmu_intel_cpu_model_of(s)->pebs;
 }
 
 static void pebs_attach(VPMUCpu *vc)
 {
     *pebs_of(vc) = (PebsCpu) {
         .vc = vc,
-        .layout = vpmu_intel_cpu_model_of(vc->cs)->pebs,
+        .layout = vpmu_intel_cpu_model_of(vc->vpmu)->pebs,
         .core = vpmu_nominal_core(vc->vpmu),
         .ds.memory = pebs_linear_memory(vc),
     };

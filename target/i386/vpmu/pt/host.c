@@ -10,12 +10,15 @@
 
 #include "qemu/osdep.h"
 #include "registers.h"
+#include "witness.h"
 #include "vpmu/kvm/glue.h"
 #include "hw/vpmu/hwtrace/pt/feature.h"
 #include "hw/vpmu/monitor/degraded.h"
 #include "hw/vpmu/source/host/host.h"
 #include "hw/vpmu/hwtrace/pt/reader.h"
 #include "qapi/error.h"
+#include "qemu/cutils.h"
+#include "qemu/error-report.h"
 #include "system/kvm.h"
 
 #define HOST_PMU "intel_pt"
@@ -34,6 +37,7 @@ typedef struct HostPtCpu {
     VPMUHostTracer tracer;
     VPMUAuxReader input;
     VPMUAuxSession session;
+    VPMUKvmWitness witness;
     VPMUPtReader *reader;
     /* The guest's filter ranges, for the host's hardware; or NULL. */
     char *filter;
@@ -91,6 +95,7 @@ static void enter(VPMUHostTracer *tracer)
     if (s->splicer.config.tsc) {
         s->splicer.tsc = vpmu_x86_kvm_tsc(s->pt.vc->cs);
     }
+    vpmu_kvm_witness_begin(&s->witness, s->pt.vc, s->splicer.tsc);
     if (!vpmu_aux_session_start(&s->session, &host_spec, s->filter)) {
         vpmu_degraded(VPMU_DEGRADED_REASON_TRACE_LOST, s->pt.vc->index);
     }
@@ -130,6 +135,16 @@ static bool host_pt_rdmsr(VPMUCpu *vc, uint32_t msr, uint64_t *value)
     return true;
 }
 
+static void check_time_base(VPMUCpu *vc, const VPMUPtConfig *config)
+{
+    if (config->tsc && (cpu_env(vc->cs)->features[FEAT_KVM] &
+                        (CPUID_KVM_CLOCK | CPUID_KVM_CLOCK2))) {
+        warn_report_once("vpmu: a Linux that uses kvmclock cannot tell perf "
+                         "the times in its PT trace; add kvmclock=off and "
+                         "invtsc=on to -cpu");
+    }
+}
+
 static bool host_pt_wrmsr(VPMUCpu *vc, uint32_t msr, uint64_t value)
 {
     HostPtCpu *s = pt_of(vc);
@@ -144,6 +159,7 @@ static bool host_pt_wrmsr(VPMUCpu *vc, uint32_t msr, uint64_t value)
     s->splicer.tsc = vpmu_x86_kvm_tsc(vc->cs);
     if (s->pt.running) {
         take_config(s);
+        check_time_base(vc, &s->splicer.config);
         vpmu_pt_open_output(&s->pt);
         vpmu_splicer_start(&s->splicer);
     } else {
@@ -198,10 +214,48 @@ static bool check_machine(const VPMUState *s, Error **errp)
     return false;
 }
 
+typedef struct Trial {
+    VPMUAuxReader input;
+    bool has_packets;
+} Trial;
+
+static void read_trial(VPMUAuxReader *input, const uint8_t *data, size_t size)
+{
+    container_of(input, Trial, input)->has_packets |= !buffer_is_zero(data,
+                                                                      size);
+}
+
+static void skip_trial(VPMUAuxReader *input)
+{
+}
+
+/* On Broadwell, Linux opens the event but does not start it beside a VM. */
+static bool check_trial(VPMUHost *host, Error **errp)
+{
+    Trial trial = { { .read = read_trial, .gap = skip_trial } };
+    VPMUAuxSession session;
+    bool has_started;
+
+    vpmu_aux_session_init(&session, &host->trace_pmus, &trial.input);
+    has_started = vpmu_aux_session_start(&session, &host_spec, NULL);
+    vpmu_aux_session_stop(&session);
+    vpmu_aux_session_close(&session);
+    if (has_started && !trial.has_packets) {
+        error_setg(errp, "the host's PT gives no trace while a VM exists, as "
+                   "on CPUs before Skylake; use source=tcg");
+        g_clear_pointer(&host->trace_names, qapi_free_strList);
+        host->trace_pmus.count = 0;
+        return false;
+    }
+    return true;
+}
+
 static bool host_pt_check(const VPMUState *s, Error **errp)
 {
     if (!check_machine(s, errp) ||
-        !vpmu_host_find_trace(vpmu_host(s), HOST_PMU, &host_spec, errp)) {
+        !vpmu_host_find_trace(vpmu_host(s), HOST_PMU, "load its driver",
+                              &host_spec, errp) ||
+        !check_trial(vpmu_host(s), errp)) {
         return false;
     }
     abilities = (VPMUPtAbilities) { .linear = host_has("payloads_lip") };
@@ -233,12 +287,12 @@ static void host_pt_reset(VPMUCpu *vc)
 
     host_pt_detach(vc);
     vpmu_pt_reset(&s->pt, vc, abilities);
-    s->tracer = (VPMUHostTracer) { .enter = enter, .leave = leave };
+    s->tracer = (VPMUHostTracer) { enter, leave, &s->session };
     s->input = (VPMUAuxReader) { .read = read_input, .gap = skip_input };
     vpmu_aux_session_init(&s->session, &vpmu_host(vc->vpmu)->trace_pmus,
                           &s->input);
     vpmu_splicer_init(&s->splicer, &s->pt.output.ring);
-    s->reader = vpmu_pt_reader_new(&s->splicer);
+    s->reader = vpmu_pt_reader_new(&s->splicer, &s->witness.common);
 }
 
 static void host_pt_program(VPMUCpu *vc)

@@ -82,6 +82,7 @@ static void test_programming(void)
            CONFIG_CONTEXT_IDS | CONFIG_VMIDS | CONFIG_TIMESTAMPS);
     SET(trcconfigr, 0);
     EXPECT(GET(trcstatr), 3);
+    SET(oslar_el1, 0);
     SET(trcprgctlr, 1);
     EXPECT(GET(trcstatr) & 1, 0);
     SET(trcconfigr, CONFIG_TIMESTAMPS);
@@ -112,6 +113,7 @@ static void test_silence(void)
     SET(oslar_el1, 1);
     EXPECT(GET(trcoslsr), 0x12);
     SET(trcprgctlr, 1);
+    EXPECT(GET(trcstatr), 3);
     SET(TRFCR_EL1, TRACE_OWN_LEVEL);
     make_calls(10);
     EXPECT(GET(TRBPTR_EL1), BUFFER);

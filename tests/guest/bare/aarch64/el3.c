@@ -11,6 +11,7 @@
 #define MDCR_SPME BIT(17)
 
 asm(".text\nel1_idle: nop; nop; smc #1");
+asm(".text\nel1_enables: mov x0, #1; msr pmcntenset_el0, x0; smc #1");
 
 static uint64_t count_at_el1(uint64_t scr, uint64_t filter)
 {
@@ -38,6 +39,10 @@ void run_tests(void)
     EXPECT(count_at_el3(0), 0);
     EXPECT(count_at_el1(0, 0), 0);
     EXPECT(count_at_el1(SCR_NS, 0), 3);
+
+    /* QEMU warns of this. */
+    WRITE(scr_el3, SCR_RW);
+    enter_lower(ADDRESS(el1_enables), 0, SPSR_EL1_MASKED);
 
     about("secure counting allowed", "", 0);
     WRITE(mdcr_el3, MDCR_SPME);
