@@ -6,6 +6,7 @@ from contextlib import ExitStack
 
 import pytest
 from vpmu.arch import ARCHES
+from vpmu.nested import variants
 from vpmu.nested.hosts import EmulatedHost, Equipment, ThisMachine
 from vpmu.util import paths
 
@@ -42,7 +43,8 @@ def host_at():
         key = place, equipment
         if key not in live or not live[key].shell.is_idle:
             live[key] = hosts.enter_context(
-                EmulatedHost(arch, equipment) if emulated else ThisMachine())
+                EmulatedHost(arch, variants.as_chosen(arch, equipment))
+                if emulated else ThisMachine())
         return live[key]
 
     with ExitStack() as hosts:

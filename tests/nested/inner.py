@@ -5,6 +5,7 @@ import secrets
 import shutil
 
 import pytest
+from places import needs_linux
 from support import bare, vm
 from vpmu.nested.emulator import CHANNEL, Emulator, Refusal
 
@@ -17,7 +18,7 @@ CODES = {
     "amd": {"instructions": 0xc0, "cycles": 0x76, "branches": 0xc2,
             "loads": 0x0529},
     "arm": {"instructions": 0x08, "cycles": 0x11, "branches": 0x21,
-            "loads": 0x06},
+            "loads": 0x66},
 }
 
 
@@ -26,11 +27,27 @@ def branches(host, passes):
     return passes + (host.vendor != "arm")
 
 
+def _skip_if_kvm_is_too_old(host, properties):
+    """The device refuses these with the cause, as other tests show."""
+    if "source=kvm" not in properties:
+        return
+    if host.vendor == "arm":
+        if "counters=" in properties:
+            needs_linux(host, (6, 7), "KVM on Arm takes no number of counters")
+    elif "deny-events" in properties and "allow-events" not in properties:
+        needs_linux(host, (6, 3), "KVM on x86 takes no deny list")
+    elif "counters=3" in properties and host.vendor == "amd":
+        needs_linux(host, (6, 5), "KVM has no PerfMonV2")
+
+
 class Vm(vm.Driven, Emulator):
     """With `boot`, the guest is running and ready when this returns."""
 
     def __init__(self, host, properties, *arguments, accel="kvm", cpu=None,
-                 bios=None, kernel=None, boot=True, wrapper=()):
+                 bios=None, kernel=None, boot=True, wrapper=(), may_skip=True):
+        if may_skip:
+            _skip_if_kvm_is_too_old(host, properties)
+        self._properties = properties
         self.arch = host.arch
         self.codes = CODES[host.vendor]
         image = bios or kernel or vm.program(host.arch, _TIMER_HZ)
@@ -52,6 +69,12 @@ class Vm(vm.Driven, Emulator):
                 self.close()
                 raise
 
+    def __call__(self, command, **arguments):
+        if "deny_events" in arguments:
+            _skip_if_kvm_is_too_old(self.host,
+                                    f"{self._properties},deny-events")
+        return super().__call__(command, **arguments)
+
     def count(self, event, passes):
         return self.guest("c", self.codes[event], passes)
 
@@ -68,7 +91,8 @@ class Vm(vm.Driven, Emulator):
 
 def refusal(host, properties, *arguments, **options):
     with pytest.raises(Refusal) as raised:
-        Vm(host, properties, *arguments, boot=False, **options).close()
+        Vm(host, properties, *arguments, boot=False, may_skip=False,
+           **options).close()
     return str(raised.value)
 
 

@@ -4,6 +4,7 @@
 from contextlib import contextmanager
 
 import pytest
+from vpmu.nested.hosts import Equipment
 
 EMULATED_X86 = ["emulated-x86_64"]
 EMULATED_ARM = ["emulated-aarch64"]
@@ -38,7 +39,7 @@ def on(places, equipment=None):
         return pytest.mark.parametrize("place, equipment", [
             pytest.param(place, equipment, id=place, marks=_marks(place)
                          if place.startswith("direct") else
-                         pytest.mark.xdist_group(f"{place}-trace"))
+                         pytest.mark.xdist_group(f"{place}-{equipment.cpu}"))
             for place in places])
     return pytest.mark.parametrize("place", [
         pytest.param(place, marks=_marks(place)) for place in places])
@@ -54,6 +55,21 @@ def under_kvm(places, group=None):
                      marks=_marks(place, group and f"{group}-{source}"))
         for place in places for source in ("host", "kvm")
         if source == "kvm" or place in X86])
+
+
+# It has no KVM, but Intel's PMU, and a model that libpfm4 4.13 does not know.
+INTEL_HOST = Equipment(cpu="GraniteRapids", device=())
+
+
+def needs_linux(host, version, lack):
+    if host.linux_version < version:
+        pytest.skip("before Linux {}.{}, {}".format(*version, lack))
+
+
+def needs_overflows_in_user_mode(host):
+    if host.vendor == "arm" and host.linux_version >= (7, 0):
+        pytest.skip("under Linux 7.2, KVM's own PMU on Arm loses this guest's "
+                    "overflows in EL0, with or without the device")
 
 
 def counted(host, expected):

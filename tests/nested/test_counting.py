@@ -4,13 +4,12 @@
 import pytest
 from inner import Vm, branches
 from places import (ARM, EMULATED_ARM, EMULATED_X86, X86, counted, essential,
-                    on, under_kvm)
+                    needs_overflows_in_user_mode, on, under_kvm)
 from support.vm import LOADS, instructions
 
 PASSES = 10_007
 TIMES = {"overflows", "time-enabled", "time-running"}
 
-_PMCR = 0
 _AMD_CORE_CTL0 = 0xc0010200
 _INV_CMASK_1 = 0x01800000
 
@@ -33,6 +32,7 @@ def test_loop_counts_exactly(host, source):
 @essential
 @under_kvm(EMULATED_X86 + EMULATED_ARM)
 def test_every_overflow_interrupts(host, source):
+    needs_overflows_in_user_mode(host)
     period = 1_000_003
     with Vm(host, f"source={source}") as vm:
         assert vm.guest("o", period, 30 * PASSES) == (
@@ -82,16 +82,10 @@ def test_amd_guest_has_the_counters_it_was_given(host, source):
                 for index in range(4)] == [True, True, True, False]
 
 
-@on(ARM)
-def test_arm_guest_has_the_counters_it_was_given(host):
-    with Vm(host, "source=kvm,counters=3") as vm:
-        assert vm.guest("r", _PMCR) >> 11 & 31 == 3
-
-
 @on(EMULATED_X86)
 def test_running_counter_is_at_most_a_tick_stale(host):
-    # The host retires an instruction a nanosecond, and the tick is 5 ms.
-    tick = 5_000_000
+    # The host retires an instruction a nanosecond, and the tick is 1 ms.
+    tick = 1_000_000
     passes = 10 * tick // instructions(1)
     with Vm(host, "source=host") as vm:
         vm.start_counters([vm.codes["instructions"]])

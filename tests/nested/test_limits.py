@@ -12,7 +12,7 @@ from support.vm import instructions
 
 _OPENS = "syscalls:sys_enter_perf_event_open"
 _READS = "syscalls:sys_enter_read"
-_USER_READS = {"x86_64": "/sys/bus/event_source/devices/cpu/rdpmc",
+_USER_READS = {"x86_64": "/sys/bus/event_source/devices/cpu*/rdpmc",
                "aarch64": "/proc/sys/kernel/perf_user_access"}
 
 

@@ -14,7 +14,7 @@ from kernel_log import complaints
 from places import X86, counted, needs_root, under_kvm
 from support.qmp import wait_until
 from support.vm import Operated
-from vpmu.nested import linux
+from vpmu.nested import linux, variants
 
 _ROUNDS = {
     "mix": 300_007,
@@ -110,7 +110,11 @@ def command(loop):
 
 def known_events(host):
     if host.is_emulated:
-        return {**meanings.GENERIC, **meanings.MEMORY[host.vendor]}
+        events = {**meanings.GENERIC, **meanings.MEMORY[host.vendor]}
+        if variants.WATCHDOG in host.equipment.kernel_args:
+            # They would need every counter.
+            events.popitem()
+        return events
     return {"instructions": meanings.EVERYTHING}
 
 
@@ -149,6 +153,10 @@ def wait_for_counts(vm):
 
 def test_driver_binds(guest):
     check_boot(guest)
+    # Linux gives AMD's first version the number 0.
+    version = int(re.search(r"version: +(\d+)", guest.boot_log.partition(
+        "Performance Events")[2])[1])
+    assert max(version, 1) == guest.vm("query-vpmu")["version"]
 
 
 @pytest.mark.parametrize("name", ["mix", "page-faults", "system-calls",
@@ -214,6 +222,9 @@ def test_four_events_on_two_free_counters(host, guest, source):
 
 
 def test_migration_in_mid_loop(host, guest):
+    if host.is_emulated and host.linux_version >= (7, 0):
+        pytest.skip("on this host a Linux guest stops answering once it has "
+                    "migrated, with or without the device")
     start_counting(host, guest)
     target = guest.start_qemu("-incoming", "defer")
     migrate(guest.vm, target)

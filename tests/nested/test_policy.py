@@ -31,6 +31,13 @@ def test_at_start_up(host, source, properties, expected):
         assert allowed & set(EVENTS) == expected
 
 
+@on(ARM)
+def test_allow_list_of_which_all_is_denied(host):
+    with Vm(host, "source=kvm,allow-events=cycles,"
+            "deny-events=cycles+chain+sw_incr") as vm:
+        assert not counting(vm)
+
+
 @essential
 @under_kvm(X86)
 def test_at_run_time(host, source):

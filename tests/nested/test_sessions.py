@@ -4,7 +4,7 @@
 import pytest
 from inner import Vm, branches
 from places import (ARM, EMULATED_ARM, EMULATED_X86, X86, counted, essential,
-                    needs_root, on, under_kvm)
+                    needs_linux, needs_root, on, under_kvm)
 from support.qmp import QmpError
 from support.vm import instructions, sampled_addresses, totals
 
@@ -87,6 +87,8 @@ def test_names_from_libpfm4(host, source):
 @needs_root
 @under_kvm(EMULATED_X86 + EMULATED_ARM)
 def test_session_that_takes_turns_says_so(host, source):
+    if host.vendor == "arm":
+        needs_linux(host, (6, 6), "an event misses EL0 as its turn begins")
     passes = 1_000_003
     with host.counters_left(1), Vm(host, f"source={source}") as vm:
         vm.start_session("instructions:u", "branches:u")

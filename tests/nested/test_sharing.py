@@ -9,6 +9,7 @@ from places import (ARM, EMULATED_ARM, EMULATED_X86, X86, counted, essential,
                     needs_root, on, setting)
 from support.qmp import wait_until
 from support.vm import BATCH_PASSES, instructions
+from vpmu.nested import variants
 from vpmu.nested.shell import PATIENCE
 
 EVENTS = ("instructions", "cycles", "branches", "loads")
@@ -155,12 +156,13 @@ def test_watcher_sees_too_few_counters(host):
 def test_watcher_leaves_a_full_pmu_exact(host):
     """Its probes must not take the counters that the guest is using."""
     with Vm(host, "source=kvm") as vm:
-        number = vm("query-vpmu")["counters"]
+        taken = variants.WATCHDOG in host.equipment.kernel_args
+        number = vm("query-vpmu")["counters"] - taken
         vm.start_counters([vm.codes["instructions"]] * number)
         # 0.6 s of the host's time, in which it looks several times.
         vm.guest("l", PASSES)
         assert vm.stop_counters(number) == [instructions(PASSES)] * number
-        assert not vm.degradations()
+        assert vm.degradations() <= ({"too-few-counters"} if taken else set())
 
 
 @on(EMULATED_X86)

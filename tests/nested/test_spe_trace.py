@@ -11,8 +11,8 @@ from dataclasses import replace
 import pytest
 import workloads
 from inner import migrate
-from places import (ARM, EMULATED_ARM, PARANOIA, UNPRIVILEGED, essential, on,
-                    setting)
+from places import (ARM, EMULATED_ARM, PARANOIA, UNPRIVILEGED, essential,
+                    needs_linux, on, setting)
 from spe_walker import (ACCESSES, CX, EL0, EL1, INTERVAL, JITTER, KERNEL, LOAD,
                         LOAD_ACQUIRE, RAM, RECORD, STORE, Walk, Walker)
 from support.qmp import wait_until
@@ -172,7 +172,9 @@ def test_switch_between_sample_and_drain(vm, second):
 ], ids=["code", "data"])
 def test_alias_is_never_guessed(vm, second):
     """A guess would give one walk the other's view, which sort() refuses."""
-    assert all(vm.profile(FIRST, second, rounds=3))
+    records = vm.profile(FIRST, second, rounds=3)
+    # With no signal from its ring, a host's batch spans both walks.
+    assert all(records) if vm.host.linux_version >= (6, 10) else any(records)
     # Once it is out of use, it costs no more records.
     first, second = vm.profile()
     assert len(first + second) == about(2 * 3 * ACCESSES)
@@ -223,9 +225,7 @@ def test_records_are_in_memory_after(vm, barrier):
 
 @with_spe
 def test_host_signals_a_guest_that_spins(vm):
-    release = re.findall(r"\d+", vm.host.shell.run("uname -r"))
-    if tuple(map(int, release[:2])) < (6, 10):
-        pytest.skip("before Linux 6.10, an AUX ring sends no signal")
+    needs_linux(vm.host, (6, 10), "an AUX ring sends no signal")
     gaps = vm.trace()["host"]["gaps"]
     vm.set(pmscr=EL1, size=1024 * RECORD)
     assert vm.guest("p") == 1024
@@ -276,10 +276,10 @@ def test_migration_and_reset(host):
         migrate(source, target)
         before = source.trace()["written"]
         wait_until(lambda: target.trace()["written"] > before, "another")
+        assert target.perf_events()
         [records] = target.sort(target.go_on(), FIRST)
         assert len(records) * RECORD == target.trace()["written"]
 
-        assert target.perf_events()
         target("system_reset")
         target.answer()
         assert not target.perf_events()

@@ -3,7 +3,7 @@
 
 from inner import Vm, branches, migrate, migration_uri
 from places import (ARM, EMULATED_ARM, EMULATED_X86, X86, counted, essential,
-                    under_kvm)
+                    needs_overflows_in_user_mode, under_kvm)
 from support.qmp import wait_until
 from support.vm import BATCH_PASSES, instructions
 
@@ -47,8 +47,10 @@ def pause_between_overflows(vm):
 
 @under_kvm(EMULATED_X86 + EMULATED_ARM)
 def test_migration_while_sampling(host, source):
+    needs_overflows_in_user_mode(host)
     properties = f"source={source}"
-    with Vm(host, properties) as first, receiver(host, properties) as second:
+    with (host.quirk("x-skid", 0), Vm(host, properties) as first,
+          receiver(host, properties) as second):
         first.guest("s", PERIOD)
         if source == "kvm":
             pause_between_overflows(first)

@@ -11,7 +11,8 @@ from support import bare, churn
 from support.qmp import QmpError, wait_until
 from support.vm import Vm, sampled_addresses, totals
 from vpmu.arch import X86_64
-from vpmu.nested.hosts import has_pmu, paranoia
+from vpmu.check.machine import has_pmu
+from vpmu.nested.hosts import paranoia
 
 HOST = "vpmu,source=host"
 PASSES = 1_000_000

@@ -7,7 +7,7 @@ import pytest
 from support.qmp import QmpError
 from support.vm import Vm, instructions
 from vpmu.arch import AARCH64, X86_64
-from vpmu.nested.hosts import has_pmu
+from vpmu.check.machine import has_pmu
 
 MOST_WARNINGS = 128
 OFFCORE_RSP0 = 0x1a6

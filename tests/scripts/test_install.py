@@ -12,8 +12,8 @@ from vpmu.arch import ARCHES
 from vpmu.build import build_tools, project
 from vpmu.util import paths
 
-COMMANDS = ["vpmu-calibrate", "vpmu-perf", "vpmu-profile", "vpmu-qemu-img",
-            "vpmu-qemu-nbd", "vpmu-qemu-system-aarch64",
+COMMANDS = ["vpmu-calibrate", "vpmu-check-host", "vpmu-perf", "vpmu-profile",
+            "vpmu-qemu-img", "vpmu-qemu-nbd", "vpmu-qemu-system-aarch64",
             "vpmu-qemu-system-x86_64", "vpmu-record", "vpmu-run"]
 
 

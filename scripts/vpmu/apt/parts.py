@@ -9,7 +9,7 @@ from functools import partial
 from ..arch import ARCHES, Arch
 from .debian import Lists
 from .downloads import File
-from .suites import BASE, SUITES, Suite
+from .suites import BASE, OLDEST_HOST, SUITES, Suite
 
 # Since Linux 6.19, the image and the modules are in packages of their own.
 _OF_KERNEL = re.compile(r"linux-(image|binary|modules|base)-\d")
@@ -65,4 +65,5 @@ def perf(suite: Suite, arch: Arch) -> Part:
 def every() -> list[Part]:
     return [QEMU, MESON, FIRMWARE,
             *(part(suite, arch) for suite in SUITES.values()
-              for part in (kernel, perf) for arch in ARCHES.values())]
+              for part in (kernel, perf) for arch in ARCHES.values()),
+            *(kernel(OLDEST_HOST, arch) for arch in ARCHES.values())]

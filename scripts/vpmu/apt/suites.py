@@ -19,3 +19,6 @@ BASE = Suite("trixie", "trixie", "trixie")
 SUITES = {suite.name: suite for suite in (
     BOOKWORM, BASE, Suite("trixie-backports", "trixie", "trixie-backports"),
     Suite("sid", "sid", "sid"))}
+
+# Debian 12's own kernel, which only the emulated hosts of the tests boot
+OLDEST_HOST = Suite("bookworm-stock", "bookworm", "bookworm")

@@ -19,8 +19,8 @@ def main(arguments: list[str]) -> int:
         usage="%(prog)s [--all] [SUITE...] [-- PYTEST-OPTION...]",
         description="Set up what is missing, then run the linters and tests.")
     parser.add_argument("suites", metavar="SUITE", nargs="*",
-                        help=f"{', '.join(available)} (default: all; the "
-                        "last only with --all)")
+                        help=f"{', '.join(available)} (default: all; from "
+                        "debug-tcg on only with --all)")
     parser.add_argument("--all", action="store_true",
                         default=bool(os.environ.get("VPMU_SLOW_TESTS")),
                         help="run the extended tests too")

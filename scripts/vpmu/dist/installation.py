@@ -3,7 +3,7 @@
 
     bin/                  links: each command and emulator, as vpmu-NAME
     lib/vpmu/bin          the emulators and the disk tools
-    lib/vpmu/libexec      what vpmu-calibrate runs
+    lib/vpmu/libexec      what vpmu-calibrate and vpmu-check-host run
     lib/vpmu/share        their firmware, where they look for it
     lib/vpmu/guest        the kernels and disks
     lib/vpmu/scripts      what the commands need
@@ -18,6 +18,7 @@ from ..arch import ARCHES, default_arch
 from ..build import project
 from ..build.qemu_build import TOOLS, QemuBuild
 from ..calibration import parameters
+from ..check import firmware
 from ..image import kernel, userland
 from ..util import files, paths, process
 from ..util.report import Error, say
@@ -27,7 +28,8 @@ HOME = Path("lib/vpmu")
 _OF_QEMU = (*(arch.emulator for arch in ARCHES.values()), *TOOLS)
 _COMMANDS = {
     **{f"vpmu-{name}": Path("..", HOME, "scripts", name)
-       for name in ("run", "profile", "record", "perf", "calibrate")},
+       for name in ("run", "profile", "record", "perf", "calibrate",
+                    "check-host")},
     **{f"vpmu-{name}": Path("..", HOME, "bin", name) for name in _OF_QEMU},
 }
 _DOCUMENTS = ("README.rst", "COPYING")
@@ -50,6 +52,7 @@ def install(prefix: Path) -> None:
         _copy_emulators(home)
         (home / "libexec").mkdir()
         parameters.build(default_arch(), home / "libexec")
+        firmware.build(default_arch(), home / "libexec")
         for folder in guests:
             shutil.copytree(folder, home / "guest" / folder.name,
                             symlinks=True)

@@ -8,17 +8,13 @@ from collections.abc import Sequence
 from contextlib import ExitStack
 from pathlib import Path
 
+from ..check.trial import CHANNEL, Refusal
 from ..util.qmp import Qmp, QmpError
-from ..util.report import Error, last_lines
+from ..util.report import last_lines
 from .hosts import Host
 from .shell import PATIENCE
 
-# The id of a character device that leads to Emulator.channel.
-CHANNEL = "channel"
-
-
-class Refusal(Error):
-    """QEMU did not start. The message is what it printed."""
+__all__ = ["CHANNEL", "Emulator", "Refusal"]
 
 
 class Emulator:

@@ -6,6 +6,7 @@ Their processes reach us by TCP, on this machine's loopback address.
 """
 
 import os
+import re
 import socket
 import subprocess
 import tempfile
@@ -15,18 +16,20 @@ from dataclasses import dataclass
 from functools import cached_property
 from pathlib import Path
 
+from ..apt.suites import Suite
 from ..arch import AARCH64, X86_64, Arch, default_arch
 from ..build.qemu_build import QemuBuild
+from ..check.machine import has_pmu
 from ..config import GuestConfig
 from ..guest import Guest
-from ..image import userland
+from ..image import kernel, userland
 from ..util import paths
+from ..util.qmp import Qmp
 from ..util.report import Error
 from . import cross_build, programs
 from .shell import Shell
 
 _PMUS = Path("/sys/bus/event_source/devices")
-_CORE_PMUS = ("cpu", "cpu_core", "armv[89]_*")
 
 
 @dataclass(frozen=True)
@@ -41,6 +44,11 @@ class Equipment:
     vcpus: int = 1
     # To load besides the usual ones.
     modules: tuple[str, ...] = ()
+    # The release whose kernel it boots, if not the usual one.
+    linux: Suite | None = None
+    kernel_args: tuple[str, ...] = ()
+    # A command for its shell, once it is up.
+    set_up: str = ":"
 
     # What this machine must have in its place.
     kvm: bool = True
@@ -62,6 +70,7 @@ class Host:
     is_emulated: bool
     # Taking counters and tracing need this.
     is_root: bool
+    equipment = Equipment()
 
     def __init__(self) -> None:
         self._resources = ExitStack()
@@ -81,6 +90,11 @@ class Host:
             return "arm"
         line = self.shell.run("grep -m 1 vendor_id /proc/cpuinfo")
         return "intel" if "Intel" in line else "amd"
+
+    @cached_property
+    def linux_version(self) -> tuple[int, ...]:
+        release = self.shell.run("uname -r")
+        return tuple(map(int, re.findall(r"\d+", release)[:2]))
 
     def program(self, name: str) -> Path:
         """One of nested/programs, for the host or for its guests."""
@@ -143,11 +157,13 @@ class EmulatedHost(Host):
     _CPUS = {X86_64: "EPYC-Rome,+svm,+npt", AARCH64: "neoverse-n1"}
     _GUEST_CPUS = {X86_64: "EPYC-Rome", AARCH64: "host"}
     _MACHINES = {X86_64: "q35", AARCH64: "virtualization=on,gic-version=2"}
-    _MODULES = {X86_64: "virtio_net kvm_amd", AARCH64: "virtio_net"}
+    _DEVICE = "/machine/peripheral-anon"
+    _NO_QUIRKS = {"x-lacked-events": "", "x-skid": "0", "x-trace-kept": "4096"}
 
     def __init__(self, arch: Arch, equipment: Equipment = Equipment()) -> None:
         super().__init__()
         self.arch = arch
+        self.equipment = equipment
         self.guest_cpu = self._GUEST_CPUS[arch]
         self.emulator = (_built_emulator(arch) if arch is X86_64
                          else cross_build.emulator())
@@ -162,10 +178,35 @@ class EmulatedHost(Host):
             return "an emulated x86 host runs this machine's own emulator"
         return None
 
+    @contextmanager
+    def quirk(self, name: str, value: str | int) -> Iterator[None]:
+        """Change one of its device's properties for tests, for a while."""
+        given = dict(each.split("=") for each in self.equipment.device)
+        usual = type(value)(given.get(name, self._NO_QUIRKS[name]))
+        with socket.socket(socket.AF_UNIX) as connection:
+            connection.connect(str(self._monitor))
+            with Qmp(connection) as qmp:
+                [path] = [f"{self._DEVICE}/{each['name']}"
+                          for each in qmp("qom-list", path=self._DEVICE)
+                          if each["type"] == "child<vpmu>"]
+                qmp("qom-set", path=path, property=name, value=value)
+                try:
+                    yield
+                finally:
+                    qmp("qom-set", path=path, property=name, value=usual)
+
     def _boot(self, equipment: Equipment) -> None:
+        cpu = equipment.cpu or self._CPUS[self.arch]
+        other = equipment.linux and kernel.debian_kernel(self.arch,
+                                                         equipment.linux)
+        self._monitor = Path(self._resources.enter_context(
+            tempfile.TemporaryDirectory(prefix="vpmu-")), "qmp")
         config = GuestConfig(
             [f"{userland.DEBIAN}/usr/bin/bash"], arch=self.arch,
-            cwd=self.folder, cpu=equipment.cpu or self._CPUS[self.arch],
+            cwd=self.folder, cpu=cpu, qmp=self._monitor,
+            kernel=other.image if other else None,
+            modules=other.modules if other else None,
+            kernel_args=equipment.kernel_args,
             vcpus=equipment.vcpus, memory="2G",
             qemu=_built_emulator(self.arch), device=equipment.device,
             env={"PATH": f"{userland.DEBIAN}/usr/bin:"
@@ -178,10 +219,11 @@ class EmulatedHost(Host):
         with self._connect_shell() as theirs:
             self.guest = self._resources.enter_context(
                 Guest(config, theirs.fileno(), theirs.fileno()))
-        modules = " ".join([self._MODULES[self.arch], *equipment.modules])
+        modules = " ".join(["virtio_net", *["kvm_amd"] * ("+svm" in cpu),
+                            *equipment.modules])
         self.shell.run(f"modprobe -a {modules} && "
                        "ip address add 10.0.2.15/24 dev eth0 && "
-                       "ip link set eth0 up")
+                       f"ip link set eth0 up && {equipment.set_up}")
 
 
 class ThisMachine(Host):
@@ -214,10 +256,6 @@ class ThisMachine(Host):
         if os.geteuid() and paranoia() > 1:
             return "kernel.perf_event_paranoid is above 1"
         return None
-
-
-def has_pmu() -> bool:
-    return any(path for name in _CORE_PMUS for path in _PMUS.glob(name))
 
 
 def paranoia() -> int:

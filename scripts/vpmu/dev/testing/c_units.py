@@ -17,7 +17,8 @@ _GUEST_PROGRAMS = (paths.GUEST_SCRIPTS,
                    paths.SCRIPTS / "vpmu/calibration",
                    paths.SCRIPTS / "vpmu/dev/bench/programs",
                    paths.SCRIPTS / "vpmu/dev/bench/timing/programs",
-                   paths.SCRIPTS / "vpmu/nested/programs")
+                   paths.SCRIPTS / "vpmu/nested/programs",
+                   paths.ROOT / "tests/nested/x86-kvm")
 _GUEST_FLAGS = ["-std=gnu11", "-O2", "-Wall", "-Wextra"]
 _NAME_MARKS = {"x86_64": "x86", "aarch64": "aarch64"}
 

@@ -10,7 +10,7 @@ from ...arch import ARCHES
 from ...build import build_tools, project
 from ...build.qemu_build import QemuBuild
 from ...image import kernel, userland
-from ...nested import cross_build
+from ...nested import cross_build, variants
 from ...util import paths
 from . import debug_tcg, lint, sanitizers
 from .tally import Tally
@@ -24,6 +24,7 @@ _PYTEST_FOLDERS = {
     "nested": "tests/nested",
     "scripts": "tests/scripts",
 }
+_OTHER_HOSTS = {f"nested-{name}": name for name in variants.VARIANTS}
 _C_TEST = "vpmu-test"
 _BOOT_LINUX = ("linux", "nested", "scripts")
 
@@ -31,7 +32,7 @@ _BOOT_LINUX = ("linux", "nested", "scripts")
 def available(extended: bool) -> list[str]:
     """In the order of running, the quickest first."""
     return ["lint", "unit", "libqtest", *_PYTEST_FOLDERS,
-            *(["debug-tcg"] if extended else [])]
+            *(["debug-tcg", *_OTHER_HOSTS] if extended else [])]
 
 
 def run(name: str, pytest_arguments: Sequence[str], tally: Tally) -> None:
@@ -39,7 +40,7 @@ def run(name: str, pytest_arguments: Sequence[str], tally: Tally) -> None:
         project.build(["build.ninja"])
         _run_meson(name, paths.build_dir(), ["--suite", "unit"], tally)
         return
-    _set_up(name)
+    _set_up("nested" if name in _OTHER_HOSTS else name)
     if name == "lint":
         lint.run(tally)
     elif name == "libqtest":
@@ -49,6 +50,10 @@ def run(name: str, pytest_arguments: Sequence[str], tally: Tally) -> None:
     elif name == "debug-tcg":
         _run_pytest(name, _PYTEST_FOLDERS["bare"], pytest_arguments, tally,
                     {debug_tcg.VARIABLE: "1"})
+    elif name in _OTHER_HOSTS:
+        _run_pytest(name, _PYTEST_FOLDERS["nested"],
+                    ["-k", "emulated", *pytest_arguments], tally,
+                    {variants.VARIABLE: _OTHER_HOSTS[name]})
     else:
         _run_pytest(name, _PYTEST_FOLDERS[name], pytest_arguments, tally, {})
 
