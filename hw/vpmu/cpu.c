@@ -176,11 +176,21 @@ static VpmuCounterState state_of(VPMUCpu *vc, const VPMUCounter *counter,
                              : VPMU_COUNTER_STATE_DENIED;
 }
 
+static bool is_stopped(const VPMUCpu *vc, unsigned index)
+{
+    return vc->usage[index].state == VPMU_COUNTER_STATE_STOPPED &&
+           !vc->counters[index].contexts && !(vc->bank.live & BIT_ULL(index));
+}
+
 static void set_contexts(VPMUCpu *vc, unsigned index, unsigned contexts)
 {
     VPMUCounter *counter = &vc->counters[index];
     VpmuCounterState state;
 
+    /* Each write of a register comes here for every counter. */
+    if (!contexts && is_stopped(vc, index)) {
+        return;
+    }
     if (vpmu_quirk_lacks(vpmu_shape(vc)->events, counter->selector.code)) {
         contexts = 0;
     }

@@ -75,7 +75,7 @@ static bool choose_shape(VPMUState *s, Error **errp)
     bool chosen = s->counters != VPMU_COUNTERS_OF_CPU;
 
     s->shape.general = chosen ? CLAMP(s->counters, 1, VPMU_MAX_COUNTERS) : 0;
-    if (!s->front_end->describe(first_cpu, &s->shape, errp) ||
+    if (!s->front_end->describe(s, first_cpu, errp) ||
         !vpmu_choose_timing(s, errp) ||
         (s->source->init && !s->source->init(s, errp))) {
         return false;

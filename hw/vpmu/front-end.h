@@ -21,8 +21,8 @@ struct VPMUFrontEnd {
 
     /* Whether this is the kind of PMU that @cs would have. */
     bool (*claims)(CPUState *cs);
-    /* Fills in @shape.  Its @general is the user's choice already, or 0. */
-    bool (*describe)(CPUState *cs, VPMUShape *shape, Error **errp);
+    /* Fills in @s->shape.  Its @general is the user's choice already, or 0. */
+    bool (*describe)(VPMUState *s, CPUState *cs, Error **errp);
     /* Optional: wires the registers into the CPU. */
     void (*attach)(VPMUCpu *vc);
     /* Gives the registers their reset values; the counters are zero. */

@@ -7,7 +7,8 @@ import shutil
 import pytest
 from places import needs_linux
 from support import bare, vm
-from vpmu.nested.emulator import CHANNEL, Emulator, Refusal
+from vpmu.check.trial import CHANNEL, Refusal
+from vpmu.nested.emulator import Emulator
 
 _TIMER_HZ = 250
 

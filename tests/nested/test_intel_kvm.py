@@ -9,7 +9,8 @@ from places import EMULATED_X86, INTEL_HOST, essential, on
 from support import vm
 from support.programs import compile_c
 from support.qmp import QmpError, wait_until
-from vpmu.nested.emulator import Emulator, Refusal
+from vpmu.check.trial import Refusal
+from vpmu.nested.emulator import Emulator
 
 # From Intel's manual
 PMC0, WIDE_PMC0, EVTSEL0, FIXED0 = 0xc1, 0x4c1, 0x186, 0x309

@@ -6,7 +6,7 @@ from inner import Vm, branches
 from places import ARM, EMULATED_X86, X86, counted, essential, on, under_kvm
 from support.qmp import QmpError
 from support.vm import instructions
-from vpmu.nested.emulator import Refusal
+from vpmu.check.trial import Refusal
 
 PASSES = 10_007
 EVENTS = ("instructions", "cycles", "branches", "loads")

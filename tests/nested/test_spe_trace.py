@@ -16,7 +16,7 @@ from places import (ARM, EMULATED_ARM, PARANOIA, UNPRIVILEGED, essential,
 from spe_walker import (ACCESSES, CX, EL0, EL1, INTERVAL, JITTER, KERNEL, LOAD,
                         LOAD_ACQUIRE, RAM, RECORD, STORE, Walk, Walker)
 from support.qmp import wait_until
-from vpmu.nested.emulator import Refusal
+from vpmu.check.trial import Refusal
 from vpmu.nested.hosts import Equipment
 from vpmu.nested.linux import Linux
 

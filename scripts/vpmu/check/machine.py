@@ -15,7 +15,7 @@ from ..util import paths
 from ..util.qmp import Qmp, QmpError
 from .trial import CHANNEL, Refusal
 
-_PMUS = Path("/sys/bus/event_source/devices")
+PMU_FOLDER = Path("/sys/bus/event_source/devices")
 _CORE_PMUS = ("cpu", "cpu_core", "cpu_atom", "armv[89]_*", "apple_*_pmu")
 _TRACE_PMUS = ("intel_pt", "arm_spe_*")
 _OF_CPU = ("vendor_id", "cpu family", "model", "model name", "microcode",
@@ -29,7 +29,8 @@ _SETTINGS = (
 
 
 def _pmus(patterns: Sequence[str]) -> list[str]:
-    return sorted(path.name for each in patterns for path in _PMUS.glob(each))
+    return sorted(path.name for each in patterns
+                  for path in PMU_FOLDER.glob(each))
 
 
 def has_pmu() -> bool:

@@ -14,8 +14,6 @@ from ..util.report import last_lines
 from .hosts import Host
 from .shell import PATIENCE
 
-__all__ = ["CHANNEL", "Emulator", "Refusal"]
-
 
 class Emulator:
     """Starts paused. Use it in a `with` block."""

@@ -19,7 +19,7 @@ from pathlib import Path
 from ..apt.suites import Suite
 from ..arch import AARCH64, X86_64, Arch, default_arch
 from ..build.qemu_build import QemuBuild
-from ..check.machine import has_pmu
+from ..check.machine import PMU_FOLDER, has_pmu
 from ..config import GuestConfig
 from ..guest import Guest
 from ..image import kernel, userland
@@ -28,8 +28,6 @@ from ..util.qmp import Qmp
 from ..util.report import Error
 from . import cross_build, programs
 from .shell import Shell
-
-_PMUS = Path("/sys/bus/event_source/devices")
 
 
 @dataclass(frozen=True)
@@ -249,7 +247,8 @@ class ThisMachine(Host):
             return f"this machine is no {arch.name}"
         if not has_pmu():
             return "this machine has no PMU"
-        if equipment.trace_pmu and not any(_PMUS.glob(equipment.trace_pmu)):
+        if equipment.trace_pmu and not any(
+                PMU_FOLDER.glob(equipment.trace_pmu)):
             return f"this machine has no {equipment.trace_pmu} PMU"
         if equipment.kvm and not os.access("/dev/kvm", os.R_OK | os.W_OK):
             return "this machine has no KVM that this user may open"

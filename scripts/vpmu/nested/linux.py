@@ -5,11 +5,12 @@ from collections.abc import Sequence
 from pathlib import Path
 
 from ..arch import AARCH64, X86_64
+from ..check.trial import CHANNEL
 from ..image import kernel, userland
 from ..run import cpio, qemu_command
 from ..util import files, paths
 from ..util.report import Error, last_lines
-from .emulator import CHANNEL, Emulator
+from .emulator import Emulator
 from .hosts import Host
 from .shell import Shell
 

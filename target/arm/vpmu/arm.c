@@ -108,9 +108,9 @@ static bool arm_is_host_cpu_model(CPUState *cs)
            !((g_ascii_strtoull(midr, NULL, 16) ^ ARM_CPU(cs)->midr) & model);
 }
 
-static bool describe_no_pmu(CPUState *cs, VPMUShape *shape, Error **errp)
+static bool describe_no_pmu(VPMUState *s, CPUState *cs, Error **errp)
 {
-    *shape = (VPMUShape) { .events = &vpmu_events_pmuv3 };
+    s->shape = (VPMUShape) { .events = &vpmu_events_pmuv3 };
     return true;
 }
 

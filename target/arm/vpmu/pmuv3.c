@@ -399,8 +399,9 @@ static bool pmuv3_claims(CPUState *cs)
     return arm_feature(cpu_env(cs), ARM_FEATURE_AARCH64);
 }
 
-static bool pmuv3_describe(CPUState *cs, VPMUShape *shape, Error **errp)
+static bool pmuv3_describe(VPMUState *s, CPUState *cs, Error **errp)
 {
+    VPMUShape *shape = &s->shape;
     ARMCPU *cpu = ARM_CPU(cs);
     unsigned version = FIELD_EX64(cpu->isar.id_aa64dfr0, ID_AA64DFR0, PMUVER);
 

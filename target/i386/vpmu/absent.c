@@ -8,9 +8,9 @@
 #include "x86.h"
 #include "hw/vpmu/source/none.h"
 
-static bool describe(CPUState *cs, VPMUShape *shape, Error **errp)
+static bool describe(VPMUState *s, CPUState *cs, Error **errp)
 {
-    *shape = (VPMUShape) { .events = vpmu_amd.events(0, 0) };
+    s->shape = (VPMUShape) { .events = vpmu_amd.events(0, 0) };
     return true;
 }
 

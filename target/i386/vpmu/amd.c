@@ -280,13 +280,13 @@ static bool amd_claims(CPUState *cs)
     return IS_AMD_CPU(env) || env->cpuid_vendor1 == CPUID_VENDOR_HYGON_1;
 }
 
-static bool amd_describe(CPUState *cs, VPMUShape *shape, Error **errp)
+static bool amd_describe(VPMUState *s, CPUState *cs, Error **errp)
 {
     const AMDCpuModel *model = find_model(vpmu_x86_family(cs),
                                           vpmu_x86_model(cs));
-    unsigned general = shape->general ?: model->counters;
+    unsigned general = s->shape.general ?: model->counters;
 
-    *shape = (VPMUShape) {
+    s->shape = (VPMUShape) {
         .events = model->events,
         /* Only PerfMonV2 can tell the guest of any other number. */
         .version = general == LEGACY_COUNTERS || general == CORE_COUNTERS

@@ -570,10 +570,10 @@ static bool intel_claims(CPUState *cs)
     return IS_INTEL_CPU(cpu_env(cs));
 }
 
-static bool intel_describe(CPUState *cs, VPMUShape *shape, Error **errp)
+static bool intel_describe(VPMUState *s, CPUState *cs, Error **errp)
 {
-    const VPMUIntelCpuModel *model = vpmu_intel_cpu_model_of(
-        container_of(shape, VPMUState, shape));
+    const VPMUIntelCpuModel *model = vpmu_intel_cpu_model_of(s);
+    VPMUShape *shape = &s->shape;
 
     *shape = (VPMUShape) {
         .events = model->events,
