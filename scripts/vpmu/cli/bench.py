@@ -7,11 +7,12 @@ import tempfile
 from pathlib import Path
 
 from ..apt import host_packages
-from ..arch import ARCHES, X86_64, Arch
+from ..arch import ARCHES, X86_64, Arch, default_arch
 from ..build import project
 from ..build.qemu_build import QemuBuild
 from ..config import GuestConfig
-from ..dev.bench import chart, kvm, profiler, reencoders, tables, workloads
+from ..dev.bench import (chart, kvm, profiler, real_programs, reencoders,
+                         tables, workloads)
 from ..dev.bench.cases import CASES
 from ..dev.bench.compare import MIN_ROUNDS, Comparison, compare
 from ..dev.bench.timing import chart as timing_chart
@@ -54,6 +55,10 @@ def _parse(arguments: list[str]) -> argparse.Namespace:
     parser.add_argument("--qemu", metavar="PROGRAM", type=Path,
                         help="use this emulator and build none")
 
+    parser.add_argument("--programs", choices=real_programs.PROGRAMS,
+                        nargs="*", metavar="NAME", help="only set real "
+                        "programs beside their native time and Cachegrind's: "
+                        f"{', '.join(real_programs.PROGRAMS)} (default: all)")
     parser.add_argument("--profile", choices=profiler.PARTS, nargs="*",
                         metavar="PART", help="only set scripts/profile beside "
                         f"Callgrind: {', '.join(profiler.PARTS)} (default: "
@@ -111,7 +116,8 @@ def _measure(arch: Arch, workload: Workload,
         machine = GuestConfig(
             (), arch=arch, cwd=Path(folder), host_files="none",
             qemu=options.qemu or project.emulator(arch), vcpus=workload.vcpus,
-            kernel_args=_KERNEL_ARGS, qemu_args=_QEMU_ARGS)
+            kernel_args=_KERNEL_ARGS,
+            qemu_args=(*_QEMU_ARGS, *workload.qemu_args))
         results = compare(cases, workload, machine, options.boots,
                           options.rounds)
     tables.print_workload(arch, workload, results)
@@ -135,12 +141,24 @@ def _print_tcg_tables(options: argparse.Namespace) -> None:
             tables.print_summary(arch, results)
 
 
+def _print_programs(options: argparse.Namespace) -> None:
+    arch = default_arch()
+    host_packages.require("guest", arch.name, "bench", "programs")
+    real_programs.print_table(
+        options.programs or list(real_programs.PROGRAMS),
+        GuestConfig((), arch=arch, qemu=options.qemu or project.emulator(arch),
+                    qemu_args=_QEMU_ARGS), options.boots)
+
+
 def main(arguments: list[str]) -> int:
     options = _parse(arguments)
     if options.chart:
         host_packages.require("manual")
         chart.CHART.write_text(chart.draw())
         timing_chart.CHART.write_text(timing_chart.draw())
+        return 0
+    if options.programs is not None:
+        _print_programs(options)
         return 0
     if options.profile is not None:
         profiler.print_tables(options.profile or list(profiler.PARTS))

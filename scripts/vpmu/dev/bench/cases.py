@@ -40,7 +40,7 @@ class Case:
     def suits(self, arch: Arch, workload: Workload) -> bool:
         if self.only_on not in (None, arch):
             return False
-        if self.on_host and not arch.is_native:
+        if self.on_host and (workload.qemu_args or not arch.is_native):
             return False
         if self.needs_one_vcpu and workload.vcpus > 1:
             return False
@@ -91,6 +91,9 @@ _RECORD = ('perf record -o /tmp/perf.data "$@" && perf report '
            '-i /tmp/perf.data --stdio --fields sample,comm')
 # About as many samples a second as plain perf record takes.
 _BOOT_PERIOD = 100_003
+
+CACHEGRIND = ("valgrind", "--tool=cachegrind", "--cache-sim=yes",
+              "--branch-sim=yes", "--cachegrind-out-file=/dev/null")
 
 BASELINE = Case("none", "no device (A/A)")
 
@@ -154,9 +157,10 @@ CASES = {case.name: case for case in (
     Case("cache-plugin", "no device, cache plugin", is_slow=True,
          qemu_args=_plugin("cache", ",limit=1"),
          check=evidence.plugin_simulated),
+    Case("native", "on the host", on_host=True, needs_one_vcpu=True,
+         script='exec "$@"'),
     Case("cachegrind", "Cachegrind, on the host", on_host=True,
          needs_one_vcpu=True,
-         script='exec valgrind --tool=cachegrind --cache-sim=yes '
-                '--branch-sim=yes --cachegrind-out-file=/dev/null "$@"',
+         script=f'exec {" ".join(CACHEGRIND)} "$@"',
          check=evidence.simulated),
 )}

@@ -19,6 +19,7 @@ class Workload:
     # NAME in programs/NAME.c, or None for the guest's own boot.
     program: str | None
     vcpus: int = 1
+    qemu_args: tuple[str, ...] = ()
 
 
 WORKLOADS = {workload.name: workload for workload in (
@@ -26,6 +27,8 @@ WORKLOADS = {workload.name: workload for workload in (
     Workload("tables", "probe a hash table of 64 MiB", "tables"),
     Workload("pipes", "serve requests through pipes", "pipes"),
     Workload("bodies", "move bodies under gravity", "bodies"),
+    Workload("mmio", "drive a device through its registers", "mmio",
+             qemu_args=("-device", "edu,addr=10")),
     Workload("boot", "boot Linux, under an operator's session", None),
     Workload("text-2", "text, on two vCPUs at once", "text", vcpus=2),
 )}
