@@ -94,13 +94,13 @@ struct VPMUState {
 
     /* What a guest can probe may depend on this, and on no other version. */
     unsigned revision;
+    /* The features that have a unit, as a bit mask. */
+    unsigned features_on;
     const VPMUFrontEnd *front_end;
     const VPMUSource *source;
     /* What the source keeps for all vCPUs, if anything. */
     void *source_state;
     VPMUShape shape;
-    /* The features that have a unit, as a bit mask. */
-    unsigned features_on;
     VPMUPolicyLists policy_lists;
     VPMUPolicy policy;
     QTAILQ_HEAD(, VPMUSession) sessions;

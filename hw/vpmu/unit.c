@@ -40,6 +40,8 @@ static const VPMUUnit *choose_unit(const VPMUState *s, VpmuFeature id,
     const VPMUUnit *unit = find_unit(s, id, false);
     const VPMUUnit *backed = find_unit(s, id, true);
     OnOffAuto wanted = s->features[id].wanted;
+    unsigned since = MAX(feature->since_revision,
+                         unit ? unit->since_revision : 0);
 
     if (backed && s->source->backs_units) {
         unit = backed;
@@ -54,11 +56,9 @@ static const VPMUUnit *choose_unit(const VPMUState *s, VpmuFeature id,
         error_setg(errp, "source=%s does not follow the guest's instructions; "
                    "use source=tcg%s%s", VpmuSource_str(s->source->id),
                    backed ? ", or " : "", backed ? feature->host_hint : "");
-    } else if (wanted == ON_OFF_AUTO_AUTO &&
-               s->revision < feature->since_revision) {
+    } else if (wanted == ON_OFF_AUTO_AUTO && s->revision < since) {
         error_setg(errp, "revision %u does not have it; use revision=%u, or "
-                   "%s=on", s->revision, feature->since_revision,
-                   VpmuFeature_str(id));
+                   "%s=on", s->revision, since, VpmuFeature_str(id));
     } else if (!unit->check || unit->check(s, errp)) {
         return unit;
     }

@@ -20,6 +20,8 @@ struct VPMUUnit {
     const VPMUFrontEnd *front_end;
     /* The host's trace hardware feeds it, so it is for source=host. */
     bool is_host_backed;
+    /* If it came later than its feature: as in VPMUFeature. */
+    unsigned since_revision;
     /* Of VPMUCpu.units[feature], which is zero at first. */
     size_t cpu_size;
     /* For that state.  It loads after a reset, and commits if it must. */

@@ -5,7 +5,7 @@ from pathlib import Path
 
 import pytest
 from inner import migrate
-from places import EMULATED_X86, INTEL_HOST, essential, on
+from places import EMULATED_X86, INTEL_HOST, essential, needs_linux, on
 from support import vm
 from support.programs import compile_c
 from support.qmp import QmpError, wait_until
@@ -126,6 +126,7 @@ def test_codes_reach_the_host_whole(host):
     (0x104004477, "unsupported")],
     ids=["LLC-load-misses", "demand_data_rd.local_dram", "reads_to_core"])
 def test_another_model_gets_no_stand_in_for_an_event(host, response, state):
+    needs_linux(host, (6, 4), "perf has no cache events for Granite Rapids")
     with Vm(host, "source=host", cpu=",model=0x8f") as vm:
         vm.write(OFFCORE0, response, EVTSEL0, ON | OFFCORE,
                  EVTSEL0 + 1, ON | IN_TX | 0x3c, EVTSEL0 + 2, ON | 0x11c4)

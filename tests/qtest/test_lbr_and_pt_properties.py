@@ -30,6 +30,10 @@ def reasons(arch, cpu, properties):
     (X86_64, "SapphireRapids,svm=on", "", ON, "svm=off"),
     (X86_64, "kvm64", "", "such as SapphireRapids", ON),
     (X86_64, "EPYC-Rome", "", NEEDS_INTEL, NEEDS_INTEL),
+    (X86_64, "EPYC-Genoa", "", "use revision=2", NEEDS_INTEL),
+    (X86_64, "EPYC-Genoa", ",revision=2", ON, NEEDS_INTEL),
+    (X86_64, "EPYC-Genoa", ",lbr=on", ON, NEEDS_INTEL),
+    (X86_64, "EPYC-Milan", ",revision=2", "or EPYC-Genoa", NEEDS_INTEL),
     (X86_64, "EPYC-Rome", ",lbr=off,pt=off", "lbr=off", "pt=off"),
     (AARCH64, "max", "", NEEDS_INTEL, NEEDS_INTEL),
 ], ids=lambda value: value if isinstance(value, str) else "")

@@ -72,7 +72,7 @@ def test_description(arch, cpu, shape, features):
             for feature in info["features"]} == {
                 name: (name in features, name not in features)
                 for name in ("lbr", "pt", "spe", "coresight", "pebs", "ibs",
-                             "coherence", "cpuid-faulting")}
+                             "coherence", "cpuid-faulting", "brbe")}
 
 
 @pytest.mark.parametrize("arch, cpu, name, encoding", [

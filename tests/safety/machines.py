@@ -59,6 +59,10 @@ PEBS_TIMED = Machine("pebs-timed", X86_64, "Icelake-Server-v4",
 # Its records have no timestamp.
 OLD_PEBS = Machine("old-pebs", X86_64, "Haswell", "pebs=on,pt=off")
 IBS = Machine("ibs", X86_64, "EPYC-Genoa", "ibs=on,coherence=on", _SHARING)
+AMD_LBR = Machine("amd-lbr", X86_64, "EPYC-Genoa", "lbr=on")
+PTWRITE = Machine("ptwrite", X86_64, "SapphireRapids",
+                  "revision=2,pebs=off,cpuid-faulting=off",
+                  ("-icount", "shift=0"))
 
 TRBE = Machine("trbe", AARCH64, "max", "spe=on,coresight=trbe")
 ETR = Machine("etr", AARCH64, "cortex-a57", "spe=off,coresight=etr,counters=1",
@@ -71,6 +75,9 @@ EL3 = Machine("el3", AARCH64, "max", "spe=off,coresight=off",
               ("-machine", "virtualization=on,secure=on"))
 SPE_AND_ETR = Machine("spe-and-etr", AARCH64, "neoverse-n1",
                       "spe=on,coresight=etr")
+BRBE = Machine("brbe", AARCH64, "max", "brbe=on,spe=off,coresight=off")
+BRBE_EL2 = Machine("brbe-el2", AARCH64, "max", "brbe=on,spe=on,coresight=trbe",
+                   ("-machine", "virtualization=on", "-icount", "shift=0"))
 ARM_PLAIN = Machine("plain", AARCH64, "cortex-a57", "spe=off,coresight=off")
 ARM_HOST = Machine("arm-host", AARCH64, "neoverse-n1",
                    "source=host,spe=off,coresight=off")
@@ -79,8 +86,8 @@ ARM_TIMED = Machine("arm-timed", AARCH64, "max",
                     ("-icount", "shift=0"))
 
 ALL = [INTEL, ARCH_LBR, PT_ALONE, CORE_2, AMD, X86_HOST, X86_TIMED,
-       PEBS, PEBS_TIMED, OLD_PEBS, IBS,
-       TRBE, ETR, EL2, EL2_ETR, EL3, ARM_HOST, ARM_TIMED]
+       PEBS, PEBS_TIMED, OLD_PEBS, IBS, AMD_LBR, PTWRITE,
+       TRBE, ETR, EL2, EL2_ETR, EL3, ARM_HOST, ARM_TIMED, BRBE, BRBE_EL2]
 
 
 def on(*machines, always=()):

@@ -44,7 +44,8 @@ def run_on(vm, seed):
 
 
 @on(machines.INTEL, machines.ARCH_LBR, machines.AMD, machines.X86_HOST,
-    machines.PEBS, machines.IBS, machines.TRBE, machines.ETR)
+    machines.PEBS, machines.IBS, machines.AMD_LBR, machines.TRBE, machines.ETR,
+    machines.BRBE)
 def test_each_field(machine):
     with CheckedVm(machine, may_leak=True) as vm:
         vm.guest("m", SEED, 500)

@@ -31,7 +31,8 @@ def test_every_register_at_every_level(machine):
 
 @on(*machines.ALL, always=(machines.ARCH_LBR, machines.AMD, machines.X86_HOST,
                            machines.EL2_ETR, machines.X86_TIMED,
-                           machines.ARM_TIMED, machines.PEBS, machines.IBS))
+                           machines.ARM_TIMED, machines.PEBS, machines.IBS,
+                           machines.AMD_LBR, machines.PTWRITE, machines.BRBE))
 def test_random_writes(machine):
     with CheckedVm(machine, may_leak=True) as vm:
         vm.send(f"m{SEED} {STEPS}\n")
@@ -45,7 +46,7 @@ def test_random_writes(machine):
 
 
 @on(machines.INTEL, machines.TRBE, machines.EL2_ETR, machines.OLD_PEBS,
-    machines.IBS)
+    machines.IBS, machines.AMD_LBR, machines.BRBE)
 def test_guest_sees_nothing_of_the_host(machine):
     """The two builds differ in every address, and in unwritten memory."""
     digests = []

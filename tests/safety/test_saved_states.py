@@ -24,7 +24,8 @@ PASSES = 200
 MACHINES = [machines.INTEL, replace(machines.ARCH_LBR, properties="pt=on"),
             machines.AMD, machines.TRBE, machines.SPE_AND_ETR,
             replace(machines.PEBS, arguments=()),
-            replace(machines.IBS, arguments=())]
+            replace(machines.IBS, arguments=()), machines.AMD_LBR,
+            replace(machines.PTWRITE, arguments=()), machines.BRBE]
 
 
 def sysreg(op0, op1, crn, crm, op2):
@@ -63,6 +64,15 @@ REGISTERS = {
     # Each kind has a sample that waits to be read, and so does not count.
     "ibs": ([(0xc0010200, 0x410076), (0xc0010201, 0)],
             numbers(0xc0011030, 13)),
+    "amd-lbr": ([(0xc0010200, 0x410076), (0xc0010201, 0), (0xc000010e, 1),
+                 (0xc000010f, 0x40), (0x1d9, 0x800)],
+                [0xc0000300, *numbers(0xc0010300, 32)]),
+    "ptwrite": ([(0x570, 0), (0x570, 0x3429), *_INTEL[2:], (0x14ce, 0)],
+                _INTEL_READ),
+    "brbe": ([*_ARM[:3], (sysreg(2, 1, 9, 0, 0), 0x19)],
+             [*numbers(sysreg(2, 1, 9, 0, 0), 2),
+              *(number for crm in range(16) for high in (0, 4)
+                for number in numbers(sysreg(2, 1, 8, crm, high), 3))]),
     "trbe": (_ARM, [*_ARM_READ, *numbers(sysreg(3, 0, 9, 11, 0), 4)]),
     # The ETR's size, write pointer, control and base.
     "spe-and-etr": (_ARM, [*_ARM_READ, *(0x10800 + offset // 4 for offset

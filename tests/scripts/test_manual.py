@@ -190,6 +190,19 @@ def test_the_cookbooks_autofdo(event, shell, tmp_path):
                      re.MULTILINE)
 
 
+@pytest.mark.extended
+@pytest.mark.parametrize("guest, compiler", [
+    ("EPYC-Genoa", "clang"), ("sid", "clang --target=aarch64-linux-gnu")])
+def test_the_cookbooks_autofdo_on_amd_and_arm(guest, compiler, shell,
+                                              tmp_path):
+    host_packages.require("cookbook")
+    (tmp_path / "program.c").write_text(f"#define PASSES 99000\n{PROGRAM}")
+    recipe = example("cookbook", "br_inst_retired").replace("clang", compiler)
+    shell(re.sub("vpmu-run .*\n.*", example("cookbook", guest), recipe))
+    assert re.search(r"^touch:[1-9]", (tmp_path / "tuned.prof").read_text(),
+                     re.MULTILINE)
+
+
 def test_the_setting_for_a_vm_keeps_every_sample(shell, tmp_path):
     """In a guest that boots with Linux's own limit."""
     build_program(X86_64, tmp_path / "program", 2_000_000)

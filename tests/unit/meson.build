@@ -29,6 +29,7 @@ core = static_library('vpmu-core', files(
   '../../hw/vpmu/models/models.c',
   '../../hw/vpmu/models/predictor.c',
   '../../hw/vpmu/models/prefetcher.c',
+  '../../hw/vpmu/models/replay.c',
   '../../hw/vpmu/models/timing/branches.c',
   '../../hw/vpmu/models/timing/estimate.c',
   '../../hw/vpmu/models/timing/memory.c',

@@ -6,7 +6,7 @@
 
 #include "qemu/osdep.h"
 #include "hw/vpmu/source/tcg/backlog.h"
-#include "hw/vpmu/models/models.h"
+#include "hw/vpmu/models/replay.h"
 
 #define KIB 1024ull
 #define LINE 64ull
@@ -290,6 +290,69 @@ static void test_loans_hide_no_overflow(void)
     g_assert_cmpuint(calls, <, s.events / 2);
 }
 
+static VPMULoggedAccess random_access(void)
+{
+    static const uint64_t bases[] = { 0, 0, 0, ALIAS, LARGE, DEVICE, HOLE };
+    int32_t range = 1 << g_test_rand_int_range(8, 19);
+    VPMULoggedAccess entry = {
+        .address = bases[g_test_rand_int_range(0, G_N_ELEMENTS(bases))] +
+                   g_test_rand_int_range(0, range),
+        .size = 1 << g_test_rand_int_range(0, 5),
+        .space = g_test_rand_int_range(0, 2),
+        .access = g_test_rand_int_range(0, 4),
+        .context = g_test_rand_int_range(0, VPMU_CONTEXTS),
+    };
+
+    if (entry.access == VPMU_ACCESS_FETCH) {
+        entry.size = 1;
+        entry.space += VPMU_CODE_SPACE;
+    }
+    return entry;
+}
+
+static VPMUClassSet access_at_once(VPMUModels *m, const VPMULoggedAccess *e)
+{
+    unsigned space = e->space % VPMU_CODE_SPACE;
+    uint64_t last = e->address + e->size - 1;
+    VPMUClassSet classes = 0;
+
+    for (uint64_t at = e->address; at <= last; at = (at | (LINE - 1)) + 1) {
+        classes |= vpmu_models_access(m, at, space, e->access,
+                                      vpmu_line_token(&m->data, at, space));
+    }
+    return classes;
+}
+
+static void test_replay_is_like_each_access(VPMUModels *m, const void *has_llc)
+{
+    VPMUTally replayed[VPMU_CONTEXTS] = {}, wanted[VPMU_CONTEXTS] = {};
+    g_autofree VPMUModels *prompt = g_new(VPMUModels, 1);
+    VPMULoggedAccess log[300];
+
+    set_up(prompt, has_llc);
+    for (unsigned round = 0; round < 400; round++) {
+        unsigned count = g_test_rand_int_range(1, G_N_ELEMENTS(log));
+        unsigned models = ALL_MODELS & ~VPMU_RUNS(ITLB) &
+                          ~(round / 100 % 2 ? VPMU_RUNS(OUTER) : 0);
+
+        vpmu_models_run(m, models);
+        vpmu_models_run(prompt, models);
+        for (unsigned i = 0; i < count; i++) {
+            log[i] = random_access();
+            log[i].size *= g_test_rand_int_range(0, 9) != 0;
+            VPMU_FOREACH_CLASS(cls, log[i].size
+                                    ? access_at_once(prompt, &log[i]) : 0) {
+                wanted[log[i].context].count[cls]++;
+            }
+        }
+        vpmu_models_replay(m, log, count, replayed);
+        g_assert_cmpmem(replayed, sizeof(replayed), wanted, sizeof(wanted));
+        g_assert_cmpuint(log[count - 1].size, ==, 0);
+    }
+    g_assert_cmpuint(wanted[1].count[VPMU_CLASS_L2_LOAD_MISS], >, 0);
+    tear_down(prompt, has_llc);
+}
+
 int main(int argc, char **argv)
 {
     static const struct {
@@ -305,6 +368,8 @@ int main(int argc, char **argv)
         { "/models/written-line", test_sweep_spares_a_written_line, "yes" },
         { "/models/pages", test_pages },
         { "/models/cold-start", test_models_start_cold },
+        { "/models/replay/three-levels", test_replay_is_like_each_access, "y" },
+        { "/models/replay/two-levels", test_replay_is_like_each_access },
         { "/models/branches", test_branches },
     };
 

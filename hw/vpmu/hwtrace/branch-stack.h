@@ -1,5 +1,5 @@
 /*
- * Virtual PMU: the last few branches, for LBR and for sessions
+ * Virtual PMU: the last few branches, for LBR, BRBE and for sessions
  *
  * SPDX-License-Identifier: GPL-2.0-or-later
  */
@@ -40,14 +40,23 @@ static inline void vpmu_branch_stack_clear(VPMUBranchStack *stack)
     memset(stack->slots, 0, sizeof(stack->slots));
 }
 
-/* Returns the cycles since the last call, as far as 16 bits hold them. */
-static inline uint16_t vpmu_branch_stack_lap(VPMUBranchStack *stack,
-                                             uint64_t cycle)
+/* The cycles from the last call's branch to this. */
+static inline uint64_t vpmu_branch_stack_full_lap(VPMUBranchStack *stack,
+                                                  const VPMUBranch *branch,
+                                                  uint64_t now)
 {
-    uint64_t elapsed = cycle - stack->cycle;
+    uint64_t elapsed = now - branch->age - stack->cycle;
 
-    stack->cycle = cycle;
-    return MIN(elapsed, UINT16_MAX);
+    stack->cycle += elapsed;
+    return elapsed;
+}
+
+/* The same, as far as 16 bits hold them. */
+static inline uint16_t vpmu_branch_stack_lap(VPMUBranchStack *stack,
+                                             const VPMUBranch *branch,
+                                             uint64_t now)
+{
+    return MIN(vpmu_branch_stack_full_lap(stack, branch, now), UINT16_MAX);
 }
 
 static inline void vpmu_branch_stack_push(VPMUBranchStack *stack,

@@ -21,6 +21,8 @@ typedef struct VPMUBranch {
     bool mispredicted;
     /* It is the newest of its vCPU's VPMUOutcomes. */
     bool is_collected;
+    /* The cycles that have passed since, if a listener is told late. */
+    uint32_t age;
     /* The instruction that did it, or that was interrupted. */
     uint64_t from;
     /* The first in sequence that has not run: where a return would lead. */

@@ -32,11 +32,26 @@ void vpmu_flow_commit(VPMUFlow *flow)
                                                                   : 0;
 }
 
+bool vpmu_flow_can_wait(const VPMUFlow *flow)
+{
+    const VPMUBranchListener *listener;
+
+    QLIST_FOREACH(listener, &flow->listeners, link) {
+        if (!listener->can_wait) {
+            return false;
+        }
+    }
+    return !flow->tracer && !flow->observer;
+}
+
 void vpmu_flow_report(VPMUFlow *flow, VPMUBranch *branch)
 {
     VPMUBranchListener *listener;
     VPMUOutcomes earlier;
 
+    if (vpmu_flow_has_listener(flow)) {
+        vpmu_flow_catch_up(flow);
+    }
     branch->mispredicted = flow->mispredicted;
     flow->mispredicted = false;
     if (flow->observer) {

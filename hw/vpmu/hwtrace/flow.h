@@ -13,6 +13,7 @@
 #define HW_VPMU_HWTRACE_FLOW_H
 
 #include "exec/vaddr.h"
+#include "hw/vpmu/events/counter.h"
 #include "hw/vpmu/hwtrace/branch.h"
 #include "hw/vpmu/hwtrace/call-stack.h"
 #include "qemu/queue.h"
@@ -48,6 +49,15 @@ typedef struct VPMUBranchListener VPMUBranchListener;
 struct VPMUBranchListener {
     /* For each taken branch, interrupt and exception. */
     void (*taken)(VPMUBranchListener *listener, const VPMUBranch *branch);
+    /*
+     * It may hear of near branches late: by the next sync, and before any other
+     * kind.  It then hears only of these classes, in each context.  Sync before
+     * a change to them.
+     */
+    bool can_wait;
+    uint8_t kinds[VPMU_CONTEXTS];
+    /* It forgets all but the last VPMU_MAX_BRANCH_DEPTH, in a ring. */
+    bool keeps_last;
     QLIST_ENTRY(VPMUBranchListener) link;
 };
 
@@ -73,6 +83,8 @@ typedef struct VPMUFlow {
     VPMUObserver *observer;
     QLIST_HEAD(, VPMUBranchListener) listeners;
     VPMUCallStack calls;
+    /* Optional: the source tells the listeners what it has held back. */
+    void (*catch_up)(struct VPMUFlow *flow);
 } VPMUFlow;
 
 static inline bool vpmu_flow_has_listener(const VPMUFlow *flow)
@@ -83,6 +95,13 @@ static inline bool vpmu_flow_has_listener(const VPMUFlow *flow)
 static inline bool vpmu_flow_is_followed(const VPMUFlow *flow)
 {
     return flow->tracer || flow->observer || vpmu_flow_has_listener(flow);
+}
+
+static inline void vpmu_flow_catch_up(VPMUFlow *flow)
+{
+    if (flow->catch_up) {
+        flow->catch_up(flow);
+    }
 }
 
 /* For the tracer, where it needs them before the next branch. */
@@ -96,6 +115,9 @@ static inline VPMUOutcomes vpmu_flow_take_outcomes(VPMUFlow *flow)
 
 void vpmu_flow_listen(VPMUFlow *flow, VPMUBranchListener *listener, bool on);
 void vpmu_flow_commit(VPMUFlow *flow);
+
+/* Whether all who follow it are listeners that can wait. */
+bool vpmu_flow_can_wait(const VPMUFlow *flow);
 
 void vpmu_flow_report(VPMUFlow *flow, VPMUBranch *branch);
 

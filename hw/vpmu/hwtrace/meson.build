@@ -8,6 +8,7 @@ system_ss.add(when: 'CONFIG_VPMU', if_true: files(
   'guest-ram.c',
 ))
 
+subdir('brbe')
 subdir('coresight')
 subdir('lbr')
 subdir('pt')

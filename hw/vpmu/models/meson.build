@@ -8,6 +8,7 @@ system_ss.add(when: 'CONFIG_VPMU', if_true: files(
   'models.c',
   'predictor.c',
   'prefetcher.c',
+  'replay.c',
   'tlb.c',
 ))
 

@@ -223,6 +223,11 @@ VPMULevel vpmu_models_fill(VPMUModels *m, uint64_t line, VPMUAccess access)
     return VPMU_MEMORY;
 }
 
+VPMUClassSet vpmu_models_l1_miss(VPMUAccess access)
+{
+    return outcomes[access].l1_miss;
+}
+
 VPMUClassSet vpmu_models_miss_classes(const VPMUModels *m, VPMUAccess access,
                                       VPMULevel level)
 {

@@ -231,6 +231,9 @@ bool vpmu_models_learn_page(VPMUModels *m, uint64_t address, unsigned space,
 /* Accesses the outer levels, and returns the first that has @line. */
 VPMULevel vpmu_models_fill(VPMUModels *m, uint64_t line, VPMUAccess access);
 
+/* What a miss in the L1 causes, if the outer levels do not run. */
+VPMUClassSet vpmu_models_l1_miss(VPMUAccess access);
+
 /* What a miss in the L1 causes, if it is served by @level. */
 VPMUClassSet vpmu_models_miss_classes(const VPMUModels *m, VPMUAccess access,
                                       VPMULevel level);

@@ -34,7 +34,7 @@ static void record(VPMUBranchListener *listener, const VPMUBranch *branch)
     if ((ends & ~sb->contexts) || !vpmu_bank_active(sb->bank)) {
         return;
     }
-    cycles = vpmu_branch_stack_lap(&sb->stack, vpmu_cycles(sb->vc));
+    cycles = vpmu_branch_stack_lap(&sb->stack, branch, vpmu_cycles(sb->vc));
     vpmu_branch_stack_push(&sb->stack, (VPMUBranchEntry) {
         branch->from, branch->to, vpmu_perf_branch_flags(branch, cycles)
     });
@@ -45,13 +45,16 @@ void vpmu_session_branches_start(VPMUSessionBranches *sb, VPMUCpu *vc,
                                  const VPMUBank *bank, unsigned levels)
 {
     *sb = (VPMUSessionBranches) {
-        .listener.taken = record,
+        .listener = { .taken = record, .can_wait = true, .keeps_last = true },
         .vc = vc,
         .bank = bank,
         .contexts = vpmu_contexts(levels),
         .address_space = vpmu_address_space(vc->cs),
         .stack = { .depth = VPMU_MAX_BRANCH_DEPTH, .cycle = vpmu_cycles(vc) },
     };
+    VPMU_FOREACH_BIT(context, sb->contexts) {
+        sb->listener.kinds[context] = UINT8_MAX;
+    }
     vpmu_flow_listen(&vc->flow, &sb->listener, true);
 }
 

@@ -101,6 +101,12 @@ static inline uint64_t vpmu_instructions(VPMUCpu *vc)
     return vc->vpmu->source->retired(vc) + vc->delivered;
 }
 
+static inline bool vpmu_translate(VPMUCpu *vc, vaddr address, unsigned mmu_idx,
+                                  MMUAccessType type, hwaddr *physical)
+{
+    return vc->vpmu->source->translate(vc, address, mmu_idx, type, physical);
+}
+
 static inline uint64_t vpmu_cycles(VPMUCpu *vc)
 {
     return vc->vpmu->source->cycles(vc);

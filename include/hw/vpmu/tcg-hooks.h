@@ -32,6 +32,7 @@ void vpmu_tcg_gen_tb_start(DisasContextBase *db, struct TCGOp *exit_test);
 bool vpmu_tcg_gen_wants_classes(const DisasContextBase *db);
 bool vpmu_tcg_gen_wants_mix(const DisasContextBase *db);
 bool vpmu_tcg_gen_wants_flushes(const DisasContextBase *db);
+bool vpmu_tcg_gen_wants_each_access(const DisasContextBase *db);
 struct VPMUInsnInfo *vpmu_tcg_gen_insn_info(const DisasContextBase *db);
 void vpmu_tcg_gen_insn_start(CPUState *cs, DisasContextBase *db);
 void vpmu_tcg_gen_outcome(DisasContextBase *db, bool taken);
@@ -111,6 +112,12 @@ static inline bool vpmu_gen_wants_flushes(const DisasContextBase *db)
 /* If wanted: takes a line out of the caches, or all with no @address. */
 void vpmu_tcg_gen_flush(VPMUFlush what, struct TCGv_i64_d *address,
                         unsigned mmu_idx);
+
+/* Whether a helper must not stand in for the accesses of a loop. */
+static inline bool vpmu_gen_wants_each_access(const DisasContextBase *db)
+{
+    return vpmu_tb_is_metered(db->tb) && vpmu_tcg_gen_wants_each_access(db);
+}
 
 /* For the target to describe the current instruction in; NULL if not wanted. */
 static inline struct VPMUInsnInfo *

@@ -26,6 +26,10 @@ bool vpmu_x86_rdmsr(CPUState *cs, uintptr_t retaddr);
 bool vpmu_x86_wrmsr(CPUState *cs, uintptr_t retaddr);
 bool vpmu_x86_rdpmc(CPUState *cs, uintptr_t retaddr);
 
+/* Whether the CPU has PTWRITE; and carrying one out, with the PC at it. */
+bool vpmu_x86_has_ptwrite(CPUState *cs);
+void vpmu_x86_ptwrite(CPUState *cs, uint64_t value, unsigned size);
+
 /* An interrupt or exception was delivered; INT n and INTO have @insn_size. */
 void vpmu_x86_delivered(CPUState *cs, vaddr old_pc, uint64_t old_sp,
                         uint32_t old_hflags, unsigned insn_size, int vector,

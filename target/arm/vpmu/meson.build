@@ -8,6 +8,7 @@ arm_ss.add(when: 'CONFIG_VPMU', if_true: files(
   'view.c',
 ))
 
+subdir('brbe')
 subdir('coresight')
 subdir('hwtrace')
 subdir('kvm')

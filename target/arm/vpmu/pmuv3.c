@@ -94,6 +94,17 @@ unsigned pmuv3_visible_counters(VPMUCpu *vc)
            ? partition(vc) : vpmu_shape(vc)->general;
 }
 
+bool pmuv3_has_overflowed(VPMUCpu *vc, bool of_el2, uint64_t slots)
+{
+    VPMU_FOREACH_BIT(n, counter_bits(vpmu_shape(vc)->general)) {
+        if (belongs_to_el2(vc, n) == of_el2 &&
+            ((pmuv3_cpu(vc)->overflowed >> n | slots >> slot_of(vc, n)) & 1)) {
+            return true;
+        }
+    }
+    return false;
+}
+
 /* The counters whose half of the partition is switched on. */
 static uint32_t switched_on(VPMUCpu *vc)
 {

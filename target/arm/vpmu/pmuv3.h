@@ -33,6 +33,12 @@ extern const VPMUKvmTarget vpmu_arm_kvm;
 /* The event counters that the current exception level may use. */
 unsigned pmuv3_visible_counters(VPMUCpu *vc);
 
+/*
+ * Whether any counter of EL2's, or else of EL1's, has its overflow flag set or
+ * is among the @slots that are overflowing.
+ */
+bool pmuv3_has_overflowed(VPMUCpu *vc, bool of_el2, uint64_t slots);
+
 /* PMCEID0_EL0 or PMCEID1_EL0. */
 uint64_t pmuv3_common_events(const VPMUState *s, unsigned n);
 

@@ -3,7 +3,7 @@
  *
  * Modelled: the four legacy counters, the six of the core extension,
  * PerfMonV2, HostOnly and GuestOnly, and RDPMC.  Not modelled, and not
- * advertised: the branch stack, and the northbridge and L3 counters.
+ * advertised: Zen 3's branch sampling, and the northbridge and L3 counters.
  *
  * The registers follow Linux's driver for them, arch/x86/events/amd/core.c.
  *
@@ -11,9 +11,10 @@
  */
 
 #include "qemu/osdep.h"
-#include "x86.h"
+#include "amd.h"
 #include "hw/vpmu/events/encoding-x86.h"
 #include "hw/vpmu/events/tables.h"
+#include "hw/vpmu/target.h"
 #include "migration/vmstate.h"
 
 #define LEGACY_COUNTERS 4
@@ -23,7 +24,7 @@
 #define LEGACY_CTR0         0xc0010004
 /* Control and count alternate. */
 #define CORE_CTL0           0xc0010200
-#define GLOBAL_STATUS       0xc0000300
+#define GLOBAL_STATUS       VPMU_AMD_GLOBAL_STATUS
 #define GLOBAL_CTL          0xc0000301
 #define GLOBAL_STATUS_CLR   0xc0000302
 #define GLOBAL_STATUS_SET   0xc0000303
@@ -34,7 +35,6 @@ FIELD(EVTSEL, HOST_ONLY, 41, 1)
                      R_EVTSEL_GUEST_ONLY_MASK | R_EVTSEL_HOST_ONLY_MASK)
 
 #define CPUID_EXT_FEATURES 0x80000001
-#define CPUID_PERFMON 0x80000022
 FIELD(PERFMON_EAX, V2, 0, 1)
 
 #define CPUID_VENDOR_HYGON_1 0x6f677948 /* "Hygo" */
@@ -89,6 +89,16 @@ static uint64_t counter_bits(const VPMUShape *shape)
     return MAKE_64BIT_MASK(0, shape->general);
 }
 
+static uint64_t status_bits(VPMUCpu *vc)
+{
+    return counter_bits(vpmu_shape(vc)) | vpmu_x86_unit_bits(vc, GLOBAL_STATUS);
+}
+
+uint64_t vpmu_amd_status(VPMUCpu *vc)
+{
+    return amd_cpu(vc)->status;
+}
+
 static unsigned evtsel_contexts(uint64_t evtsel)
 {
     unsigned only = (evtsel & R_EVTSEL_HOST_ONLY_MASK ? VPMU_X86_IN_HOST : 0) |
@@ -100,11 +110,12 @@ static unsigned evtsel_contexts(uint64_t evtsel)
 static void amd_program(VPMUCpu *vc)
 {
     AMDCpu *s = amd_cpu(vc);
+    uint64_t running = s->status & R_AMD_STATUS_COUNTERS_FROZEN_MASK
+                       ? 0 : s->global_ctl;
 
     for (unsigned n = 0; n < vpmu_shape(vc)->general; n++) {
         vpmu_cpu_select(vc, n, s->evtsel[n],
-                        s->global_ctl & BIT(n) ? evtsel_contexts(s->evtsel[n])
-                                               : 0);
+                        running & BIT(n) ? evtsel_contexts(s->evtsel[n]) : 0);
     }
 }
 
@@ -117,9 +128,14 @@ static void amd_overflow(VPMUCpu *vc, uint64_t counters)
     VPMU_FOREACH_BIT(n, counters) {
         evtsels |= s->evtsel[n];
     }
-    if (evtsels & R_EVTSEL_INT_MASK) {
-        vpmu_x86_send_pmi(vc, false);
+    if (!(evtsels & R_EVTSEL_INT_MASK)) {
+        return;
     }
+    s->status |= vpmu_amd_frozen_by_pmi(vc);
+    if (s->status & R_AMD_STATUS_COUNTERS_FROZEN_MASK) {
+        amd_program(vc);
+    }
+    vpmu_x86_send_pmi(vc, false);
 }
 
 static bool amd_has_msr(uint32_t msr)
@@ -193,16 +209,15 @@ static bool amd_wrmsr(VPMUCpu *vc, uint32_t msr, uint64_t value)
     }
 
     /* Reserved bits are ignored: Linux acknowledges with nearly all ones. */
-    value &= counter_bits(shape);
     switch (msr) {
     case GLOBAL_CTL:
-        s->global_ctl = value;
+        s->global_ctl = value & counter_bits(shape);
         return true;
     case GLOBAL_STATUS_CLR:
         s->status &= ~value;
         return true;
     case GLOBAL_STATUS_SET:
-        s->status |= value;
+        s->status |= value & status_bits(vc);
         return true;
     default:
         return false;
@@ -220,7 +235,7 @@ static bool amd_rdpmc(VPMUCpu *vc, uint32_t n, uint64_t *value)
 
 static uint32_t amd_last_leaf(const VPMUShape *shape)
 {
-    return has_perfmon_v2(shape) ? CPUID_PERFMON : CPUID_EXT_FEATURES;
+    return has_perfmon_v2(shape) ? VPMU_AMD_CPUID_PERFMON : CPUID_EXT_FEATURES;
 }
 
 static void amd_cpuid(const VPMUState *s, uint32_t leaf, VPMUCpuid *regs)
@@ -230,7 +245,7 @@ static void amd_cpuid(const VPMUState *s, uint32_t leaf, VPMUCpuid *regs)
     if (leaf == CPUID_EXT_FEATURES) {
         regs->ecx &= ~CPUID_EXT3_PERFCORE;
         regs->ecx |= has_core_extension(shape) ? CPUID_EXT3_PERFCORE : 0;
-    } else if (leaf == CPUID_PERFMON && has_perfmon_v2(shape)) {
+    } else if (leaf == VPMU_AMD_CPUID_PERFMON && has_perfmon_v2(shape)) {
         *regs = (VPMUCpuid) {
             .eax = R_PERFMON_EAX_V2_MASK,
             .ebx = shape->general,
@@ -246,6 +261,13 @@ static const AMDCpuModel *find_model(unsigned family, unsigned number)
         model--;
     }
     return model;
+}
+
+bool vpmu_amd_is_zen4_or_later(CPUState *cs)
+{
+    VpmuCore core = vpmu_target.nearest_core(cs);
+
+    return core == VPMU_CORE_ZEN4 || core == VPMU_CORE_ZEN5;
 }
 
 static const VPMUEventTable *amd_events(unsigned family, unsigned model)
@@ -318,8 +340,8 @@ static bool amd_state_is_valid(void *opaque, int version_id)
             return false;
         }
     }
-    return !((s->global_ctl | s->status) &
-             ~counter_bits(vpmu_shape(&s->common)));
+    return !(s->global_ctl & ~counter_bits(vpmu_shape(&s->common))) &&
+           !(s->status & ~status_bits(&s->common));
 }
 
 static const VMStateDescription vmstate_amd = {

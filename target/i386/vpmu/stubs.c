@@ -33,6 +33,15 @@ void vpmu_x86_delivered(CPUState *cs, vaddr old_pc, uint64_t old_sp,
 {
 }
 
+bool vpmu_x86_has_ptwrite(CPUState *cs)
+{
+    return false;
+}
+
+void vpmu_x86_ptwrite(CPUState *cs, uint64_t value, unsigned size)
+{
+}
+
 void vpmu_x86_entering_smm(CPUState *cs, vaddr entry)
 {
 }

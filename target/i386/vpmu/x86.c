@@ -94,27 +94,6 @@ void vpmu_x86_amend_cpuid(const VPMUState *s, CPUState *cs, uint32_t leaf,
     }
 }
 
-/* A failed walk changes the error code, with which an exception may wait. */
-
-bool vpmu_x86_translate(VPMUCpu *vc, vaddr address, unsigned mmu_idx,
-                        MMUAccessType type, hwaddr *physical)
-{
-    int error_code = cpu_env(vc->cs)->error_code;
-    bool is_mapped = vc->vpmu->source->translate(vc, address, mmu_idx, type,
-                                                 physical);
-
-    cpu_env(vc->cs)->error_code = error_code;
-    return is_mapped;
-}
-
-void vpmu_x86_operation(VPMUCpu *vc, VPMUOperation *op)
-{
-    int error_code = cpu_env(vc->cs)->error_code;
-
-    vc->vpmu->source->operation(vc, op);
-    cpu_env(vc->cs)->error_code = error_code;
-}
-
 static bool refuse(const char *insn, uint32_t ecx)
 {
     qemu_log_mask(LOG_GUEST_ERROR, "vpmu: invalid %s, ECX=0x%" PRIx32 "\n",

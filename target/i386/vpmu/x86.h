@@ -114,11 +114,6 @@ bool vpmu_x86_read_counter(VPMUCpu *vc, uint32_t index, uint64_t *value);
 /* For a front end: the shared_bits() of all its units. */
 uint64_t vpmu_x86_unit_bits(VPMUCpu *vc, uint32_t msr);
 
-/* For a unit that samples: the source's translate() and operation(). */
-bool vpmu_x86_translate(VPMUCpu *vc, vaddr address, unsigned mmu_idx,
-                        MMUAccessType type, hwaddr *physical);
-void vpmu_x86_operation(VPMUCpu *vc, VPMUOperation *op);
-
 /* As Linux and the manuals give them, with the extended fields applied. */
 unsigned vpmu_x86_family(CPUState *cs);
 unsigned vpmu_x86_model(CPUState *cs);

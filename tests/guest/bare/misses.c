@@ -7,6 +7,8 @@
 #include "misses.h"
 
 #define PERIOD 8
+/* So far from an overflow that accesses are at first only logged. */
+#define LONG_PERIOD 100003
 /* A routine's own branches, before they are learned */
 #define WARM_UP 24
 
@@ -55,6 +57,23 @@ static void test_samples(const struct walk *walk)
     run_loop((uintptr_t)walk->code, fresh_region());
     EXPECT(counter_stop(), 0);
     EXPECT(samples, LINES / PERIOD);
+}
+
+static void test_long_period(void)
+{
+    uintptr_t region = fresh_region();
+    unsigned rounds = LONG_PERIOD / LINES + 1;
+
+    about("a long period", "", 0);
+    samples = 0;
+    expected_pc = (uintptr_t)walks->access;
+    counter_start(events.l1d, LONG_PERIOD);
+    for (unsigned round = 0; round < rounds; round++) {
+        flush_all_caches();
+        run_loop((uintptr_t)walks->code, region);
+    }
+    EXPECT(counter_stop(), rounds * LINES - LONG_PERIOD);
+    EXPECT(samples, 1);
 }
 
 static void test_cache_maintenance(void)
@@ -116,19 +135,29 @@ static void test_conditional_branches(void)
     EXPECT(count_decisions(0) <= DECISIONS * 60 / 100, true);
 }
 
+static void test_counts(void)
+{
+    for (const struct walk *walk = walks; walk->name; walk++) {
+        test_walk(walk);
+    }
+    test_cache_maintenance();
+    test_tlb_maintenance();
+}
+
 void run_tests(void)
 {
     untouched = prepare_walks(&events);
     run_loop((uintptr_t)right_returns, 0);
 
+    test_counts();
+    test_long_period();
     for (const struct walk *walk = walks; walk->name; walk++) {
-        test_walk(walk);
         if (walk->access) {
             test_samples(walk);
         }
     }
-    test_cache_maintenance();
-    test_tlb_maintenance();
+    /* Sampling has left the models prompt. */
+    test_counts();
     test_returns();
     test_conditional_branches();
 }

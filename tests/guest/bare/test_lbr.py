@@ -1,5 +1,5 @@
 # SPDX-License-Identifier: GPL-2.0-or-later
-"""Intel's last branch records, on paths whose every branch is known."""
+"""x86's last branch records, on paths whose every branch is known."""
 
 import pytest
 from support import bare
@@ -23,8 +23,8 @@ SHAPES = {
 }
 # A branch that is new must not find a counter that another has trained.
 ROOMY = "vpmu,predictor-entries=65536"
-each_kind = pytest.mark.parametrize("cpu",
-                                    ["Skylake-Server", "SapphireRapids"])
+KINDS = ["Skylake-Server", "SapphireRapids"]
+each_kind = pytest.mark.parametrize("cpu", KINDS)
 
 
 def program(name):
@@ -44,6 +44,12 @@ def test_mode_of_tcg(cpu, mode):
              device=ROOMY)
 
 
+@pytest.mark.parametrize("mode", ["plain", "icount", "one-insn-per-tb"])
+def test_amd(mode):
+    bare.run(X86_64, program("amd-lbr.c"), "-cpu", "EPYC-Genoa",
+             *TCG_MODES[mode], device=f"{ROOMY},revision=2")
+
+
 @pytest.mark.parametrize("cpu, device", [
     ("Skylake-Server", "vpmu,lbr=off"), ("SapphireRapids", "vpmu,lbr=off"),
     ("kvm64", "vpmu")])
@@ -52,9 +58,10 @@ def test_absent(cpu, device):
              device=device)
 
 
-@each_kind
+@pytest.mark.parametrize("cpu", [*KINDS, "EPYC-Genoa"])
 def test_migration(cpu, tmp_path):
-    options = {"cpu": cpu, "kernel": program("lbr-migration.c")}
+    options = {"cpu": cpu, "device": "vpmu,lbr=on",
+               "kernel": program("lbr-migration.c")}
     with Vm(X86_64, **options) as source:
         wait_until(lambda: "HLT=1" in source.hmp("info registers"), "the halt")
         source.migrate(f"file:{tmp_path}/state")

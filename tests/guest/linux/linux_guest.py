@@ -21,7 +21,8 @@ class LinuxGuest:
             ["sh"], arch=machine.arch, cwd=folder, host_files="none",
             timeout=_LIFETIME_SECONDS, cpu=machine.cpu, vcpus=machine.vcpus,
             device=machine.device, kernel_args=machine.kernel_args,
-            packages=machine.packages, qemu_args=machine.qemu_args))
+            packages=machine.packages, qemu_args=machine.qemu_args,
+            debian=machine.debian))
         self._tell("cd /tmp")
         self.boot_log = self.new_log()
 

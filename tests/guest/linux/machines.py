@@ -21,6 +21,7 @@ class Machine:
     qemu_args: tuple = ()
     kernel_args: tuple = ()
     packages: tuple = ()
+    debian: str | None = None
 
     @property
     def arch(self):
@@ -46,6 +47,8 @@ N1 = Machine("n1", "arm", "neoverse-n1", 6, packages=("rr",))
 V1 = Machine("v1", "arm", "neoverse-v1", 6)
 # The architected pointer authentication is very slow to emulate.
 ARM_MAX = Machine("arm-max", "arm", "max,pauth-impdef=on", 6)
+# Linux has had a driver for it since 6.17.
+BRBE = ARM_MAX.but("brbe", debian="sid", device=("spe=off", "coresight=off"))
 
 MODELS = [QEMU64, X86_MAX, SKYLAKE, ICELAKE, SAPPHIRE, ROME, A57, N1, V1,
           ARM_MAX]

@@ -126,6 +126,8 @@ int main(int argc, char **argv)
     if (is_test(argc, argv, "Symbols")) {
         execl(perf, "perf", "test", "-vv", "-F", "--dso",
               realpath("/proc/self/exe", NULL), "Symbols", NULL);
+    } else if (is_test(argc, argv, "traploop")) {
+        execlp("traploop", "traploop", NULL);
     } else if (period && argc > 1 && !strcmp(argv[1], "record")) {
         record_at_period(perf, period, argc, argv);
     } else {

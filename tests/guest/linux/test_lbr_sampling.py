@@ -1,5 +1,5 @@
 # SPDX-License-Identifier: GPL-2.0-or-later
-"""Branch stacks and call graphs, through Linux's LBR drivers."""
+"""Branch stacks and call graphs, through Linux's LBR and BRBE drivers."""
 
 import re
 
@@ -7,14 +7,15 @@ import pytest
 
 import perf_tool
 import workloads
-from machines import ICELAKE, SAPPHIRE, SKYLAKE, Machine, on
+from machines import BRBE, GENOA, ICELAKE, SAPPHIRE, SKYLAKE, Machine, on
 from perf_selftests import no_kernel_symbols  # noqa: F401
 
 pytestmark = pytest.mark.usefixtures("no_kernel_symbols")
 
 HASWELL = Machine("haswell", "intel", "Haswell", 4)
 PENRYN = Machine("penryn", "intel", "Penryn", 2)
-_DEPTHS = {PENRYN: 4, HASWELL: 16, SKYLAKE: 32, ICELAKE: 32, SAPPHIRE: 32}
+_DEPTHS = {PENRYN: 4, HASWELL: 16, SKYLAKE: 32, ICELAKE: 32, SAPPHIRE: 32,
+           GENOA: 16, BRBE: 32}
 
 _PERIOD = 10007
 _KERNEL = 1 << 63
@@ -64,24 +65,24 @@ def _check_filter(guest, name):
     assert depth in map(len, own)
 
 
-@on(*_DEPTHS)
+@on(*(machine for machine in _DEPTHS if machine != BRBE))
 def test_driver_finds_it(guest, machine):
     assert f"{_DEPTHS[machine]}-deep LBR" in guest.boot_log
     assert ("Architectural LBR" in guest.boot_log) == (machine == SAPPHIRE)
 
 
 @pytest.mark.parametrize("name", _FILTERS)
-@on(SKYLAKE, SAPPHIRE)
+@on(SKYLAKE, SAPPHIRE, GENOA, BRBE)
 def test_filter(guest, name):
     _check_filter(guest, name)
 
 
-@on(PENRYN, HASWELL, ICELAKE)
+@on(PENRYN, HASWELL, ICELAKE, GENOA, BRBE, always=(GENOA, BRBE))
 def test_other_models(guest):
     _check_filter(guest, "any")
 
 
-@on(HASWELL, SKYLAKE, SAPPHIRE)
+@on(HASWELL, SKYLAKE, SAPPHIRE, GENOA)
 def test_a_sample_of_a_miss_ends_in_it(guest):
     # No call leads to these returns, so each is mispredicted.
     loop = workloads.loop(guest, "mix", 1000)

@@ -5,7 +5,8 @@ import re
 
 import pytest
 
-from machines import ICOUNT, SAPPHIRE, SKYLAKE, SMP, on
+import workloads
+from machines import BRBE, GENOA, ICOUNT, SAPPHIRE, SKYLAKE, SMP, on
 from perf_selftests import SCRIPTS, check_verdicts, run_script, stand_in
 from perf_selftests import no_kernel_symbols  # noqa: F401
 
@@ -68,12 +69,17 @@ def test_record_sh(guest):
 
 
 @pytest.mark.usefixtures("no_kernel_symbols")
-@on(SKYLAKE)
+@on(SKYLAKE, GENOA, BRBE)
 def test_brstack_sh(guest):
-    output = guest.run(f"RECORD_PERIOD=5000011 {stand_in(guest)} "
+    environment = stand_in(guest)
+    if guest.machine == BRBE:
+        guest.run(f"cp {workloads.c_program(guest, 'aarch64/traploop')} "
+                  "stand-in/traploop")
+    output = guest.run(f"RECORD_PERIOD=1000003 {environment} "
                        f"{SCRIPTS}/test_brstack.sh")
     assert output.count("Testing branch stack filtering [Passed]") == 7
     assert "[Failed" not in output
+    assert ("[Skipped" in output) == (guest.machine != BRBE)
 
 
 # It allows few empty stacks, and each context switch leaves one. So its two

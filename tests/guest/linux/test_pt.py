@@ -132,6 +132,21 @@ def test_address_filters(guest):
     assert expected and path(guest) == expected
 
 
+@pytest.mark.parametrize("terms", ["ptw", "ptw,fup_on_ptw,cyc",
+                                   "ptw,fup_on_ptw,branch=0", "ptw=0"])
+@on(TRACING)
+def test_ptwrite(guest, terms):
+    program = workloads.c_program(guest, "x86/ptwrite")
+    guest.run(f"{RECORD} -e intel_pt/{terms}/u {program}")
+    found = rows(guest.run("perf script --itrace=we -F synth,ip,sym"))
+    wanted = [value for number in range(3000) for value in
+              [0xabc, number << 32 | 0xabc][:2 if number % 3 else 1]]
+    assert [int(row[row.index("payload:") + 1], 16) for row in found] == (
+        [] if terms == "ptw=0" else wanted)
+    # Without a FUP, perf gives the address of the last branch that it knows.
+    assert "fup" not in terms or {row[-1] for row in found} == {"note"}
+
+
 @on(TRACING)
 def test_many_wraps(guest):
     program, file = random_program(guest, 7, length=150000, cpus=1)

@@ -34,6 +34,9 @@ typedef struct VPMUPtConfig {
 
     bool branches;
     bool compresses_returns;
+    bool ptwrite;
+    /* A PTW packet is followed by the address of its instruction. */
+    bool locates_ptwrite;
     bool tsc;
     bool mtc;
     /* An MTC period is 2 ** @mtc_shift ticks of the crystal. */

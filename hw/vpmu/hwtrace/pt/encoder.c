@@ -308,6 +308,20 @@ void vpmu_pt_catch_up(VPMUPtEncoder *e, VPMUOutcomes earlier)
     vpmu_pt_send_outcomes(&e->writer);
 }
 
+void vpmu_pt_write(VPMUPtEncoder *e, VPMUOutcomes earlier, uint64_t ip,
+                   uint64_t value, unsigned size)
+{
+    put_earlier(e, earlier);
+    if (!e->config.ptwrite || !in_scope(e)) {
+        return;
+    }
+    put_cycles(e);
+    vpmu_pt_put_ptw(&e->writer, value, size, e->config.locates_ptwrite);
+    if (e->config.locates_ptwrite) {
+        vpmu_pt_put_ip(&e->writer, VPMU_PT_FUP, ip);
+    }
+}
+
 void vpmu_pt_stop(VPMUPtEncoder *e, VPMUOutcomes earlier, uint64_t ip)
 {
     bool was_shown = shows_flow(e);

@@ -73,6 +73,9 @@ void vpmu_pt_start(VPMUPtEncoder *e, uint64_t ip);
 void vpmu_pt_branch(VPMUPtEncoder *e, VPMUOutcomes earlier,
                     const VPMUBranch *branch);
 void vpmu_pt_catch_up(VPMUPtEncoder *e, VPMUOutcomes earlier);
+/* The instruction at @ip is a PTWRITE of @size bytes. */
+void vpmu_pt_write(VPMUPtEncoder *e, VPMUOutcomes earlier, uint64_t ip,
+                   uint64_t value, unsigned size);
 void vpmu_pt_stop(VPMUPtEncoder *e, VPMUOutcomes earlier, uint64_t ip);
 
 /* Loses what is staged, as silicon does when its own buffer overflows. */

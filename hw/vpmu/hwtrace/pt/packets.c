@@ -14,6 +14,7 @@ enum {
     MTC = 0x59,
     MODE = 0x99,
     CBR = 0x0302,
+    PTW = 0x1202,
     PSBEND = 0x2302,
     PIP = 0x4302,
     TMA = 0x7302,
@@ -30,6 +31,8 @@ enum {
     IP_FULL = 0xc0,
 };
 
+#define PTW_8_BYTES 0x2000
+#define PTW_HAS_FUP 0x8000
 #define CYC_HEADER 0x3
 #define CYC_MORE 0x4
 #define TNT_BITS 6
@@ -99,6 +102,14 @@ void vpmu_pt_put_mode(VPMUPtWriter *w, VPMUPtMode mode)
 void vpmu_pt_put_pip(VPMUPtWriter *w, uint64_t cr3)
 {
     put_packet(w, PIP | (cr3 & VPMU_PT_NON_ROOT) << 16 | cr3 >> 5 << 17, 8);
+}
+
+void vpmu_pt_put_ptw(VPMUPtWriter *w, uint64_t value, unsigned size,
+                     bool has_fup)
+{
+    put_packet(w, PTW | (size == 8 ? PTW_8_BYTES : 0) |
+                  (has_fup ? PTW_HAS_FUP : 0), 2);
+    vpmu_aux_put(w->ring, value, size);
 }
 
 void vpmu_pt_put_tsc(VPMUPtWriter *w, uint64_t tsc)

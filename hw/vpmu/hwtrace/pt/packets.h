@@ -84,6 +84,10 @@ void vpmu_pt_put_blind_pgd(VPMUPtWriter *w);
 void vpmu_pt_put_mode(VPMUPtWriter *w, VPMUPtMode mode);
 void vpmu_pt_put_pip(VPMUPtWriter *w, uint64_t cr3);
 
+/* @size is 4 or 8.  With @has_fup, the caller must put a FUP next. */
+void vpmu_pt_put_ptw(VPMUPtWriter *w, uint64_t value, unsigned size,
+                     bool has_fup);
+
 void vpmu_pt_put_tsc(VPMUPtWriter *w, uint64_t tsc);
 void vpmu_pt_put_tma(VPMUPtWriter *w, uint64_t crystal, unsigned fraction);
 void vpmu_pt_put_mtc(VPMUPtWriter *w, uint8_t period);

@@ -39,6 +39,33 @@ static uint64_t waiting_for(const VPMUBacklog *backlog,
     return events;
 }
 
+static bool is_unforeseen(const VPMUCounter *counter)
+{
+    return counter->selector.classes & VPMU_UNFORESEEN_CLASS_MASK;
+}
+
+/* One observation may be in each of the counter's classes. */
+static uint64_t observations_in(const VPMUCounter *counter, uint64_t events)
+{
+    return events / vpmu_class_count(counter->selector.classes);
+}
+
+bool vpmu_banks_near_overflow(const VPMUBank *banks)
+{
+    for (const VPMUBank *bank = banks; bank; bank = bank->next) {
+        VPMU_FOREACH_BIT(i, bank->live) {
+            const VPMUCounter *counter = &bank->counters[i];
+
+            if (is_unforeseen(counter) &&
+                observations_in(counter, vpmu_counter_headroom(counter)) <
+                VPMU_NEAR_OVERFLOW) {
+                return true;
+            }
+        }
+    }
+    return false;
+}
+
 bool vpmu_backlog_check(VPMUBacklog *backlog, VPMUBank *banks)
 {
     uint64_t slack = MAX_SLACK;
@@ -52,20 +79,22 @@ bool vpmu_backlog_check(VPMUBacklog *backlog, VPMUBank *banks)
             const VPMUCounter *counter = &bank->counters[i];
             uint64_t headroom, events;
 
-            if (!(counter->selector.classes & VPMU_UNFORESEEN_CLASS_MASK)) {
+            if (!is_unforeseen(counter)) {
                 continue;
             }
             headroom = vpmu_counter_headroom(counter);
             events = bank->away ? 0 : waiting_for(backlog, counter);
             backlog->overflows |= events > headroom;
             backlog->is_precise |= events > headroom && counter->is_precise;
-            slack = MIN(slack, (headroom - events) /
-                        vpmu_class_count(counter->selector.classes));
+            slack = MIN(slack, observations_in(counter, headroom - events));
         }
     }
     if (!backlog->overflows) {
         vpmu_backlog_settle(backlog, banks);
-        backlog->slack = slack;
+        /* The next check comes while a log's worth of room is still left. */
+        backlog->is_near = slack < VPMU_NEAR_OVERFLOW;
+        backlog->slack = slack - (backlog->is_near ? 0
+                                                   : VPMU_NEAR_OVERFLOW / 2);
     }
     return backlog->overflows;
 }

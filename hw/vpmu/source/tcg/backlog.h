@@ -28,8 +28,16 @@ typedef struct VPMUBacklog {
     bool overflows;
     /* That one is precise. */
     bool is_precise;
+    /* A counter had less room than VPMU_NEAR_OVERFLOW at the last check. */
+    bool is_near;
     VPMUTally tallies[VPMU_CONTEXTS];
 } VPMUBacklog;
+
+/* Far more observations than a log of accesses can hold back. */
+#define VPMU_NEAR_OVERFLOW (1 << 16)
+
+/* Whether a counter has less room than that.  Settle first. */
+bool vpmu_banks_near_overflow(const VPMUBank *banks);
 
 bool vpmu_backlog_check(VPMUBacklog *backlog, VPMUBank *banks);
 
@@ -42,6 +50,17 @@ static inline bool vpmu_backlog_add(VPMUBacklog *backlog, VPMUBank *banks,
         backlog->tallies[context].count[cls]++;
     }
     return --backlog->slack < 0 && vpmu_backlog_check(backlog, banks);
+}
+
+/* So many @observations, too few to overflow, have gone into the tallies. */
+static inline void vpmu_backlog_added(VPMUBacklog *backlog, VPMUBank *banks,
+                                      unsigned observations)
+{
+    backlog->contexts |= observations ? VPMU_ALL_CONTEXTS : 0;
+    backlog->slack -= observations;
+    if (backlog->slack < 0) {
+        vpmu_backlog_check(backlog, banks);
+    }
 }
 
 static inline void vpmu_backlog_allow(VPMUBacklog *backlog, unsigned context)

@@ -24,6 +24,8 @@ typedef struct VPMUBlock {
     VPMUInsnClasses reported;
     /* Its last instruction may jump to itself, unfinished. */
     bool restarts;
+    /* 1 where the predictor has failed on its conditional branch, if taken. */
+    TCGv_i32 missed;
     /* Once it has ended: the copy of @draft that lasts as long as its code. */
     VPMUInsn *insns;
     VPMUAnchors anchors;
@@ -37,6 +39,13 @@ typedef struct VPMUBlock {
 static inline VPMUInsn *vpmu_last_insn(const VPMUBlock *block)
 {
     return &block->insns[block->db->num_insns - 1];
+}
+
+/* A block runs in one context, since a change of level ends it. */
+static inline intptr_t vpmu_budget_offset(const VPMUBlock *block, unsigned cls)
+{
+    return VPMU_METER_OFFSET(budget) + sizeof(int32_t) *
+           (block->draft[0].context * VPMU_METER_CLASSES + cls);
 }
 
 /* The exit that follows its last instruction, if that does not fork. */
@@ -74,11 +83,14 @@ uint32_t vpmu_opcode_of(const DisasContextBase *db, const VPMUInsn *insn);
 /* gen-memory.c: shows the models each fetch, load and store. */
 void vpmu_gen_memory_calls(const VPMUBlock *block);
 
+/* gen-access-log.c: logs them instead, but for the instructions in @skipped. */
+void vpmu_gen_access_log(const VPMUBlock *block, const bool *skipped);
+
 /* gen-alignment.c: counts the accesses that are not aligned. */
 void vpmu_gen_alignment_tests(const VPMUBlock *block);
 
 /* gen-predictor.c: shows the predictor the last instruction. */
-void vpmu_gen_prediction(const VPMUBlock *block);
+void vpmu_gen_prediction(VPMUBlock *block);
 
 /* gen-timing.c: shows the timing model the whole block. */
 void vpmu_gen_timing(VPMUBlock *block);
@@ -91,5 +103,8 @@ void vpmu_gen_calls(const VPMUBlock *block);
 
 /* gen-flow.c: reports the last instruction to those who follow the flow. */
 void vpmu_gen_flow(const VPMUBlock *block);
+
+/* The same, for listeners that can be told later. */
+void vpmu_gen_branch_log(const VPMUBlock *block);
 
 #endif

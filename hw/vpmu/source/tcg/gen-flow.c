@@ -19,6 +19,10 @@
 #undef HELPER_H
 
 #define FLOW_OFFSET(field) offsetof(VPMUCpu, flow.field)
+/* Of a member of the entry that would follow the log's last. */
+#define ENTRY_OFFSET(field)                                                 \
+    (VPMU_TCG_OFFSET(branch_log.entries) + offsetof(TCGLoggedBranch, field) + \
+     sizeof_field(TCGBranchLog, entries))
 
 /* From the VPMUCpu at @owner to the slot for @top, less the slots' offset. */
 static TCGv_ptr gen_call_slot(TCGv_ptr owner, TCGv_i32 top)
@@ -150,7 +154,8 @@ static TCGOp *exit_of_path(const VPMUBlock *block, bool taken)
     return path ? vpmu_ops_next_exit(path) : NULL;
 }
 
-void vpmu_gen_flow(const VPMUBlock *block)
+/* Returns the exit at which the block's branch has been taken. */
+static TCGOp *describe_branch(const VPMUBlock *block)
 {
     VPMUInsn *last = vpmu_last_insn(block);
     bool forks = block->reported & VPMU_IS_COND;
@@ -166,10 +171,90 @@ void vpmu_gen_flow(const VPMUBlock *block)
         tcg_gen_st_i64(vpmu_gen_pc(block), vpmu_gen_owner(),
                        FLOW_OFFSET(block));
     }
-    if (forks) {
-        gen_report(block, exit, VPMU_CLASS_COND_NOT_TAKEN);
-        gen_report(block, taken_exit, VPMU_CLASS_COND_TAKEN);
+    return taken_exit;
+}
+
+void vpmu_gen_flow(const VPMUBlock *block)
+{
+    TCGOp *exit = describe_branch(block);
+
+    if (block->reported & VPMU_IS_COND) {
+        gen_report(block, exit_of_path(block, false),
+                   VPMU_CLASS_COND_NOT_TAKEN);
+        gen_report(block, exit, VPMU_CLASS_COND_TAKEN);
     } else {
-        gen_report(block, exit, last->reported_kind);
+        gen_report(block, exit, vpmu_last_insn(block)->reported_kind);
+    }
+}
+
+static TCGv_i32 gen_logged_info(const VPMUBlock *block, TCGv_ptr owner,
+                                VPMUClass kind)
+{
+    const VPMUInsn *insn = vpmu_last_insn(block);
+    uint32_t fixed = FIELD_DP32(0, LOGGED, KIND, kind);
+    TCGv_i32 info = tcg_temp_new_i32();
+
+    fixed = FIELD_DP32(fixed, LOGGED, CONTEXT, insn->context);
+    fixed = FIELD_DP32(fixed, LOGGED, STAYS_IN_PAGE, insn->stays_in_page);
+    fixed = FIELD_DP32(fixed, LOGGED, SIZE, insn->reported_size);
+    fixed = FIELD_DP32(fixed, LOGGED, PAGE_OFFSET, insn->page_offset);
+    if (kind == VPMU_CLASS_COND_TAKEN && block->missed) {
+        tcg_gen_mov_i32(info, block->missed);
+    } else if (kind == VPMU_CLASS_JUMP || kind == VPMU_CLASS_CALL) {
+        tcg_gen_movi_i32(info, 0);
+    } else {
+        tcg_gen_ld8u_i32(info, owner, FLOW_OFFSET(mispredicted));
+        tcg_gen_st8_i32(tcg_constant_i32(0), owner, FLOW_OFFSET(mispredicted));
+    }
+    tcg_gen_ori_i32(info, info, fixed);
+    return info;
+}
+
+static void gen_log_entry(const VPMUBlock *block, VPMUClass kind)
+{
+    const VPMUInsn *insn = vpmu_last_insn(block);
+    TCGLabel *full = vpmu_ops_new_label();
+    TCGv_ptr owner = vpmu_gen_owner();
+    TCGv_ptr entry = tcg_temp_new_ptr();
+    TCGv_i32 cursor = tcg_temp_new_i32();
+    TCGv_i32 budget = tcg_temp_new_i32();
+    TCGv_i64 start = tcg_temp_new_i64();
+
+    tcg_gen_ld_i32(cursor, owner, VPMU_TCG_OFFSET(branch_log.cursor));
+    tcg_gen_ext_i32_ptr(entry, cursor);
+    tcg_gen_add_ptr(entry, entry, owner);
+    tcg_gen_st_i64(vpmu_gen_pc(block), entry, ENTRY_OFFSET(to));
+    if (!insn->stays_in_page) {
+        tcg_gen_ld_i64(start, owner, FLOW_OFFSET(block));
+        tcg_gen_st_i64(start, entry, ENTRY_OFFSET(block));
+    }
+    tcg_gen_st_i32(gen_logged_info(block, owner, kind), entry,
+                   ENTRY_OFFSET(info));
+    tcg_gen_ld_i32(budget, tcg_env,
+                   vpmu_budget_offset(block, VPMU_CLASS_INSN));
+    tcg_gen_st_i32(budget, entry, ENTRY_OFFSET(budget));
+
+    tcg_gen_addi_i32(cursor, cursor, sizeof(TCGLoggedBranch));
+    tcg_gen_st_i32(cursor, owner, VPMU_TCG_OFFSET(branch_log.cursor));
+    tcg_gen_brcondi_i32(TCG_COND_EQ, cursor, 0, full);
+    VPMU_COLD_PATH(full) {
+        gen_helper_vpmu_replay_branches(tcg_env);
+    }
+}
+
+void vpmu_gen_branch_log(const VPMUBlock *block)
+{
+    TCGOp *exit = describe_branch(block);
+    const VPMUInsn *last = vpmu_last_insn(block);
+
+    if (!exit) {
+        return;
+    }
+    vpmu_ops_emit_before(exit);
+    if (last->reported_kind == VPMU_CLASS_FAR) {
+        gen_call(last, VPMU_CLASS_FAR);
+    } else {
+        gen_log_entry(block, vpmu_reports_outcome(last) ? VPMU_CLASS_COND_TAKEN
+                                                        : last->reported_kind);
     }
 }

@@ -1,8 +1,8 @@
 /*
  * Virtual PMU, tcg source: the caches and TLBs in translated code
  *
- * Fetches, loads and stores deal with the usual case inline, and call for the
- * rest.
+ * Fetches, loads and stores are logged.  Where the models must be prompt, they
+ * deal with the usual case inline instead, and call for the rest.
  *
  * SPDX-License-Identifier: GPL-2.0-or-later
  */
@@ -107,7 +107,7 @@ static void gen_access_call(VPMUMemoryOp access, const VPMUInsn *insn,
     }
 }
 
-static void gen_access_calls(TCGOp *insn_start, VPMUInsn *insn)
+static void gen_access_calls(TCGOp *insn_start, const VPMUInsn *insn)
 {
     VPMUMemoryOp previous = {};
 
@@ -117,19 +117,58 @@ static void gen_access_calls(TCGOp *insn_start, VPMUInsn *insn)
             vpmu_ops_emit_before(access.op);
             gen_access_call(access, insn, !previous.op);
         }
-        insn->accesses = true;
         previous = access;
+    }
+}
+
+static void gen_replay_before(TCGOp *op)
+{
+    vpmu_ops_emit_before(op);
+    gen_helper_vpmu_replay_accesses(tcg_env);
+}
+
+/* A loop has no fixed number of accesses, so it calls as if nothing logged. */
+static void gen_logging(const VPMUBlock *block)
+{
+    TCGOp *const *starts = block->anchors.insn_starts;
+    unsigned count = block->db->num_insns;
+    TCGOp *change = vpmu_ops_next_state_change(starts[count - 1]);
+    bool loops[TCG_MAX_INSNS];
+
+    for (unsigned i = 0; i < count; i++) {
+        loops[i] = block->insns[i].accesses && vpmu_ops_loops(starts[i]);
+        if (loops[i]) {
+            gen_access_calls(starts[i], &block->insns[i]);
+            vpmu_ops_emit_after(starts[i]);
+            gen_helper_vpmu_replay_accesses(tcg_env);
+        }
+    }
+    /* Only the last instruction of a block can make such a change. */
+    for (; change; change = vpmu_ops_next_state_change(change)) {
+        gen_replay_before(change);
+    }
+    /* Otherwise its only instruction could not be decoded. */
+    if (block->anchors.pc) {
+        vpmu_gen_access_log(block, loops);
     }
 }
 
 void vpmu_gen_memory_calls(const VPMUBlock *block)
 {
-    vpmu_ops_emit_after(block->anchors.insn_starts[0]);
-    gen_fetch(block->db, block->insns[0].context);
+    TCGOp *const *starts = block->anchors.insn_starts;
 
     for (unsigned i = 0; i < block->db->num_insns; i++) {
         block->insns[i].opcode = vpmu_opcode_of(block->db, &block->insns[i]);
-        gen_access_calls(block->anchors.insn_starts[i], &block->insns[i]);
+        block->insns[i].accesses = vpmu_ops_next_access(starts[i]).op;
+    }
+    if (vpmu_logs_accesses(block->instruments)) {
+        gen_logging(block);
+        return;
+    }
+    vpmu_ops_emit_after(starts[0]);
+    gen_fetch(block->db, block->insns[0].context);
+    for (unsigned i = 0; i < block->db->num_insns; i++) {
+        gen_access_calls(starts[i], &block->insns[i]);
     }
 }
 

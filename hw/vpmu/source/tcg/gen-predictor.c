@@ -26,14 +26,15 @@ static TCGv_i32 gen_counter_update(TCGv_ptr counter, bool taken)
     TCGv_i32 missed = tcg_temp_new_i32();
 
     tcg_gen_ld8u_i32(value, counter, 0);
-    tcg_gen_extract_i32(missed, value, VPMU_SAYS_TAKEN_BIT, 1);
-    tcg_gen_xori_i32(missed, missed, taken);
     if (taken) {
+        tcg_gen_extract_i32(missed, value, VPMU_SAYS_TAKEN_BIT, 1);
+        tcg_gen_xori_i32(missed, missed, 1);
         tcg_gen_add_i32(value, value, value);
         tcg_gen_addi_i32(value, value, 1);
         tcg_gen_andi_i32(value, value, VPMU_SURELY_TAKEN);
     } else {
         tcg_gen_shri_i32(value, value, 1);
+        tcg_gen_extract_i32(missed, value, VPMU_SAYS_TAKEN_BIT - 1, 1);
     }
     tcg_gen_st8_i32(value, counter, 0);
     return missed;
@@ -50,7 +51,8 @@ static TCGv_ptr gen_element(TCGv_ptr owner, intptr_t array, TCGv_i32 offset)
     return element;
 }
 
-static void gen_conditional(const VPMUBlock *block, bool taken)
+/* Returns as gen_counter_update() does. */
+static TCGv_i32 gen_conditional(const VPMUBlock *block, bool taken)
 {
     const VPMUInsn *insn = vpmu_last_insn(block);
     intptr_t allowance = VPMU_TCG_OFFSET(m.backlog.allowance) +
@@ -82,6 +84,7 @@ static void gen_conditional(const VPMUBlock *block, bool taken)
     VPMU_COLD_PATH(spent) {
         gen_helper_vpmu_mispredicted(tcg_env, tcg_constant_ptr(insn));
     }
+    return missed;
 }
 
 static TCGv_ptr gen_stack_slot(TCGv_ptr owner, TCGv_i32 top)
@@ -135,7 +138,7 @@ static void gen_return(const VPMUBlock *block)
     }
 }
 
-void vpmu_gen_prediction(const VPMUBlock *block)
+void vpmu_gen_prediction(VPMUBlock *block)
 {
     const VPMUInsn *last = vpmu_last_insn(block);
     /* A direct jump is always right, and teaches the predictor nothing. */
@@ -146,7 +149,7 @@ void vpmu_gen_prediction(const VPMUBlock *block)
 
     if (block->anchors.paths[true]) {
         gen_conditional(block, false);
-        gen_conditional(block, true);
+        block->missed = gen_conditional(block, true);
     }
     if (!exit) {
         return;

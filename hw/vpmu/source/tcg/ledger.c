@@ -43,6 +43,22 @@ void vpmu_ledger_refund(VPMULedger *ledger, const VPMUInsn *insn)
     adjust_rest_of_block(ledger->meter, insn, 1);
 }
 
+/* A tally takes long to clear, so a context that has not run has none. */
+static bool settle_context(VPMULedger *ledger, VPMUBank *banks,
+                           unsigned context)
+{
+    const int32_t *budget = ledger->meter->budget[context];
+    int32_t *granted = ledger->granted[context];
+    VPMUTally tally = { .context = context };
+
+    for (unsigned cls = 0; cls < VPMU_INSN_CLASSES; cls++) {
+        tally.count[cls] = granted[cls] - budget[cls];
+        granted[cls] = budget[cls];
+    }
+    ledger->retired += tally.count[VPMU_CLASS_INSN];
+    return vpmu_banks_advance(banks, &tally);
+}
+
 bool vpmu_ledger_settle(VPMULedger *ledger, VPMUBank *banks)
 {
     VPMUMeter *meter = ledger->meter;
@@ -50,20 +66,10 @@ bool vpmu_ledger_settle(VPMULedger *ledger, VPMUBank *banks)
 
     adjust_rest_of_block(meter, meter->insn, 1);
     for (unsigned context = 0; context < VPMU_CONTEXTS; context++) {
-        const int32_t *budget = meter->budget[context];
-        int32_t *granted = ledger->granted[context];
-        VPMUTally tally;
-
-        if (granted[VPMU_CLASS_INSN] == budget[VPMU_CLASS_INSN]) {
-            continue;
+        if (ledger->granted[context][VPMU_CLASS_INSN] !=
+            meter->budget[context][VPMU_CLASS_INSN]) {
+            overflow |= settle_context(ledger, banks, context);
         }
-        tally = (VPMUTally) { .context = context };
-        for (unsigned cls = 0; cls < VPMU_INSN_CLASSES; cls++) {
-            tally.count[cls] = granted[cls] - budget[cls];
-            granted[cls] = budget[cls];
-        }
-        ledger->retired += tally.count[VPMU_CLASS_INSN];
-        overflow |= vpmu_banks_advance(banks, &tally);
     }
     adjust_rest_of_block(meter, meter->insn, -1);
     return overflow;

@@ -10,8 +10,11 @@ system_ss.add(when: 'CONFIG_VPMU', if_true: files(
   'modes.c',
 ))
 specific_ss.add(when: 'CONFIG_VPMU', if_true: files(
+  'access-log.c',
+  'branch-log.c',
   'call-helpers.c',
   'flow-helpers.c',
+  'gen-access-log.c',
   'gen-alignment.c',
   'gen-calls.c',
   'gen-flow.c',

@@ -38,12 +38,13 @@ static TCGSamplerCpu *sampler_cpu(CPUState *cs)
 static bool probe(CPUState *cs, vaddr address, unsigned mmu_idx,
                   MMUAccessType type, VPMUMapping *mapping)
 {
+    CPUArchState *env = cpu_env(cs);
     CPUTLBEntryFull *full;
     int flags;
 
     models_cpu(cs)->translating = true;
-    flags = probe_access_full_mmu(cpu_env(cs), address, 0, type, mmu_idx, NULL,
-                                  &full);
+    flags = VPMU_TARGET_KEEPING_FAULT(env,
+        probe_access_full_mmu(env, address, 0, type, mmu_idx, NULL, &full));
     models_cpu(cs)->translating = false;
     if (flags & TLB_INVALID_MASK) {
         return false;
@@ -96,6 +97,7 @@ void vpmu_tcg_models_attach(VPMUCpu *vc)
 
     vpmu_models_init(&t->m.models, &vc->vpmu->geometry, translate, vc->cs);
     vpmu_tcg_sharing_attach(vc);
+    t->access_log.replayed = VPMU_LOGGED_ACCESSES;
 }
 
 void vpmu_tcg_models_detach(VPMUCpu *vc)
@@ -140,11 +142,18 @@ static void note_overflow(CPUState *cs, unsigned context)
 static inline QEMU_ALWAYS_INLINE
 bool observe(CPUState *cs, unsigned context, VPMUClassSet classes)
 {
-    if (classes && unlikely(vpmu_backlog_add(&models_cpu(cs)->backlog,
-                                             &vpmu_cpu(cs)->bank, context,
-                                             classes))) {
+    VPMUBacklog *backlog = &models_cpu(cs)->backlog;
+
+    if (!classes) {
+        return false;
+    }
+    if (unlikely(vpmu_backlog_add(backlog, &vpmu_cpu(cs)->bank, context,
+                                  classes))) {
         note_overflow(cs, context);
         return true;
+    }
+    if (backlog->is_near && vpmu_logs_accesses(vpmu_tcg_cpu(cs)->generated)) {
+        vpmu_tcg_leave_for_overflow(cs);
     }
     return false;
 }
@@ -200,8 +209,8 @@ void vpmu_tcg_note_access(CPUState *cs, VPMUOperation *op, vaddr address,
     }
 }
 
-static void note_sampled_access(CPUState *cs, vaddr address, unsigned mmu_idx,
-                                VPMUClassSet classes)
+void vpmu_tcg_note_sampled_access(CPUState *cs, vaddr address, unsigned mmu_idx,
+                                  VPMUClassSet classes)
 {
     sampler_cpu(cs)->op.classes |= classes;
     vpmu_tcg_note_access(cs, &sampler_cpu(cs)->op, address, mmu_idx);
@@ -259,8 +268,9 @@ static void sample_access(CPUState *cs, vaddr address, vaddr last,
     const VPMUInsn *sample = sampler_cpu(cs)->insn;
 
     if (FIELD_EX32(info, ACCESS, LEFT) == sample->left) {
-        note_sampled_access(cs, address, FIELD_EX32(info, ACCESS, MMU_IDX),
-                            classes);
+        vpmu_tcg_note_sampled_access(cs, address,
+                                     FIELD_EX32(info, ACCESS, MMU_IDX),
+                                     classes);
     } else if (FIELD_EX32(info, ACCESS, LEFT) > sample->left) {
         /* The sample's own access must not find these. */
         *vpmu_recent_line(side, address) = *vpmu_recent_line(side, last) = 0;
@@ -346,6 +356,7 @@ void vpmu_tcg_accessed(CPUState *cs, vaddr address, vaddr size,
     if (m->translating || !size || !m->models.running) {
         return;
     }
+    vpmu_tcg_replay_accesses(cs);
     for (vaddr line = address >> bits; line <= (address + size - 1) >> bits;
          line++) {
         vaddr start = MAX(line << bits, address);
@@ -358,7 +369,7 @@ void vpmu_tcg_accessed(CPUState *cs, vaddr address, vaddr size,
         classes = access_line(&m->models, start, mmu_idx,
                               vpmu_told_access(kind));
         if (sample && sample == insn) {
-            note_sampled_access(cs, address, mmu_idx, classes);
+            vpmu_tcg_note_sampled_access(cs, address, mmu_idx, classes);
         } else if (sample) {
             *vpmu_recent_line(&m->models.data, start) = 0;
         }
@@ -450,16 +461,17 @@ void HELPER(vpmu_mispredicted)(CPUArchState *env, const void *branch)
     CPUState *cs = env_cpu(env);
     VPMUCpu *vc = vpmu_cpu(cs);
     TCGModelsCpu *m = models_cpu(cs);
+    bool reports = vpmu_tcg_cpu(cs)->generated & VPMU_WITH(FLOW);
     VPMUClassSet kinds = VPMU_CLASS_RANGE(COND_TAKEN_MISS, INDIRECT_CALL_MISS);
     VPMUClassSet classes =
         vpmu_conditional_miss(m->models.predictor.history & 1);
 
     m->backlog.allowance[insn->context] = 0;
     observe_in(cs, insn, classes);
-    if (vc->sampler || vpmu_flow_has_listener(&vc->flow) ||
-        (vc->classes & kinds) ||
+    if (sampler_cpu(cs)->near || (vc->classes & kinds) ||
+        (reports && vpmu_flow_has_listener(&vc->flow)) ||
         (vpmu_tcg_cpu(cs)->described & VPMU_IS(COND_MISS))) {
-        vc->flow.mispredicted = true;
+        vc->flow.mispredicted = reports;
         m->mispredicted = classes;
     } else {
         vpmu_backlog_allow(&m->backlog, insn->context);
@@ -483,9 +495,10 @@ void HELPER(vpmu_branch)(CPUArchState *env, uint32_t info)
     }
 }
 
-/* A timing model must first have made the accesses that came before. */
+/* The accesses that came before must first have been made. */
 static VPMUModels *up_to_date_models(CPUState *cs)
 {
+    vpmu_tcg_replay_accesses(cs);
     if (vpmu_timing_runs(vpmu_tcg_cpu(cs))) {
         vpmu_timing_catch_up(cs);
         vpmu_notes_forget(&vpmu_tcg_cpu(cs)->timing.model.notes);
@@ -511,6 +524,7 @@ void vpmu_tcg_tlb_flushed(CPUState *cs, vaddr address, vaddr length)
     if (!vpmu_cpu(cs) || !models_cpu(cs)->models.running) {
         return;
     }
+    vpmu_tcg_replay_accesses(cs);
     vpmu_models_flush_tlbs(&models_cpu(cs)->models, address, length);
     if (!length && vpmu_timing_runs(vpmu_tcg_cpu(cs))) {
         vpmu_notes_forget(&vpmu_tcg_cpu(cs)->timing.model.notes);

@@ -25,10 +25,16 @@ typedef enum VPMUInstrument {
     VPMU_INSTRUMENT_BRANCHES,
     VPMU_INSTRUMENT_ACCESSES,
     VPMU_INSTRUMENT_MIX,
+    /* It tells a conditional branch that is taken from one that is not. */
+    VPMU_INSTRUMENT_OUTCOMES,
+    /* It shows the caches and TLBs each access at once, and logs none. */
+    VPMU_INSTRUMENT_PROMPT,
     /* It tests the alignment of its accesses. */
     VPMU_INSTRUMENT_ALIGNMENT,
     /* It reports its branch to those who follow the control flow. */
     VPMU_INSTRUMENT_FLOW,
+    /* Unless it does that, it logs its branch if that is taken. */
+    VPMU_INSTRUMENT_BRANCH_LOG,
     /* It tells the profiler as it starts. */
     VPMU_INSTRUMENT_PROFILE,
     /* It keeps the vCPU's shadow stack. */
@@ -40,6 +46,18 @@ typedef enum VPMUInstrument {
 #define VPMU_WITH(name) (1u << VPMU_INSTRUMENT_##name)
 #define VPMU_WITH_MEMORY (VPMU_RUNS_FETCH | VPMU_RUNS_DATA | VPMU_RUNS(OUTER))
 #define VPMU_WITH_MODELS ((1u << VPMU_MODELS) - 1)
+
+static inline bool vpmu_logs_accesses(uint32_t instruments)
+{
+    return (instruments & VPMU_WITH_MEMORY) &&
+           !(instruments & VPMU_WITH(PROMPT));
+}
+
+static inline bool vpmu_logs_branches(uint32_t instruments)
+{
+    return (instruments & VPMU_WITH(BRANCH_LOG)) &&
+           !(instruments & VPMU_WITH(FLOW));
+}
 
 #define VPMU_MODE_BITS 5
 #define VPMU_MODES (1 << VPMU_MODE_BITS)

@@ -130,18 +130,42 @@ TCGv_i64 vpmu_ops_gen_pc(const VPMUAnchors *anchors, const DisasContextBase *db)
     return address;
 }
 
-TCGv_i64 vpmu_ops_gen_sp(void)
+TCGv_i64 vpmu_ops_gen_global(intptr_t offset)
 {
     for (int i = 0; i < tcg_ctx->nb_globals; i++) {
         TCGTemp *temp = &tcg_ctx->temps[i];
 
         if (temp->kind == TEMP_GLOBAL &&
             temp->mem_base == tcgv_ptr_temp(tcg_env) &&
-            temp->mem_offset == VPMU_TARGET_SP_OFFSET) {
+            temp->mem_offset == offset) {
             return gen_widened_copy(temp);
         }
     }
     g_assert_not_reached();
+}
+
+TCGv_i64 vpmu_ops_gen_sp(void)
+{
+    return vpmu_ops_gen_global(VPMU_TARGET_SP_OFFSET);
+}
+
+void vpmu_ops_gen_goto(TCGv_ptr code)
+{
+    tcg_gen_op1(INDEX_op_goto_ptr, TCG_TYPE_PTR, tcgv_ptr_arg(code));
+}
+
+static bool calls(TCGOp *op, const char *prefix)
+{
+    return op->opc == INDEX_op_call &&
+           g_str_has_prefix(tcg_call_info(op)->name, prefix);
+}
+
+TCGOp *vpmu_ops_next_lookup(TCGOp *op)
+{
+    do {
+        op = next_op(op);
+    } while (op && !calls(op, "lookup_tb_ptr"));
+    return op;
 }
 
 /* What we add must come before this, since it may change the next block. */
@@ -187,6 +211,52 @@ TCGOp *vpmu_ops_next_helper(TCGOp *op)
         }
     }
     return NULL;
+}
+
+static bool keeps_state(TCGOp *call)
+{
+    static const char *const prefixes[] = { "vpmu_", VPMU_TARGET_JUMP_HELPERS };
+
+    for (unsigned i = 0; i < ARRAY_SIZE(prefixes); i++) {
+        if (calls(call, prefixes[i])) {
+            return true;
+        }
+    }
+    return false;
+}
+
+TCGOp *vpmu_ops_next_state_change(TCGOp *op)
+{
+    do {
+        op = vpmu_ops_next_helper(op);
+    } while (op && keeps_state(op));
+    return op;
+}
+
+static bool follows(const TCGOp *later, const TCGOp *op)
+{
+    while (is_in_insn(op) && op != later) {
+        op = next_op(op);
+    }
+    return op == later;
+}
+
+bool vpmu_ops_loops(TCGOp *start)
+{
+    for (TCGOp *op = next_op(start); is_in_insn(op); op = next_op(op)) {
+        const TCGLabelUse *use;
+
+        if (op->opc != INDEX_op_set_label) {
+            continue;
+        }
+        QSIMPLEQ_FOREACH(use, &arg_label(op->args[0])->branches, next) {
+            /* One of our cold paths comes back by a plain jump. */
+            if (use->op->opc != INDEX_op_br && follows(use->op, op)) {
+                return true;
+            }
+        }
+    }
+    return false;
 }
 
 static bool is_store(TCGOpcode opc)

@@ -46,8 +46,15 @@ void vpmu_ops_also_exit_if_negative(TCGOp *exit_test, TCGv_i32 value);
 TCGv_i64 vpmu_ops_gen_pc(const VPMUAnchors *anchors,
                          const DisasContextBase *db);
 
-/* The stack pointer, as it is where ops are now emitted. */
+/* The global at @offset in the CPU's state, where ops are now emitted. */
+TCGv_i64 vpmu_ops_gen_global(intptr_t offset);
 TCGv_i64 vpmu_ops_gen_sp(void);
+
+/* Leaves the block for translated @code. */
+void vpmu_ops_gen_goto(TCGv_ptr code);
+
+/* The next call after @op that looks for a block to go to, or NULL. */
+TCGOp *vpmu_ops_next_lookup(TCGOp *op);
 
 /* The first place after @op where the block leaves with its PC set, or NULL. */
 TCGOp *vpmu_ops_next_exit(TCGOp *op);
@@ -57,6 +64,12 @@ bool vpmu_ops_exit_chains(const TCGOp *exit);
 
 /* The next call of a helper with side effects in @op's instruction, or NULL. */
 TCGOp *vpmu_ops_next_helper(TCGOp *op);
+
+/* The same, of those that may change the CPU's mode, or its translations. */
+TCGOp *vpmu_ops_next_state_change(TCGOp *op);
+
+/* Whether the instruction at @start branches back within its own ops. */
+bool vpmu_ops_loops(TCGOp *start);
 
 /* An inline load from guest memory, or a store to it. */
 typedef struct VPMUMemoryOp {

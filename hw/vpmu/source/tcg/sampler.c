@@ -3,9 +3,10 @@
  *
  * A sample cuts no block short, and needs no translation of its own.  The
  * budgets stop before the block that holds it and again after.  In between,
- * the models have forgotten their newest lines, so that the block's fetch and
- * the instruction's access come to the helpers.  The last instruction of a lead
- * is observed in the same way, for a precise counter.
+ * the log of accesses holds that block alone.  Prompt models have forgotten
+ * their newest lines instead, so that the block's fetch and the instruction's
+ * access come to the helpers.  The last instruction of a lead is observed in
+ * the same way, for a precise counter.
  *
  * SPDX-License-Identifier: GPL-2.0-or-later
  */
@@ -40,6 +41,7 @@ void vpmu_tcg_sampler_aim(VPMUCpu *vc, const TranslationBlock *tb,
     t->sampler.near = true;
     t->sampler.wanted = t->ledger.retired + index;
     hide_code(&t->m.models.code, vpmu_target_pc(cpu_env(vc->cs)), tb->size);
+    vpmu_tcg_empty_access_log(vc->cs);
 }
 
 void vpmu_tcg_sampler_grant(VPMUCpu *vc, const TranslationBlock *tb)
@@ -81,7 +83,7 @@ void vpmu_tcg_sampler_enter(CPUState *cs, const TranslationBlock *tb, vaddr pc)
         .classes = s->op.pc == pc ? s->op.classes : 0,
     };
     t->m.mispredicted = 0;
-    if (insn->accesses) {
+    if (insn->accesses && (t->generated & VPMU_WITH(PROMPT))) {
         vpmu_side_forget_lines(&t->m.models.data);
     }
     vpmu_ledger_confine(&t->ledger, insn->context, 0);

@@ -60,6 +60,34 @@ static uint32_t instruments_for(const VPMUCpu *vc, VPMUClassSet classes)
     return vpmu_tcg_sharing_complete(vc, instruments);
 }
 
+static bool has_one_outcome(VPMUClassSet classes)
+{
+    return vpmu_class_count(classes & VPMU_IS_COND) == 1;
+}
+
+/* Without it, every conditional branch counts as not taken. */
+static uint32_t outcome_instruments(const VPMUCpu *vc)
+{
+    for (const VPMUBank *bank = &vc->bank; bank; bank = bank->next) {
+        VPMU_FOREACH_BIT(i, bank->live) {
+            const VPMUSelector *selector = &bank->counters[i].selector;
+
+            if (has_one_outcome(selector->classes) ||
+                has_one_outcome(selector->unless)) {
+                return VPMU_WITH(OUTCOMES);
+            }
+        }
+    }
+    return 0;
+}
+
+/* A log knows a branch's time only by the budget, which a sampler cuts. */
+static bool can_log_branches(const VPMUCpu *vc)
+{
+    return vpmu_flow_can_wait(&vc->flow) && !vc->sampler &&
+           !vpmu_is_timed(vc->vpmu);
+}
+
 /* A listener is told which branches were mispredicted. */
 static uint32_t flow_instruments(const VPMUCpu *vc)
 {
@@ -75,7 +103,8 @@ static uint32_t flow_instruments(const VPMUCpu *vc)
     if (flow->tracer && flow->tracer->counts_cycles) {
         classes |= VPMU_IS(CYCLE);
     }
-    return VPMU_WITH(FLOW) | instruments_for(vc, classes);
+    return (can_log_branches(vc) ? VPMU_WITH(BRANCH_LOG) : VPMU_WITH(FLOW)) |
+           instruments_for(vc, classes);
 }
 
 /* A sample tells of its data's way, and of its prediction. */
@@ -119,11 +148,30 @@ static uint32_t timing_instruments(const VPMUCpu *vc)
            (vpmu_timing_is_sampled(vc) ? VPMU_WITH(STEPS) : 0);
 }
 
+/* Whether anyone must know of a miss before the next instruction runs. */
+static bool needs_prompt_models(const VPMUCpu *vc, uint32_t instruments)
+{
+    const TCGSourceCpu *t = vc->source_state;
+
+    VPMU_FOREACH_BIT(i, vc->bank.live) {
+        if (vc->counters[i].is_precise) {
+            return true;
+        }
+    }
+    /* The ITLB has a say in which fetches a block would log. */
+    return t->m.models.directory || vc->profile ||
+           (instruments & VPMU_RUNS(ITLB)) ||
+           vpmu_banks_near_overflow(&vc->bank);
+}
+
 /* Translated code is the same for any of the caches and TLBs. */
 static unsigned mode_for(uint32_t instruments)
 {
     if (instruments & VPMU_WITH_MEMORY) {
         instruments |= VPMU_WITH_MEMORY;
+    }
+    if (instruments & VPMU_WITH(OUTCOMES)) {
+        instruments |= VPMU_WITH(BRANCHES);
     }
     if (instruments) {
         instruments |= VPMU_WITH(INSNS);
@@ -145,9 +193,9 @@ static void set_instruments(VPMUCpu *vc, uint32_t instruments)
     CPUState *cs = vc->cs;
 
     trace_vpmu_tcg_mode(cs->cpu_index, mode, instruments);
+    t->generated = vpmu_tcg_modes.sets[mode];
     /* A mode may have more than was asked for, and its blocks will call. */
-    t->instruments = instruments |
-                     (vpmu_tcg_modes.sets[mode] & VPMU_WITH(TIMING));
+    t->instruments = instruments | (t->generated & VPMU_WITH(TIMING));
     if (vpmu_timing_runs(t)) {
         vc->models = VPMU_WITH_MODELS | VPMU_WITH(TIMING);
         vpmu_models_run(&t->m.models, VPMU_WITH_MEMORY);
@@ -160,7 +208,7 @@ static void set_instruments(VPMUCpu *vc, uint32_t instruments)
     }
     /* That flag also brings each return to the main loop here. */
     cs->vpmu.wants_accesses =
-        vpmu_tcg_modes.sets[mode] &
+        t->generated &
         (VPMU_WITH_MEMORY | VPMU_WITH(TIMING) | VPMU_WITH(PROFILE));
     cs->tcg_cflags = (cs->tcg_cflags & ~CF_VPMU_MASK) | cflags;
     if (cs->cflags_next_tb != -1) {
@@ -187,6 +235,9 @@ static uint32_t expired_instruments(const TCGSourceCpu *t)
     /* Coherent caches stop all at once, or not at all. */
     if (t->m.models.directory && (~expired & VPMU_RUNS_CACHES)) {
         expired &= ~VPMU_RUNS_CACHES;
+    }
+    if (!(t->instruments & ~expired & VPMU_WITH_MEMORY)) {
+        expired |= t->instruments & VPMU_WITH(PROMPT);
     }
     return expired;
 }
@@ -242,6 +293,7 @@ static void tcg_source_attach(VPMUCpu *vc)
 
     t->ledger.meter = &vc->cs->vpmu;
     vpmu_tcg_models_attach(vc);
+    vpmu_tcg_branch_log_attach(vc);
 }
 
 static void settle_model_overflow(VPMUCpu *vc, TCGSourceCpu *t)
@@ -264,6 +316,10 @@ static void tcg_source_sync(VPMUCpu *vc)
 {
     TCGSourceCpu *t = vc->source_state;
 
+    vpmu_flow_catch_up(&vc->flow);
+    if (vpmu_logs_accesses(t->generated)) {
+        vpmu_tcg_replay_accesses(vc->cs);
+    }
     if (vpmu_timing_runs(t)) {
         vpmu_timing_catch_up(vc->cs);
         vpmu_timing_harvest(vc, t->timing.model.context);
@@ -295,7 +351,7 @@ static void tcg_source_commit(VPMUCpu *vc, bool by_insn)
     vc->classes = vpmu_banks_classes(&vc->bank);
     t->needed = instruments_for(vc, vc->classes) | flow_instruments(vc) |
                 sampler_instruments(vc) | precise_instruments(vc) |
-                timing_instruments(vc);
+                timing_instruments(vc) | outcome_instruments(vc);
     if (vc->sampler) {
         /* A handler must not run on the budget for the block with a sample. */
         vc->classes |= VPMU_IS(EXCEPTION);
@@ -310,6 +366,12 @@ static void tcg_source_commit(VPMUCpu *vc, bool by_insn)
     vpmu_tcg_sampler_commit(vc);
     wanted |= t->needed;
     wanted |= renew(t, vpmu_tcg_sharing_commit(vc, wanted));
+    if (((wanted | instruments) & VPMU_WITH_MEMORY) &&
+        needs_prompt_models(vc, wanted | instruments)) {
+        t->needed |= VPMU_WITH(PROMPT);
+        wanted |= VPMU_WITH(PROMPT);
+    }
+    t->m.backlog.is_near = false;
     if (wanted & ~instruments) {
         set_instruments(vc, instruments | wanted);
     }
@@ -351,6 +413,11 @@ static void settle(VPMUCpu *vc)
     TCGSourceCpu *t = vc->source_state;
 
     tcg_source_sync(vc);
+    if (t->m.backlog.is_near && vpmu_logs_accesses(t->generated)) {
+        t->needed |= VPMU_WITH(PROMPT);
+        set_instruments(vc, t->instruments | VPMU_WITH(PROMPT));
+        vpmu_ledger_revoke(&t->ledger);
+    }
     if (vc->bank.next &&
         vpmu_banks_follow(&vc->bank, vpmu_address_space(vc->cs))) {
         vpmu_ledger_revoke(&t->ledger);
@@ -373,13 +440,15 @@ static void run_next_piece(VPMUCpu *vc, TCGSourceCpu *t)
     vc->origin = t->lead_origin;
     t->lead -= length;
     t->piece_end = t->ledger.retired + length;
-    vc->cs->cflags_next_tb = t->lead_cflags | length | PIECE_CFLAGS;
+    vc->cs->cflags_next_tb = t->lead_cflags | length | PIECE_CFLAGS |
+                             (vc->cs->tcg_cflags & CF_VPMU_MASK);
 }
 
 void vpmu_tcg_returned(CPUState *cs, bool by_longjmp)
 {
     TCGSourceCpu *t = vpmu_tcg_cpu(cs);
 
+    vpmu_tcg_empty_access_log(cs);
     if (vpmu_timing_runs(t)) {
         if (by_longjmp) {
             vpmu_timing_abandon(cs, NULL, true);
@@ -467,6 +536,9 @@ bool vpmu_tcg_refused(CPUState *cs, const TranslationBlock *tb)
         return false;
     }
     settle(vc);
+    if ((tb_cflags(tb) ^ cs->tcg_cflags) & CF_VPMU_MASK) {
+        return true;
+    }
 
     /*
      * The main loop takes one request a round, and then runs code.  Refusing
@@ -501,7 +573,8 @@ bool vpmu_tcg_refused(CPUState *cs, const TranslationBlock *tb)
         vpmu_cpu_set_origin(vc, (current_pc(cs) & TARGET_PAGE_MASK) |
                             last->page_offset, last->context);
         t->lead_origin = vc->origin;
-        t->lead_cflags = tb_cflags(tb) & ~(CF_COUNT_MASK | CF_INVALID);
+        t->lead_cflags = tb_cflags(tb) &
+                         ~(CF_COUNT_MASK | CF_INVALID | CF_VPMU_MASK);
         run_next_piece(vc, t);
     }
     return true;

@@ -13,7 +13,7 @@
 #include "hw/vpmu/source/source.h"
 #include "hw/vpmu/source/tcg/backlog.h"
 #include "hw/vpmu/source/tcg/ledger.h"
-#include "hw/vpmu/models/models.h"
+#include "hw/vpmu/models/replay.h"
 #include "hw/vpmu/models/timing/timed-cpu.h"
 #include "hw/vpmu/cpu.h"
 #include "hw/vpmu/source/tcg/modes.h"
@@ -44,6 +44,46 @@ FIELD(MISALIGNED, MMU_IDX, 0, 8)
 FIELD(MISALIGNED, SIZE, 8, 8)
 FIELD(MISALIGNED, MASK, 16, 8)
 FIELD(MISALIGNED, IS_STORE, 24, 1)
+
+/* A block starts only while the log holds fewer, and then adds its own. */
+#define VPMU_LOGGED_ACCESSES 1024
+#define VPMU_MOST_IN_BLOCK 4096
+
+/* A block takes entries for all its accesses, and fills in those it makes. */
+typedef struct TCGAccessLog {
+    /* In bytes, from the entry at VPMU_LOGGED_ACCESSES to the first free. */
+    int64_t cursor;
+    /* The models have seen the entries before this one. */
+    unsigned replayed;
+    /* The block whose entries hold a sample. */
+    const TranslationBlock *sampled;
+    VPMULoggedAccess entries[VPMU_LOGGED_ACCESSES + VPMU_MOST_IN_BLOCK];
+} TCGAccessLog;
+
+#define VPMU_LOGGED_BRANCHES 2048
+
+/* Of a TCGLoggedBranch */
+FIELD(LOGGED, MISPREDICTED, 0, 1)
+FIELD(LOGGED, KIND, 1, 3)
+FIELD(LOGGED, CONTEXT, 4, VPMU_CONTEXT_BITS)
+FIELD(LOGGED, STAYS_IN_PAGE, 7, 1)
+FIELD(LOGGED, SIZE, 8, 4)
+FIELD(LOGGED, PAGE_OFFSET, 12, 16)
+
+typedef struct TCGLoggedBranch {
+    vaddr to;
+    /* The address of its block, unless it stays in the page. */
+    vaddr block;
+    uint32_t info;
+    /* What was left of its context's budget for instructions. */
+    int32_t budget;
+} TCGLoggedBranch;
+
+typedef struct TCGBranchLog {
+    /* In bytes, from the end of the entries to the first that is free. */
+    int32_t cursor;
+    TCGLoggedBranch entries[VPMU_LOGGED_BRANCHES];
+} TCGBranchLog;
 
 typedef struct TCGModelsCpu {
     /* What was counted already, and has been unwound for its interrupt. */
@@ -149,10 +189,14 @@ typedef struct TCGSharingCpu {
 typedef struct TCGSourceCpu {
     /* First, so that the rest is near the VPMUCpu. */
     TCGTimingCpu timing;
+    TCGAccessLog access_log;
+    TCGBranchLog branch_log;
     VPMULedger ledger;
     /* Sets of VPMUInstrument: those that are on, and those that are needed. */
     uint32_t instruments;
     uint32_t needed;
+    /* Those of its mode, which may be more. */
+    uint32_t generated;
     /* The value of ledger.retired when each was last needed. */
     uint64_t needed_until[VPMU_INSTRUMENTS];
     /* The live counters' VPMUCounter.described, together. */
@@ -206,6 +250,18 @@ extern VPMUModes vpmu_tcg_modes;
 /* Takes @data, from g_malloc(), and frees it along with all blocks. */
 void vpmu_tcg_keep(void *data);
 
+/* access-log.c */
+
+/* Shows the models all that has been logged.  A block may be running. */
+void vpmu_tcg_replay_accesses(CPUState *cs);
+
+/* The same, where none is.  The log then starts again. */
+void vpmu_tcg_empty_access_log(CPUState *cs);
+
+/* branch-log.c */
+
+void vpmu_tcg_branch_log_attach(VPMUCpu *vc);
+
 /* flow-helpers.c */
 
 /* A reported @insn has retired, but a trap has kept it from the exit. */
@@ -220,6 +276,10 @@ void vpmu_tcg_models_reset(VPMUCpu *vc);
 /* Adds an access to @address to @op, unless that has one. */
 void vpmu_tcg_note_access(CPUState *cs, VPMUOperation *op, vaddr address,
                           unsigned mmu_idx);
+
+/* The instruction that is sampled has accessed @address, causing @classes. */
+void vpmu_tcg_note_sampled_access(CPUState *cs, vaddr address, unsigned mmu_idx,
+                                  VPMUClassSet classes);
 
 /* For VPMUSource.translate */
 bool vpmu_tcg_translate(VPMUCpu *vc, vaddr address, unsigned mmu_idx,

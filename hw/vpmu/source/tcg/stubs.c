@@ -29,6 +29,11 @@ bool vpmu_tcg_gen_wants_flushes(const DisasContextBase *db)
     return false;
 }
 
+bool vpmu_tcg_gen_wants_each_access(const DisasContextBase *db)
+{
+    return false;
+}
+
 struct VPMUInsnInfo *vpmu_tcg_gen_insn_info(const DisasContextBase *db)
 {
     return NULL;

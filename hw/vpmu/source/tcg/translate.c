@@ -24,7 +24,7 @@
 /* Those that need more of an instruction than vpmu_gen_counted_classes() */
 #define DETAILED_INSTRUMENTS \
     (VPMU_WITH(FLOW) | VPMU_WITH(TIMING) | VPMU_WITH(PROFILE) | \
-     VPMU_WITH(MIX) | VPMU_WITH(CALLS))
+     VPMU_WITH(MIX) | VPMU_WITH(CALLS) | VPMU_WITH(BRANCH_LOG))
 
 VPMUModes vpmu_tcg_modes;
 
@@ -49,19 +49,12 @@ static VPMUInsn *current_insn(const DisasContextBase *db)
     return &block_of(db)->draft[db->num_insns - 1];
 }
 
-/* A block runs in one context, since a change of level ends it. */
-static intptr_t budget_offset(const VPMUBlock *block, unsigned cls)
-{
-    return VPMU_METER_OFFSET(budget) + sizeof(int32_t) *
-           (block->draft[0].context * VPMU_METER_CLASSES + cls);
-}
-
 static TCGv_i32 gen_budget_plus(const VPMUBlock *block, unsigned cls,
                                 int32_t delta)
 {
     TCGv_i32 budget = tcg_temp_new_i32();
 
-    tcg_gen_ld_i32(budget, tcg_env, budget_offset(block, cls));
+    tcg_gen_ld_i32(budget, tcg_env, vpmu_budget_offset(block, cls));
     tcg_gen_addi_i32(budget, budget, delta);
     return budget;
 }
@@ -70,7 +63,7 @@ static void gen_adjust_budget(const VPMUBlock *block, unsigned cls,
                               int32_t delta)
 {
     tcg_gen_st_i32(gen_budget_plus(block, cls, delta), tcg_env,
-                   budget_offset(block, cls));
+                   vpmu_budget_offset(block, cls));
 }
 
 void vpmu_tcg_gen_tb_start(DisasContextBase *db, TCGOp *exit_test)
@@ -85,9 +78,11 @@ void vpmu_tcg_gen_tb_start(DisasContextBase *db, TCGOp *exit_test)
 
 bool vpmu_tcg_gen_wants_classes(const DisasContextBase *db)
 {
+    /* That is also how the target names its PC. */
     return block_of(db)->instruments &
            (VPMU_WITH(BRANCHES) | VPMU_WITH(FLOW) | VPMU_WITH(TIMING) |
-            VPMU_WITH(PROFILE) | VPMU_WITH(CALLS));
+            VPMU_WITH_MEMORY |
+            VPMU_WITH(PROFILE) | VPMU_WITH(CALLS) | VPMU_WITH(BRANCH_LOG));
 }
 
 bool vpmu_tcg_gen_wants_mix(const DisasContextBase *db)
@@ -98,6 +93,11 @@ bool vpmu_tcg_gen_wants_mix(const DisasContextBase *db)
 bool vpmu_tcg_gen_wants_flushes(const DisasContextBase *db)
 {
     return block_of(db)->instruments & (VPMU_WITH_MEMORY | VPMU_WITH(TIMING));
+}
+
+bool vpmu_tcg_gen_wants_each_access(const DisasContextBase *db)
+{
+    return block_of(db)->instruments & (VPMU_WITH(PROMPT) | VPMU_WITH(TIMING));
 }
 
 VPMUInsnInfo *vpmu_tcg_gen_insn_info(const DisasContextBase *db)
@@ -184,7 +184,7 @@ void vpmu_tcg_gen_outcome(DisasContextBase *db, bool taken)
     VPMUBlock *block = block_of(db);
 
     assert(!block->anchors.paths[taken]);
-    if (taken && (block->instruments & VPMU_WITH(BRANCHES))) {
+    if (taken && (block->instruments & VPMU_WITH(OUTCOMES))) {
         /* The prologue charges only what the target has classed so. */
         assert(current_insn(db)->classes & VPMU_IS_COND);
         gen_adjust_budget(block, VPMU_CLASS_COND_NOT_TAKEN, 1);
@@ -236,6 +236,9 @@ static void gen_prologue(const VPMUBlock *block)
     int32_t needs[VPMU_INSN_CLASSES];
 
     vpmu_block_needs(block->insns, needs);
+    if (!(block->instruments & VPMU_WITH(OUTCOMES))) {
+        needs[VPMU_CLASS_COND_TAKEN] = 0;
+    }
 
     vpmu_ops_emit_before(exit_test ?: start);
     for (unsigned cls = 0; cls < VPMU_INSN_CLASSES; cls++) {
@@ -251,7 +254,7 @@ static void gen_prologue(const VPMUBlock *block)
     vpmu_ops_emit_before(start);
     VPMU_FOREACH_BIT(cls, VPMU_CHARGED_CLASSES) {
         if (needs[cls]) {
-            tcg_gen_st_i32(rest[cls], tcg_env, budget_offset(block, cls));
+            tcg_gen_st_i32(rest[cls], tcg_env, vpmu_budget_offset(block, cls));
         }
     }
 }
@@ -334,6 +337,10 @@ void vpmu_tcg_gen_tb_end(DisasContextBase *db)
     }
     if ((block->instruments & VPMU_WITH(FLOW)) && block->reported) {
         vpmu_gen_flow(block);
+    }
+    if (vpmu_logs_branches(block->instruments) &&
+        (block->reported & VPMU_IS_BRANCH)) {
+        vpmu_gen_branch_log(block);
     }
     if (block->instruments & VPMU_WITH(FLOW)) {
         vpmu_code_translated(db->pc_first, db->pc_next - 1);

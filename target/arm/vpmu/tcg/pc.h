@@ -41,6 +41,31 @@ static inline vaddr vpmu_target_code_base(uint64_t cs_base)
     return 0;
 }
 
+/* For the jump cache, which serves only AArch64 */
+
+#define VPMU_TARGET_PC_OFFSET offsetof(CPUARMState, pc)
+
+/* Whether a near branch leaves a block's @flags as they are. */
+static inline bool vpmu_target_has_plain_jumps(uint32_t flags)
+{
+    return FIELD_EX32(flags, TBFLAG_ANY, AARCH64_STATE) &&
+           !FIELD_EX32(flags, TBFLAG_ANY, SS_ACTIVE);
+}
+
+/* The helpers that such a branch may call, by how their names begin. */
+#define VPMU_TARGET_JUMP_HELPERS "guarded_page_", "aut"
+
+/* The part of the state, from 0 to 3, that such a branch does change. */
+#define VPMU_TARGET_VARIANT_OFFSET offsetof(CPUARMState, btype)
+
+static inline uint64_t vpmu_target_without_variant(uint64_t cs_base)
+{
+    return cs_base & ~R_TBFLAG_A64_BTYPE_MASK;
+}
+
+/* A probe that fails leaves a pending exception alone. */
+#define VPMU_TARGET_KEEPING_FAULT(env, probe) (probe)
+
 /* The branches whose outcome is all that a trace shows of them. */
 #define VPMU_TARGET_COLLECTS (VPMU_IS_COND | VPMU_IS(JUMP) | VPMU_IS(CALL))
 

@@ -13,7 +13,9 @@
 
 #include "qemu/osdep.h"
 #include "ibs.h"
+#include "vpmu/amd.h"
 #include "hw/i386/apic_internal.h"
+#include "hw/vpmu/source/source.h"
 #include "hw/vpmu/target.h"
 #include "hw/vpmu/timing.h"
 #include "migration/vmstate.h"
@@ -54,13 +56,6 @@ enum { FETCH_COUNTER = VPMU_MAX_COUNTERS - 2, OP_COUNTER };
 static IbsCpu *ibs_of(VPMUCpu *vc)
 {
     return vc->units[VPMU_FEATURE_IBS];
-}
-
-static bool is_zen4(CPUState *cs)
-{
-    VpmuCore core = vpmu_target.nearest_core(cs);
-
-    return core == VPMU_CORE_ZEN4 || core == VPMU_CORE_ZEN5;
 }
 
 /* Counting */
@@ -184,7 +179,7 @@ static uint64_t ibs_overflow(VPMUCpu *vc, uint64_t counters)
     if (!counters) {
         return 0;
     }
-    vpmu_x86_operation(vc, &op);
+    vc->vpmu->source->operation(vc, &op);
     if (counters & BIT_ULL(FETCH_COUNTER)) {
         interrupts |= fetch_overflowed(s, &op);
     }
@@ -298,7 +293,7 @@ static void ibs_cpuid(const VPMUState *s, CPUState *cs, uint32_t leaf,
     } else if (leaf == CPUID_IBS) {
         *regs = (VPMUCpuid) {
             R_CAPABILITIES_BASIC_MASK | R_CAPABILITIES_FETCH_EXTENDED_MASK |
-            (is_zen4(cs) ? R_CAPABILITIES_ZEN4_MASK : 0)
+            (vpmu_amd_is_zen4_or_later(cs) ? R_CAPABILITIES_ZEN4_MASK : 0)
         };
     }
 }
@@ -315,7 +310,7 @@ static void ibs_reset(VPMUCpu *vc)
     *s = (IbsCpu) {
         .vc = vc,
         .core = vpmu_nominal_core(vc->vpmu),
-        .is_zen4 = is_zen4(vc->cs),
+        .is_zen4 = vpmu_amd_is_zen4_or_later(vc->cs),
         .random = vc->index,
     };
     for (unsigned i = 0; i < IBS_EXTENDED_LVTS; i++) {

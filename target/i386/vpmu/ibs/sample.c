@@ -8,6 +8,7 @@
 
 #include "qemu/osdep.h"
 #include "ibs.h"
+#include "hw/vpmu/source/source.h"
 
 FIELD(DATA, TAG_TO_RETIRE, 16, 16)
 FIELD(DATA, RETURN, 34, 1)
@@ -72,9 +73,8 @@ bool ibs_sample_fetch(IbsCpu *s, const VPMUOperation *op)
     if (*ctl & R_FETCH_CTL_L3_MISS_ONLY_MASK) {
         return false;
     }
-    is_mapped = vpmu_x86_translate(s->vc, op->pc,
-                                   cpu_mmu_index(s->vc->cs, true),
-                                   MMU_INST_FETCH, &physical);
+    is_mapped = vpmu_translate(s->vc, op->pc, cpu_mmu_index(s->vc->cs, true),
+                               MMU_INST_FETCH, &physical);
     *ctl = (*ctl & ~FETCH_RESULT_BITS) | R_FETCH_CTL_COMPLETE_MASK |
            cycles_at(walk + vpmu_core_latency(s->core, level),
                      R_FETCH_CTL_LATENCY_SHIFT) |

@@ -58,20 +58,24 @@ static bool records_in(const VPMULbr *s, unsigned context)
                                                  : R_CTL_KERNEL_MASK);
 }
 
+static bool selects(const VPMULbr *s, VPMUClass kind, unsigned to_context)
+{
+    return records_in(s, to_context) &&
+           (FIELD_EX64(s->control, CTL, KINDS) & BIT(kinds[kind].enable_bit));
+}
+
 static void record(VPMUBranchListener *listener, const VPMUBranch *branch)
 {
     VPMULbr *s = container_of(listener, VPMULbr, listener);
     uint64_t info;
 
-    if (!records_in(s, branch->to_context) ||
-        !(FIELD_EX64(s->control, CTL, KINDS) &
-          BIT(kinds[branch->kind].enable_bit)) ||
+    if (!selects(s, branch->kind, branch->to_context) ||
         vpmu_intel_lbr_is_frozen(s->vc) ||
         ((s->control & R_CTL_CALL_STACK_MASK) &&
          !vpmu_branch_stack_unwind(&s->stack, branch))) {
         return;
     }
-    info = vpmu_branch_stack_lap(&s->stack, vpmu_cycles(s->vc)) |
+    info = vpmu_branch_stack_lap(&s->stack, branch, vpmu_cycles(s->vc)) |
            R_INFO_HAS_CYCLES_MASK;
     info = FIELD_DP64(info, INFO, KIND, kinds[branch->kind].code);
     info = FIELD_DP64(info, INFO, MISPREDICTED, branch->mispredicted);
@@ -165,6 +169,7 @@ static bool arch_state_is_valid(const VPMULbr *s)
 static void arch_attach(VPMUCpu *vc)
 {
     vpmu_lbr(vc)->listener.taken = record;
+    vpmu_lbr(vc)->selects = selects;
     vpmu_lbr(vc)->is_valid = arch_state_is_valid;
 }
 
@@ -172,6 +177,7 @@ static void arch_program(VPMUCpu *vc)
 {
     VPMULbr *s = vpmu_lbr(vc);
 
+    s->listener.keeps_last = !(s->control & R_CTL_CALL_STACK_MASK);
     vpmu_lbr_enable(s, s->control & R_CTL_ENABLE_MASK);
 }
 

@@ -1,5 +1,5 @@
 /*
- * Virtual PMU: what Intel's two kinds of last branch records share
+ * Virtual PMU: what the three kinds of last branch records share
  *
  * SPDX-License-Identifier: GPL-2.0-or-later
  */
@@ -8,9 +8,30 @@
 #include "lbr.h"
 #include "hw/vpmu/source/source.h"
 
+static const uint16_t suppressed_by[] = {
+    [VPMU_CLASS_COND_TAKEN] = R_SELECT_COND_MASK,
+    [VPMU_CLASS_JUMP] = R_SELECT_JUMP_MASK,
+    [VPMU_CLASS_INDIRECT_JUMP] = R_SELECT_INDIRECT_JUMP_MASK,
+    [VPMU_CLASS_CALL] = R_SELECT_CALL_MASK,
+    [VPMU_CLASS_INDIRECT_CALL] = R_SELECT_INDIRECT_CALL_MASK,
+    [VPMU_CLASS_RETURN] = R_SELECT_RETURN_MASK,
+    [VPMU_CLASS_FAR] = R_SELECT_FAR_MASK,
+    [VPMU_CLASS_INTERRUPT] = R_SELECT_FAR_MASK,
+    [VPMU_CLASS_EXCEPTION] = R_SELECT_FAR_MASK,
+};
+
+bool vpmu_lbr_select_passes(const VPMULbr *s, VPMUClass kind,
+                            unsigned to_context)
+{
+    unsigned ring = to_context & VPMU_X86_USER ? R_SELECT_TO_USER_MASK
+                                               : R_SELECT_TO_KERNEL_MASK;
+
+    return !(s->control & (ring | suppressed_by[kind]));
+}
+
 /*
- * Those of every model.  Guests find out which they have by looking for a #GP,
- * which TCG would not raise.
+ * Those of every model of Intel's.  Guests find out which they have by looking
+ * for a #GP, which TCG would not raise.
  */
 bool vpmu_lbr_has_msr(VPMUCpu *vc, uint32_t msr)
 {
@@ -66,6 +87,14 @@ void vpmu_lbr_enable(VPMULbr *s, bool on)
 {
     if (on && !QLIST_IS_INSERTED(&s->listener, link)) {
         s->stack.cycle = vpmu_cycles(s->vc);
+    }
+    s->listener.can_wait = true;
+    VPMU_FOREACH_BIT(context, on ? VPMU_ALL_CONTEXTS : 0) {
+        s->listener.kinds[context] = 0;
+        for (VPMUClass kind = VPMU_CLASS_COND_TAKEN; kind < VPMU_CLASS_FAR;
+             kind++) {
+            s->listener.kinds[context] |= s->selects(s, kind, context) << kind;
+        }
     }
     vpmu_flow_listen(&s->vc->flow, &s->listener, on);
 }

@@ -13,41 +13,15 @@
 #include "lbr.h"
 #include "hw/vpmu/source/source.h"
 
-/* But for the last, each keeps branches out. */
-FIELD(SELECT, TO_KERNEL, 0, 1)
-FIELD(SELECT, TO_USER, 1, 1)
-FIELD(SELECT, COND, 2, 1)
-FIELD(SELECT, CALL, 3, 1)
-FIELD(SELECT, INDIRECT_CALL, 4, 1)
-FIELD(SELECT, RETURN, 5, 1)
-FIELD(SELECT, INDIRECT_JUMP, 6, 1)
-FIELD(SELECT, JUMP, 7, 1)
-FIELD(SELECT, FAR, 8, 1)
-FIELD(SELECT, CALL_STACK, 9, 1)
-
 /* In INFO, or in FROM if the format has flags there. */
 FIELD(RECORD, MISPREDICTED, 63, 1)
-
-static const uint16_t suppressed_by[] = {
-    [VPMU_CLASS_COND_TAKEN] = R_SELECT_COND_MASK,
-    [VPMU_CLASS_JUMP] = R_SELECT_JUMP_MASK,
-    [VPMU_CLASS_INDIRECT_JUMP] = R_SELECT_INDIRECT_JUMP_MASK,
-    [VPMU_CLASS_CALL] = R_SELECT_CALL_MASK,
-    [VPMU_CLASS_INDIRECT_CALL] = R_SELECT_INDIRECT_CALL_MASK,
-    [VPMU_CLASS_RETURN] = R_SELECT_RETURN_MASK,
-    [VPMU_CLASS_FAR] = R_SELECT_FAR_MASK,
-    [VPMU_CLASS_INTERRUPT] = R_SELECT_FAR_MASK,
-    [VPMU_CLASS_EXCEPTION] = R_SELECT_FAR_MASK,
-};
 
 static void record(VPMUBranchListener *listener, const VPMUBranch *branch)
 {
     VPMULbr *s = container_of(listener, VPMULbr, listener);
     VPMUBranchEntry entry = { branch->from, branch->to };
-    unsigned ring = branch->to_context & VPMU_X86_USER
-                    ? R_SELECT_TO_USER_MASK : R_SELECT_TO_KERNEL_MASK;
 
-    if ((s->control & (ring | suppressed_by[branch->kind])) ||
+    if (!vpmu_lbr_select_passes(s, branch->kind, branch->to_context) ||
         !vpmu_intel_debugctl_has_lbr(s->vc) ||
         vpmu_intel_lbr_is_frozen(s->vc) ||
         ((s->control & R_SELECT_CALL_STACK_MASK) &&
@@ -58,7 +32,8 @@ static void record(VPMUBranchListener *listener, const VPMUBranch *branch)
         entry.from = FIELD_DP64(entry.from, RECORD, MISPREDICTED,
                                 branch->mispredicted);
     } else if (s->layout->format == VPMU_LBR_INFO) {
-        entry.info = vpmu_branch_stack_lap(&s->stack, vpmu_cycles(s->vc));
+        entry.info = vpmu_branch_stack_lap(&s->stack, branch,
+                                           vpmu_cycles(s->vc));
         entry.info = FIELD_DP64(entry.info, RECORD, MISPREDICTED,
                                 branch->mispredicted);
     }
@@ -133,12 +108,16 @@ static bool legacy_state_is_valid(const VPMULbr *s)
 static void legacy_attach(VPMUCpu *vc)
 {
     vpmu_lbr(vc)->listener.taken = record;
+    vpmu_lbr(vc)->selects = vpmu_lbr_select_passes;
     vpmu_lbr(vc)->is_valid = legacy_state_is_valid;
 }
 
 static void legacy_program(VPMUCpu *vc)
 {
-    vpmu_lbr_enable(vpmu_lbr(vc), vpmu_intel_debugctl_has_lbr(vc));
+    VPMULbr *s = vpmu_lbr(vc);
+
+    s->listener.keeps_last = !(s->control & R_SELECT_CALL_STACK_MASK);
+    vpmu_lbr_enable(s, vpmu_intel_debugctl_has_lbr(vc));
 }
 
 static const VMStateDescription vmstate_legacy_lbr = {

@@ -11,6 +11,7 @@
 #include "qemu/osdep.h"
 #include "pebs.h"
 #include "hw/vpmu/hwtrace/guest-ram.h"
+#include "hw/vpmu/source/source.h"
 
 static bool transfer(VPMUCpu *vc, uint64_t address, void *data, size_t size,
                      bool is_write)
@@ -26,9 +27,9 @@ static bool transfer(VPMUCpu *vc, uint64_t address, void *data, size_t size,
         size_t part = MIN(size, -(address | TARGET_PAGE_MASK));
         hwaddr physical;
 
-        if (!vpmu_x86_translate(vc, address, cpu_mmu_index_kernel(env),
-                                is_write ? MMU_DATA_STORE : MMU_DATA_LOAD,
-                                &physical) ||
+        if (!vpmu_translate(vc, address, cpu_mmu_index_kernel(env),
+                            is_write ? MMU_DATA_STORE : MMU_DATA_LOAD,
+                            &physical) ||
             !(is_write ? ram.write(ram.opaque, physical, data, part)
                        : ram.read(ram.opaque, physical, data, part))) {
             return false;

@@ -14,6 +14,7 @@
 #include "qemu/osdep.h"
 #include "pebs.h"
 #include "hw/vpmu/monitor/degraded.h"
+#include "hw/vpmu/source/source.h"
 #include "hw/vpmu/timing.h"
 #include "migration/vmstate.h"
 
@@ -166,7 +167,7 @@ static uint64_t pebs_overflow(VPMUCpu *vc, uint64_t counters)
         sample.groups |= groups_of(s, n);
         sample.is_of_stores |= counts_stores(s, n);
     }
-    vpmu_x86_operation(vc, &sample.op);
+    vc->vpmu->source->operation(vc, &sample.op);
     outcome = pebs_append(s, DS_PEBS_BUFFER, false, record,
                           pebs_make_record(s, &sample, record));
     if (outcome == DS_LOST) {

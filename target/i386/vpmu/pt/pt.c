@@ -9,9 +9,11 @@
 #include "hw/vpmu/hwtrace/pt/encoder.h"
 #include "hw/vpmu/monitor/degraded.h"
 #include "hw/vpmu/source/source.h"
+#include "hw/vpmu/x86-hooks.h"
 #include "qapi/error.h"
 
 #define CPUID_CLOCKS 0x15
+#define PTWRITE_REVISION 2
 
 typedef struct PtCpu {
     VPMUPt pt;
@@ -101,6 +103,27 @@ static void pt_resume(VPMUTracer *tracer, vaddr pc)
     vpmu_cpu_commit(s->pt.vc);
 }
 
+bool vpmu_x86_has_ptwrite(CPUState *cs)
+{
+    const VPMUPt *pt = vpmu_cpu(cs) ? vpmu_cpu(cs)->units[VPMU_FEATURE_PT]
+                                    : NULL;
+
+    return pt && pt->has.ptwrite;
+}
+
+void vpmu_x86_ptwrite(CPUState *cs, uint64_t value, unsigned size)
+{
+    PtCpu *s = pt_of(vpmu_cpu(cs));
+
+    if (is_encoding(s)) {
+        vpmu_pt_write(&s->encoder, vpmu_flow_take_outcomes(&s->pt.vc->flow),
+                      cs->cc->get_pc(cs), value, size);
+        if (vpmu_aux_has_batch(&s->pt.output.ring)) {
+            flush(s);
+        }
+    }
+}
+
 static bool pt_rdmsr(VPMUCpu *vc, uint32_t msr, uint64_t *value)
 {
     PtCpu *s = pt_of(vc);
@@ -122,13 +145,14 @@ static bool can_have_mtc(CPUState *cs)
            !memchr(known_crystal, vpmu_x86_model(cs), sizeof(known_crystal));
 }
 
-static VPMUPtAbilities abilities(CPUState *cs)
+static VPMUPtAbilities abilities(const VPMUCpu *vc)
 {
     return (VPMUPtAbilities) {
         .ranges = VPMU_PT_RANGES,
-        .mtc = can_have_mtc(cs),
+        .mtc = can_have_mtc(vc->cs),
         .cyc = true,
         .linear = true,
+        .ptwrite = vc->vpmu->revision >= PTWRITE_REVISION,
     };
 }
 
@@ -157,7 +181,7 @@ static void pt_reset(VPMUCpu *vc)
     PtCpu *s = pt_of(vc);
 
     *s = (PtCpu) { .tracer = { .branch = pt_branch, .resume = pt_resume } };
-    vpmu_pt_reset(&s->pt, vc, abilities(vc->cs));
+    vpmu_pt_reset(&s->pt, vc, abilities(vc));
     vpmu_pt_encoder_init(&s->encoder, &s->pt.output.ring, &vc->flow.calls,
                          (VPMUPtCpu) { cpu_place, cpu_tsc, cpu_cycles, vc });
 }

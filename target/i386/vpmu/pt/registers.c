@@ -2,8 +2,8 @@
  * Virtual PMU: Intel PT's registers and buffer, whatever makes the trace
  *
  * Modelled: output to a ToPA or a single range; filters by ring, CR3 and four
- * address ranges; TraceStop; TSC, MTC and CYC packets.  Not modelled, and not
- * advertised: PTWRITE, power events, event trace, and output to a trace hub.
+ * address ranges; TraceStop; TSC, MTC and CYC packets; PTWRITE.  Not modelled,
+ * and not advertised: power events, event trace, and output to a trace hub.
  *
  * The registers follow Linux's driver for them, arch/x86/events/intel/pt.c.
  *
@@ -20,11 +20,13 @@ FIELD(CTL, TRACE, 0, 1)
 FIELD(CTL, CYC, 1, 1)
 FIELD(CTL, KERNEL, 2, 1)
 FIELD(CTL, USER, 3, 1)
+FIELD(CTL, FUP_ON_PTW, 5, 1)
 FIELD(CTL, CR3_FILTER, 7, 1)
 FIELD(CTL, TOPA, 8, 1)
 FIELD(CTL, MTC, 9, 1)
 FIELD(CTL, TSC, 10, 1)
 FIELD(CTL, NO_RETURN_COMPRESSION, 11, 1)
+FIELD(CTL, PTW, 12, 1)
 FIELD(CTL, BRANCHES, 13, 1)
 FIELD(CTL, MTC_PERIOD, 14, 4)
 FIELD(CTL, CYC_THRESHOLD, 19, 4)
@@ -39,7 +41,7 @@ FIELD(CTL, POSSIBLE_RANGES, 32, 16)
        R_CTL_MTC_MASK | R_CTL_TSC_MASK | R_CTL_NO_RETURN_COMPRESSION_MASK | \
        R_CTL_BRANCHES_MASK | R_CTL_MTC_PERIOD_MASK |                        \
        R_CTL_CYC_THRESHOLD_MASK | R_CTL_PSB_PERIOD_MASK |                   \
-       R_CTL_POSSIBLE_RANGES_MASK))
+       R_CTL_POSSIBLE_RANGES_MASK | R_CTL_PTW_MASK | R_CTL_FUP_ON_PTW_MASK))
 
 FIELD(STATUS, IN_RANGE, 0, 1)
 FIELD(STATUS, IN_CONTEXT, 1, 1)
@@ -62,6 +64,7 @@ FIELD(TRACE_EBX, CR3_FILTER, 0, 1)
 FIELD(TRACE_EBX, PSB_AND_CYC, 1, 1)
 FIELD(TRACE_EBX, RANGES, 2, 1)
 FIELD(TRACE_EBX, MTC, 3, 1)
+FIELD(TRACE_EBX, PTWRITE, 4, 1)
 FIELD(TRACE_ECX, TOPA, 0, 1)
 FIELD(TRACE_ECX, MANY_REGIONS, 1, 1)
 FIELD(TRACE_ECX, SINGLE_RANGE, 2, 1)
@@ -104,6 +107,8 @@ VPMUPtConfig vpmu_pt_config(const VPMUPt *pt)
         .has_ranges = pt->ctl & R_CTL_RANGES_MASK,
         .branches = pt->ctl & R_CTL_BRANCHES_MASK,
         .compresses_returns = !(pt->ctl & R_CTL_NO_RETURN_COMPRESSION_MASK),
+        .ptwrite = pt->ctl & R_CTL_PTW_MASK,
+        .locates_ptwrite = pt->ctl & R_CTL_FUP_ON_PTW_MASK,
         .tsc = pt->ctl & R_CTL_TSC_MASK,
         .mtc = pt->ctl & R_CTL_MTC_MASK,
         .mtc_shift = FIELD_EX64(pt->ctl, CTL, MTC_PERIOD),
@@ -200,6 +205,7 @@ static bool ctl_is_valid(const VPMUPt *pt, uint64_t ctl)
     uint64_t reserved =
         CTL_RESERVED |
         (pt->has.mtc ? 0 : R_CTL_MTC_MASK | R_CTL_MTC_PERIOD_MASK) |
+        (pt->has.ptwrite ? 0 : R_CTL_PTW_MASK | R_CTL_FUP_ON_PTW_MASK) |
         (pt->has.cyc ? 0 : R_CTL_CYC_MASK | R_CTL_CYC_THRESHOLD_MASK |
                            R_CTL_PSB_PERIOD_MASK);
 
@@ -276,6 +282,7 @@ void vpmu_pt_cpuid(VPMUPtAbilities has, uint32_t leaf, uint32_t subleaf,
             .ebx = R_TRACE_EBX_CR3_FILTER_MASK |
                    (has.cyc ? R_TRACE_EBX_PSB_AND_CYC_MASK : 0) |
                    (has.ranges ? R_TRACE_EBX_RANGES_MASK : 0) |
+                   (has.ptwrite ? R_TRACE_EBX_PTWRITE_MASK : 0) |
                    (has.mtc ? R_TRACE_EBX_MTC_MASK : 0),
             .ecx = R_TRACE_ECX_TOPA_MASK | R_TRACE_ECX_MANY_REGIONS_MASK |
                    R_TRACE_ECX_SINGLE_RANGE_MASK |

@@ -23,6 +23,7 @@ typedef struct VPMUPtAbilities {
     bool cyc;
     /* Addresses include the base of CS. */
     bool linear;
+    bool ptwrite;
 } VPMUPtAbilities;
 
 /* A unit's state begins with this. */

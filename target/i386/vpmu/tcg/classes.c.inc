@@ -11,6 +11,13 @@
 #include "vpmu/tcg/operands.c.inc"
 #include "vpmu/tcg/mix.c.inc"
 
+/* For the parts of the translator that follow this one. */
+#define HELPER_H "vpmu/tcg/helper.h"
+#include "exec/helper-proto.h.inc"
+#include "exec/helper-gen.h.inc"
+#include "exec/helper-info.c.inc"
+#undef HELPER_H
+
 #define VPMU_READS VPMU_IS(LOAD)
 #define VPMU_WRITES VPMU_IS(STORE)
 

@@ -27,6 +27,7 @@ void vpmu_x86_delivered(CPUState *cs, vaddr old_pc, uint64_t old_sp,
     if (vector == EXCP06_ILLOP && !insn_size && !is_hw) {
         vpmu_x86_report_missing_insn(cs, old_pc, old_hflags);
     }
+    vpmu_flow_catch_up(&vc->flow);
     vc->delivered += insn_size != 0;
     if (vpmu_flow_is_followed(&vc->flow)) {
         /* A decoder may not know of an INT3, so it is told as of a fault. */

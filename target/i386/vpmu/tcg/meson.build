@@ -7,6 +7,8 @@ if zydis.found() and not cc.has_header_symbol('Zydis/Zydis.h',
   # It is older than version 4.
   zydis = not_found
 endif
+# The translator calls these in every emulator.
+i386_ss.add(when: 'CONFIG_TCG', if_true: files('bulk-strings.c', 'ptwrite.c'))
 i386_ss.add(when: ['CONFIG_VPMU', 'CONFIG_TCG'], if_true: [zydis, files(
   'cpuid-faulting.c',
   'instructions.c',

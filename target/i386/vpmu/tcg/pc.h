@@ -42,6 +42,34 @@ static inline vaddr vpmu_target_code_base(uint64_t cs_base)
     return cs_base;
 }
 
+/* For the jump cache, which serves only 64-bit code */
+
+#define VPMU_TARGET_PC_OFFSET offsetof(CPUX86State, eip)
+
+/* Whether a near branch leaves a block's @flags as they are. */
+static inline bool vpmu_target_has_plain_jumps(uint32_t flags)
+{
+    return (flags & HF_CS64_MASK) &&
+           !(flags & (HF_RF_MASK | HF_TF_MASK | HF_INHIBIT_IRQ_MASK |
+                      HF_MPX_EN_MASK));
+}
+
+/* The helpers that such a branch may call, by how their names begin. */
+#define VPMU_TARGET_JUMP_HELPERS
+
+static inline uint64_t vpmu_target_without_variant(uint64_t cs_base)
+{
+    return cs_base;
+}
+
+/* A probe that fails sets the error code, with which an exception may wait. */
+#define VPMU_TARGET_KEEPING_FAULT(env, probe) ({        \
+        int error_code_ = (env)->error_code;            \
+        int flags_ = (probe);                           \
+        (env)->error_code = error_code_;                \
+        flags_;                                         \
+    })
+
 /* The branches whose outcome is all that a trace shows of them. */
 #define VPMU_TARGET_COLLECTS VPMU_IS_COND
 

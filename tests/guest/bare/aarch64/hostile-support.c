@@ -30,6 +30,10 @@ enum {
     PMSCR_12 = SYSREG(3, 5, 9, 9, 0),
     PMBLIMITR = SYSREG(3, 0, 9, 10, 0), PMBPTR, PMBSR = PMBPTR + 2,
     TRBLIMITR = SYSREG(3, 0, 9, 11, 0), TRBPTR, TRBBASER, TRBSR,
+    BRBCR_1 = SYSREG(2, 1, 9, 0, 0), BRBFCR,
+    BRBCR_2 = SYSREG(2, 4, 9, 0, 0),
+    BRBCR_12 = SYSREG(2, 5, 9, 0, 0),
+    BRB_IALL = SYSREG(1, 1, 7, 2, 4),
     TRFCR_1 = SYSREG(3, 0, 1, 2, 1),
     TRFCR_2 = SYSREG(3, 4, 1, 2, 1),
     TRFCR_12 = SYSREG(3, 5, 1, 2, 1),
@@ -67,6 +71,8 @@ const struct span spans[] = {
     { PMSCR_2, 2 }, { PMSCR_12, 2 },
     { TRC(0), 128 }, { TRC(0x200), 7 * 128 },
     { TRFCR_1, 1 }, { TRFCR_2, 1 }, { TRFCR_12, 1 },
+    { SYSREG(2, 1, 8, 0, 0), 128 + 24 }, { BRBCR_2, 1 }, { BRBCR_12, 1 },
+    { BRB_IALL, 3 },
     { ETR(0), 80 }, { ETR(0x140), 1024 - 80 },
     { ETR_SIZED(0, 0x20), 1 }, { ETR_SIZED(1, 0x20), 1 },
     { ETR_SIZED(3, 0), 80 }, { ETR_SIZED(3, 0xff8), 1 },
@@ -114,6 +120,12 @@ bool write_register(unsigned level, uint64_t reg, uint64_t value)
         break;
     case TRCCONFIGR:
         value &= is_timeless ? ~(uint64_t)CONFIG_TIMESTAMPS : UINT64_MAX;
+        break;
+    case BRBCR_1:
+    case BRBCR_2:
+    case BRBCR_12:
+        /* Freezing takes a timestamp. */
+        value &= is_timeless ? ~BIT(8) : UINT64_MAX;
         break;
     case PMSCR_1:
     case PMSCR_2:
@@ -215,6 +227,9 @@ void start_units(void)
     set(PMSICR, 0);
     set(PMSCR_1, 0x7b);
     set(PMSCR_2, 0x7b);
+    set(BRBCR_1, 0xc0001b);
+    set(BRBCR_2, 0xc0001b);
+    set(BRBFCR, 0x7e0000);
     switch_units(true);
 
     set_counter(0, CPU_CYCLES | ALSO_EL2, 1000);

@@ -22,6 +22,8 @@
 #define GLOBAL_STATUS 0x38e
 #define GLOBAL_RESET 0x390
 #define AMD_GLOBAL_CTL 0xc0000301
+#define AMD_DEBUG_CONFIG 0xc000010f
+#define CTL_PTWRITE (BIT(12) | BIT(5))
 #define CTL_TSC BIT(10)
 #define LVT_SMI 0x200
 
@@ -44,7 +46,7 @@ const struct span spans[] = {
     { RDPMC, 9 }, { RDPMC | 0x20000000, 2 }, { RDPMC | 0x40000000, 5 },
     { CPUID | 7, 23 }, { CPUID | 0x80000021, 3 }, { CR4_PCE, 1 }, { LVTPC, 1 },
     { 0xcd, 3 }, { 0x13f, 3 }, { 0x3f0, 9 }, { 0x5ff, 3 }, { 0xc001102f, 15 },
-    { IBS_LVT, 1 },
+    { IBS_LVT, 1 }, { 0xc000010d, 4 }, { 0xc00102ff, 34 },
     {}
 };
 
@@ -299,6 +301,7 @@ void start_units(void)
     set(PT_CTL, CTL_TRACE | CTL_KERNEL | CTL_USER | CTL_BRANCHES | CTL_TSC);
     set(DEBUGCTL, 1);
     set(LBR_CTL, 0x7f0007);
+    set(AMD_DEBUG_CONFIG, BIT(6));
     start_precise_units();
 
     set_counter(0, cycles_code() | EVTSEL_USR | EVTSEL_OS, 1000);
@@ -348,6 +351,11 @@ static uint64_t random_entry(void)
     }
 }
 
+static bool has_ptwrite(void)
+{
+    return is_intel && cpuid(0).eax >= 0x14 && (cpuid(0x14).ebx & BIT(4));
+}
+
 static void start_odd_trace(void)
 {
     uint64_t ctl = CTL_TRACE | (random_below(0) & 0x2f8e);
@@ -366,7 +374,13 @@ static void start_odd_trace(void)
         set(PT_ADDRESSES + 1, ADDRESS(work_loop) + random_below(4000));
         ctl |= (1 + random_below(2)) << 32;
     }
+    if (has_ptwrite()) {
+        ctl |= random_below(0) & CTL_PTWRITE;
+    }
     set(PT_CTL, ctl | (random_below(4) ? CTL_BRANCHES | CTL_KERNEL : 0));
+    for (unsigned n = has_ptwrite() ? random_below(500) : 0; n; n--) {
+        asm volatile("ptwrite %0; ptwrite %k0" : : "r"((uint64_t)n));
+    }
 }
 
 static struct ds_buffer random_ds_buffer(void)

@@ -1,5 +1,5 @@
 /*
- * One way to drive either kind of LBR, as the SDM describes them
+ * One way to drive each kind of LBR, as the manuals describe them
  *
  * SPDX-License-Identifier: GPL-2.0-or-later
  */
@@ -26,6 +26,13 @@ struct lbr lbr;
 
 void find_lbr(void)
 {
+    if (!is_intel) {
+        lbr = (struct lbr) {
+            AMD_FORMAT, cpuid(0x80000022).ebx >> 4 & 0x3f, AMD_LBR_FROM0,
+            AMD_LBR_FROM0 + 1, 0, true, false
+        };
+        return;
+    }
     lbr.format = rdmsr(CAPABILITIES) & 0x3f;
     if (lbr.format == ARCH) {
         lbr = (struct lbr) {
@@ -48,7 +55,9 @@ void find_lbr(void)
 
 void clear_records(void)
 {
-    for (unsigned n = 0; n < lbr.depth; n++) {
+    unsigned stride = lbr.format == AMD_FORMAT ? 2 : 1;
+
+    for (unsigned n = 0; n < stride * lbr.depth; n += stride) {
         wrmsr(lbr.from + n, 0);
         wrmsr(lbr.to + n, 0);
         if (lbr.info) {
@@ -79,13 +88,30 @@ void record_path(path_fn *path, uint64_t argument, unsigned filter,
         path(LBR_CTL, ctl, argument);
         return;
     }
+    if (lbr.format == AMD_FORMAT) {
+        wrmsr(DEBUGCTL, debugctl);
+        wrmsr(AMD_LBR_SELECT, select);
+        path(AMD_DEBUG_CONFIG, AMD_LBR_ON, argument);
+        return;
+    }
     if (lbr.has_filters) {
         wrmsr(LBR_SELECT, select);
     }
     path(DEBUGCTL, debugctl | BIT(0), argument);
 }
 
-struct record read_record(unsigned age)
+static struct record read_amd_record(unsigned age)
+{
+    uint64_t from = rdmsr(lbr.from + 2 * age), to = rdmsr(lbr.to + 2 * age);
+
+    /* It is valid, unless it is empty. */
+    EXPECT(to >> 61, to ? 4 : 0);
+    return (struct record) {
+        .from = from & ~BIT(63), .to = to & ~BIT(63), .mispredicted = from >> 63
+    };
+}
+
+static struct record read_intel_record(unsigned age)
 {
     unsigned n = lbr.format == ARCH ? age : (rdmsr(LBR_TOS) - age) % lbr.depth;
     struct record record = {
@@ -99,6 +125,11 @@ struct record read_record(unsigned age)
     record.mispredicted = *flagged >> 63;
     *flagged &= ~BIT(63);
     return record;
+}
+
+struct record read_record(unsigned age)
+{
+    return is_intel ? read_intel_record(age) : read_amd_record(age);
 }
 
 void expect_step(unsigned age, const struct step *step)

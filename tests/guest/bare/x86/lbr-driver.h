@@ -1,5 +1,5 @@
 /*
- * One way to drive either kind of LBR, as the SDM describes them
+ * One way to drive each kind of LBR, as the manuals describe them
  *
  * SPDX-License-Identifier: GPL-2.0-or-later
  */
@@ -15,8 +15,14 @@
 #define LBR_CTL 0x14ce
 #define LBR_DEPTH 0x14cf
 #define DEBUGCTL 0x1d9
+#define AMD_LBR_SELECT 0xc000010e
+#define AMD_DEBUG_CONFIG 0xc000010f
+#define AMD_LBR_FROM0 0xc0010300
+#define AMD_LBR_ON BIT(6)
 
 enum { ADDRESSES_ONLY = 1, FLAGS_IN_FROM = 3, WITH_INFO = 5, ARCH = 0x3f };
+/* No register says so. */
+#define AMD_FORMAT 0x100
 
 /* A filter is a set of kinds, and of these. */
 #define ALL_KINDS (BIT(KINDS) - 1)
@@ -41,10 +47,11 @@ extern struct lbr {
 } lbr;
 
 typedef void path_fn(uint32_t msr, uint32_t on, uint64_t argument);
-path_fn tour, habit, nest, pause, jumps, software_interrupt;
+path_fn tour, habit, nest, pause, jumps, amd_jumps, software_interrupt;
 /* Each ends in a step from 0. */
 extern const struct step tour_steps[], habit_steps[], nest_steps[],
-                         pause_steps[], jump_steps[], int_steps[];
+                         pause_steps[], jump_steps[], amd_jump_steps[],
+                         int_steps[];
 
 void find_lbr(void);
 void clear_records(void);

@@ -178,21 +178,26 @@ begin pause
 end
 end_table
 
-.macro select_event
-    mov $0x186, %ecx
+.macro select_event msr=0x186
+    mov $\msr, %ecx
     mov %r8d, %eax
     wrmsr
 .endm
 
-/* For these two, the argument is what the first counter is to count. */
-table jump_steps
-begin jumps
-    select_event
+.macro counted_jumps name, steps, msr
+table \steps
+begin \name
+    select_event \msr
     .rept JUMPS
     step JUMP, 0, 0, jmp 1f
     .endr
 end
 end_table
+.endm
+
+/* For the rest, the argument is what the first counter is to count. */
+counted_jumps jumps, jump_steps, 0x186
+counted_jumps amd_jumps, amd_jump_steps, 0xc0010000
 
 table int_steps
 begin software_interrupt
