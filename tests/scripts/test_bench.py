@@ -27,6 +27,16 @@ def test_tables_of_a_short_run():
     assert mean == pytest.approx((first * second) ** 0.5, abs=0.02)
 
 
+@pytest.mark.extended
+def test_a_real_program():
+    output = subprocess.check_output(
+        [paths.ROOT / "scripts/bench", "--programs", "md5sum", "--boots", "1"],
+        text=True)
+    [row] = re.findall(r"^md5sum (.*)", output, re.MULTILINE)
+    _, _, models, cachegrind, quotient = map(float, row.split())
+    assert quotient == pytest.approx(models / cachegrind, rel=0.05)
+
+
 @pytest.mark.parametrize("case", [
     name for name, case in CASES.items()
     if case.check is not evidence.none_needed])

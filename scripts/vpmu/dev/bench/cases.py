@@ -36,6 +36,9 @@ class Case:
     is_upstream: bool = False
     # It gets only a few rounds, and no boot.
     is_slow: bool = False
+    # Its baseline has these two as well.
+    cpu: str | None = None
+    debian: str | None = None
 
     def suits(self, arch: Arch, workload: Workload) -> bool:
         if self.only_on not in (None, arch):
@@ -92,6 +95,12 @@ _RECORD = ('perf record -o /tmp/perf.data "$@" && perf report '
 # About as many samples a second as plain perf record takes.
 _BOOT_PERIOD = 100_003
 
+_LBR = Case("lbr", "perf record -b", device=(), only_on=X86_64,
+            script='perf record -b -o /tmp/perf.data "$@" && perf report '
+                   '-i /tmp/perf.data --stdio --no-branch-stack '
+                   '--fields sample,comm',
+            check=evidence.sampled)
+
 CACHEGRIND = ("valgrind", "--tool=cachegrind", "--cache-sim=yes",
               "--branch-sim=yes", "--cachegrind-out-file=/dev/null")
 
@@ -144,11 +153,11 @@ CASES = {case.name: case for case in (
             needs_one_vcpu=True),
     _discarding("ete-null", "cs_etm//", AARCH64),
     _tracing("spe", "arm_spe//", AARCH64),
-    Case("lbr", "perf record -b", device=(), only_on=X86_64,
-         script='perf record -b -o /tmp/perf.data "$@" && perf report '
-                '-i /tmp/perf.data --stdio --no-branch-stack '
-                '--fields sample,comm',
-         check=evidence.sampled),
+    _LBR,
+    replace(_LBR, name="amd-lbr", title="perf record -b, AMD",
+            cpu="EPYC-Genoa"),
+    replace(_LBR, name="brbe", title="perf record -b, BRBE", only_on=AARCH64,
+            debian="sid"),
     Case("icount", "no device, -icount shift=0",
          qemu_args=("-icount", "shift=0")),
     Case("plugin", "no device, insn plugin (inline)",

@@ -3,11 +3,11 @@
 
 import os
 import statistics
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import closing
-from dataclasses import dataclass, field
-from itertools import chain
+from dataclasses import dataclass, field, replace
+from itertools import chain, groupby
 
 from ...config import GuestConfig
 from ...util.report import Error, say
@@ -49,14 +49,22 @@ def compare(cases: Sequence[Case], workload: Workload, machine: GuestConfig,
             for result in results:
                 _race_boots(result, machine)
             continue
-        with closing(Player(BASELINE, machine)) as baseline:
-            baseline.warm_up(_cores(machine))
-            for result in results:
-                if not result.case.is_slow:
-                    _add_rounds(result, baseline, machine, rounds)
-                elif not boot:
-                    _add_rounds(result, baseline, machine, MIN_ROUNDS)
+        for (cpu, debian), alike in groupby(
+                results, lambda each: (each.case.cpu, each.case.debian)):
+            _play(alike, replace(machine, cpu=cpu, debian=debian), rounds,
+                  is_first_boot=not boot)
     return results
+
+
+def _play(results: Iterable[Comparison], machine: GuestConfig, rounds: int,
+          is_first_boot: bool) -> None:
+    with closing(Player(BASELINE, machine)) as baseline:
+        baseline.warm_up(_cores(machine))
+        for result in results:
+            if not result.case.is_slow:
+                _add_rounds(result, baseline, machine, rounds)
+            elif is_first_boot:
+                _add_rounds(result, baseline, machine, MIN_ROUNDS)
 
 
 def _cores(machine: GuestConfig) -> set[int]:

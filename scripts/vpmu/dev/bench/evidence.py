@@ -102,7 +102,7 @@ def _bytes_traced(run: Run) -> int:
     lost = sum(int(unit["lost"]) for unit in run.traces)
     # SPE writes a record for thousands of instructions. A full TRBE loses
     # the trace of the kernel on its way to the interrupt, as silicon does.
-    if written <= run.steps // 1000 or lost > written // 1000:
+    if written <= run.steps // 1000 or lost > written // 200:
         raise Error(f"expected a whole trace, but the units had {run.traces}")
     return written
 

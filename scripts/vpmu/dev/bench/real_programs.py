@@ -42,6 +42,9 @@ class _Shell(Contender):
         case = _IN_GUEST["models"]
         super().__init__(case, replace(case.applied_to(machine),
                                        command=["sh"]))
+        # A shared file is fetched at each open, where the host's is cached.
+        os.write(self._guest.stdin.fileno(),
+                 b"cp -a . /tmp/inputs && cd /tmp/inputs || exit\n")
 
     def run(self, script: str, command: str) -> tuple[float, str]:
         """QEMU's CPU time, and what `script` says."""
@@ -79,7 +82,7 @@ def _checked(result: tuple[float, str],
 
 def _times(shell: _Shell, command: str, folder: Path) -> dict[str, float]:
     words = shlex.split(command)
-    # This reads the files in. Each case still has to translate the program.
+    # This reads the program in. Each case still has to translate it.
     shell.run('"$@"', command)
     times = {"native": statistics.median(_on_host(words, folder)[0]
                                          for _ in range(_NATIVE_RUNS))}

@@ -12,6 +12,7 @@
 #include "rounds.h"
 
 #define DEVICE "/sys/bus/pci/devices/0000:00:10.0/"
+#define REGISTERS_SIZE 256
 #define REQUESTS 100000
 /* It reads as the complement of what was last written. */
 #define LIVENESS_CHECK 1
@@ -23,7 +24,7 @@ void workload_prepare(void)
     if (write(open(DEVICE "enable", O_WRONLY), "1", 1) != 1) {
         err(EXIT_FAILURE, "cannot enable the device");
     }
-    registers = mmap(NULL, getpagesize(), PROT_READ | PROT_WRITE, MAP_SHARED,
+    registers = mmap(NULL, REGISTERS_SIZE, PROT_READ | PROT_WRITE, MAP_SHARED,
                      open(DEVICE "resource0", O_RDWR), 0);
     if (registers == MAP_FAILED) {
         err(EXIT_FAILURE, "cannot map the device");
