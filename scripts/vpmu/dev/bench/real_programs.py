@@ -28,6 +28,10 @@ _USUAL = ("gzip", "bzip2", "xz", "sort", "md5sum", "mawk", "sqlite3",
 PROGRAMS = {name: _ALL[name] for name in (*_USUAL, "lame")}
 
 _SETTINGS = ("env", "-i", "PATH=/usr/bin:/bin", "LC_ALL=C", "PYTHONHASHSEED=0")
+# The clock is read at each pause. The time that perf takes to start varies by
+# more than some programs take, so it cannot be measured apart and subtracted.
+_PAUSED = ('pause() { echo pause; read -r _; }; '
+           'pause; "$@" >/dev/null </dev/null && pause')
 _NATIVE_RUNS = 3
 _IN_GUEST = {"counting": CASES["count"], "models": CASES["caches"]}
 # No program here has fewer branches.
@@ -47,17 +51,21 @@ class _Shell(Contender):
                  b"cp -a . /tmp/inputs && cd /tmp/inputs || exit\n")
 
     def run(self, script: str, command: str) -> tuple[float, str]:
-        """QEMU's CPU time, and what `script` says."""
-        line = shlex.join(["sh", "-c", script, "sh", *_SETTINGS,
-                           *shlex.split(command)])
-        start, output = self._seconds(), ""
-        os.write(self._guest.stdin.fileno(),
-                 f"{line} 2>&1 >/dev/null </dev/null; echo =$?\n".encode())
+        """QEMU's CPU time for `command` alone, and what `script` says."""
+        line = shlex.join(["sh", "-c", script, "sh", "sh", "-c", _PAUSED, "sh",
+                           *_SETTINGS, *shlex.split(command)])
+        keys = self._guest.stdin.fileno()
+        os.write(keys, f"{line} 2>&1; echo =$?\n".encode())
+        readings, output = [], ""
         while not (said := self._read_line().decode()).startswith("="):
-            output += said
-        if said != "=0\n":
+            if said == "pause\n":
+                readings.append(self._seconds())
+                os.write(keys, b"\n")
+            else:
+                output += said
+        if said != "=0\n" or len(readings) != 2:
             raise Error(f"'{command}' has failed:\n{last_lines(output)}")
-        return self._seconds() - start, output
+        return readings[1] - readings[0], output
 
 
 def _on_host(words: Sequence[str], folder: Path) -> tuple[float, str]:
@@ -87,9 +95,9 @@ def _times(shell: _Shell, command: str, folder: Path) -> dict[str, float]:
     times = {"native": statistics.median(_on_host(words, folder)[0]
                                          for _ in range(_NATIVE_RUNS))}
     for name, case in _IN_GUEST.items():
-        start_up = min(shell.run(case.script, "true")[0] for _ in range(2))
-        times[name] = _checked(shell.run(case.script, command),
-                               case.check) - start_up
+        # Or the first program would pay for translating the kernel's side.
+        shell.run(case.script, "true")
+        times[name] = _checked(shell.run(case.script, command), case.check)
     times["cachegrind"] = _checked(_on_host([*CACHEGRIND, *words], folder),
                                    evidence.simulated)
     return times
