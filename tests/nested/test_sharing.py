@@ -15,14 +15,14 @@ from vpmu.nested.shell import PATIENCE
 EVENTS = ("instructions", "cycles", "branches", "loads")
 PASSES = 2_000_003
 
-# Instructions, cycles, branches, conditional or immediate ones, returns,
-# loads, stores, accesses. Intel's codes are translated on an AMD host.
+# Instructions, cycles, branches, conditional or immediate ones, returns or
+# indirect ones, loads, stores, accesses. An AMD host translates Intel's codes.
 _EIGHT = {
     "x86_64": [0xc0, 0x3c, 0xc4, 0x11c4, 0x08c4, 0x81d0, 0x82d0, 0x83d0],
-    "aarch64": [0x08, 0x11, 0x21, 0x78, 0x79, 0x70, 0x71, 0x13],
+    "aarch64": [0x08, 0x11, 0x21, 0x78, 0x7a, 0x70, 0x71, 0x13],
 }
 _TCG_CPUS = {"x86_64": "Icelake-Server-v4", "aarch64": "neoverse-n1"}
-# Its indirect branches make the emulator call and return all the time.
+# Its indirect branches make the emulator branch indirectly too.
 _BRANCHY_LOOP = 1
 # Some 150 turns on the counters of an emulated host.
 _BRANCHY_PASSES = {"x86_64": 1_000_000, "aarch64": 300_000}

@@ -66,6 +66,9 @@ def test_a_booting_kernel_migrates(arch, tmp_path):
         source.execute("stop")
         source.execute("migrate", {"uri": channel})
         wait_until(has_migrated, "the migration")
+        # Or the state that is still being loaded would stop it again.
+        wait_until(lambda: target.execute("query-status")["status"] ==
+                   "paused", "the target")
         target.execute("cont")
         # With no disk, this is as far as a kernel gets.
         wait_until(lambda: b"Unable to mount root" in log("target"),

@@ -66,8 +66,9 @@ def test_names_outlive_the_guest_and_a_rebuild(arch, tmp_path):
     (tmp_path / "app").unlink()
 
     report = perf("report", "--stdio", "-i", "before.data", cwd=tmp_path)
+    # These are long. A fixed period can step over a short function each time.
     for pattern in (r"\[\.\] before", r"\[\.\] from_jit",
-                    r"\[k\] __\w+_sys_getppid"):
+                    r"\[k\] __task_pid_nr_ns"):
         assert re.search(pattern, report.stdout)
     assert " before" in perf("script", "--input=before.data",
                              cwd=tmp_path).stdout

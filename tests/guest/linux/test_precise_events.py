@@ -71,9 +71,10 @@ def _interrupts(guest):
 
 @on(SAPPHIRE, SKYLAKE)
 def test_large_pebs_takes_few_interrupts(guest):
+    """The buffer must fill often, since a context switch empties it too."""
     before = _interrupts(guest)
-    loop = _record(guest, "-e instructions:upp -c 13")
-    samples = loop.listing.count(meanings.EVERYTHING) // 13
+    loop = _record(guest, "-e instructions:upp -c 3")
+    samples = loop.listing.count(meanings.EVERYTHING) // 3
     assert len(perf_tool.script(guest, "ip")) == samples
     assert 0 < _interrupts(guest) - before < samples / 100
 
