@@ -2,6 +2,7 @@
 """Makes `vpmu` (from scripts/) and `support` importable in every suite."""
 
 import os
+import signal
 import sys
 from pathlib import Path
 
@@ -15,6 +16,12 @@ from vpmu.dev.testing import sanitizers  # noqa: E402
 
 for name, options in sanitizers.OPTIONS.items():
     os.environ[name] = f"{options}:{os.environ.get(name, '')}"
+
+# A background job ignores these, and so would each script that a test signals.
+for number, handler in ((signal.SIGINT, signal.default_int_handler),
+                        (signal.SIGHUP, signal.SIG_DFL)):
+    if signal.getsignal(number) == signal.SIG_IGN:
+        signal.signal(number, handler)
 
 
 @pytest.fixture(scope="session", params=ARCHES.values(), ids=list(ARCHES))
