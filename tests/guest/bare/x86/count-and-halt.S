@@ -7,13 +7,14 @@
  * SPDX-License-Identifier: GPL-2.0-or-later
  */
 
+#include "firmware-macros.S"
+
 #define MSR_APIC_BASE 0x1b
 #define X2APIC_ENABLE 0xc00
 #define MSR_ICR 0x830
 #define ICR_INIT_OTHERS 0xc4500
 #define ICR_START_OTHERS 0xc4600
 #define EVTSEL_COUNT 0x430000
-#define SEGMENT 0xf000
 #define UART 0x3f8
 
     .code16
@@ -53,6 +54,4 @@ _start:
 1:  hlt
     jmp 1b
 
-    .org 0xfff0
-    ljmp $SEGMENT, $0
-    .org 0x10000
+    reset_vector

@@ -9,10 +9,9 @@
  * SPDX-License-Identifier: GPL-2.0-or-later
  */
 
-#define SEGMENT 0xf000
-#define APIC 0xfee00000
+#include "firmware-macros.S"
+
 #define APIC_ID 0x20
-#define ICR 0x300
 #define UART 0x3f8
 #define CPU_HOTPLUG 0xcd8
 #define MEMORY_HOTPLUG 0xa00
@@ -43,12 +42,11 @@
     .code16
     .globl _start
 _start:
-    mov $APIC, %ebx                 /* TCG checks no segment limits. */
+    mov $APIC, %ebx
     mov APIC_ID(%ebx), %ebp
     shr $24, %ebp
     jnz 1f
-    movl $0xc4500, ICR(%ebx)        /* INIT and start all others. */
-    movl $0xc4600 + SEGMENT / 256, ICR(%ebx)
+    start_other_cpus
 
 1:  lea PASSES(%bp), %si
     set_msr EVTSEL, COUNT_CYCLES
@@ -99,6 +97,4 @@ spin:
     jmp spin
 #endif
 
-    .org 0xfff0
-    ljmp $SEGMENT, $0
-    .org 0x10000
+    reset_vector

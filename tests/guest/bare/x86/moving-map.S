@@ -3,20 +3,17 @@
  *
  * The first CPU maps and unmaps PCI's configuration window, as Linux does with
  * each BAR as it boots.  QEMU exits with 1, or with 3 if a read went astray.
- * TCG checks no segment limits, so real mode reaches the APIC.
  *
  * SPDX-License-Identifier: GPL-2.0-or-later
  */
 
-#define SEGMENT 0xf000
-#define EXIT 0x501
+#include "firmware-macros.S"
+
 #define PCI_ADDRESS 0xcf8
 #define PCI_DATA 0xcfc
 #define PCIEXBAR 0x80000060
 #define WINDOW 0xb0000000
-#define APIC 0xfee00000
 #define VERSION 0x30
-#define ICR 0x300
 #define READS 0x1000
 #define CHANGES 4000
 
@@ -24,12 +21,8 @@
     .globl _start
 _start:
     mov $APIC, %ebx
-    mov $0x1b, %ecx
-    rdmsr
-    test $0x100, %ax
-    jz read
-    movl $0xc4500, ICR(%ebx)        /* INIT and start the other. */
-    movl $0xc4600 + SEGMENT / 256, ICR(%ebx)
+    jump_unless_first_cpu read
+    start_other_cpus
 
     mov $PCI_ADDRESS, %dx
     mov $PCIEXBAR, %eax
@@ -60,11 +53,6 @@ read:
     jmp 1b
 3:  mov $1, %al
 exit:
-    mov $EXIT, %dx
-    out %al, %dx
-1:  hlt
-    jmp 1b
+    exit_qemu
 
-    .org 0xfff0
-    ljmp $SEGMENT, $0
-    .org 0x10000
+    reset_vector

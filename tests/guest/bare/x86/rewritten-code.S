@@ -8,10 +8,8 @@
  * SPDX-License-Identifier: GPL-2.0-or-later
  */
 
-#define SEGMENT 0xf000
-#define EXIT 0x501
-#define APIC 0xfee00000
-#define ICR 0x300
+#include "firmware-macros.S"
+
 #define WRITTEN 0x1000
 #define SEEN 0x1002
 #define STACK 0x2000
@@ -24,15 +22,11 @@
     .code16
     .globl _start
 _start:
-    mov $0x1b, %ecx
-    rdmsr
-    test $0x100, %ax
-    jz run
+    jump_unless_first_cpu run
     movl $0xcb0000b8, FUNCTION
     movb $0xcb, NEIGHBOUR
     mov $APIC, %ebx
-    movl $0xc4500, ICR(%ebx)        /* INIT and start the other. */
-    movl $0xc4600 + SEGMENT / 256, ICR(%ebx)
+    start_other_cpus
 
     mov $WRITES, %edi
     xor %si, %si
@@ -60,11 +54,6 @@ run:
     jns 1b
     mov $1, %al
 exit:
-    mov $EXIT, %dx
-    out %al, %dx
-1:  hlt
-    jmp 1b
+    exit_qemu
 
-    .org 0xfff0
-    ljmp $SEGMENT, $0
-    .org 0x10000
+    reset_vector

@@ -7,8 +7,9 @@
  * SPDX-License-Identifier: GPL-2.0-or-later
  */
 
+#include "firmware-macros.S"
+
 #define CR4_PAE 0x20
-#define SEGMENT 0xf000
 #define UART 0x3f8
 
 .macro loop_under table, passes
@@ -36,6 +37,4 @@ _start:
 2:  hlt
     jmp 2b
 
-    .org 0xfff0
-    ljmp $SEGMENT, $0
-    .org 0x10000
+    reset_vector
