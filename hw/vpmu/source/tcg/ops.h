@@ -106,7 +106,8 @@ void vpmu_ops_end_cold_path(VPMUColdPath *path);
 /*
  * Emits the statement that follows behind the block, at the label @start, and
  * then a jump back.  The usual path thus runs straight on.  A helper that is
- * called from there cannot unwind.
+ * called from there cannot unwind.  Where the optimizer finds the usual path
+ * dead, patches/hooks/0014-unreachable-code.patch removes both.
  */
 #define VPMU_COLD_PATH(start)                                               \
     for (VPMUColdPath cold = vpmu_ops_begin_cold_path(start); cold.back;    \
