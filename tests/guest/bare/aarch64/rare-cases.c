@@ -17,6 +17,18 @@ static void test_sgi_without_source(void)
     EXPECT(GICC_IAR, NO_INTERRUPT);
 }
 
+/* Only --enable-debug-tcg notices, as the instruction is translated. */
+static void test_movw_to_pc(void)
+{
+    static const uint32_t code[] = {
+        0x0300f003,     /* movweq pc, #3 */
+        0xef000001,     /* svc #1 */
+    };
+
+    enter_lower((uintptr_t)code, 0, SPSR_AARCH32_USER);
+    EXPECT(traps, 0);
+}
+
 static void test_mrrc_to_pc(void)
 {
     static const uint32_t code[] = {
@@ -33,5 +45,6 @@ static void test_mrrc_to_pc(void)
 void run_tests(void)
 {
     test_sgi_without_source();
+    test_movw_to_pc();
     test_mrrc_to_pc();
 }
