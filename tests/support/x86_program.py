@@ -55,9 +55,10 @@ def _play_all(*parts):
 
 
 class _Writer:
-    def __init__(self, seed, bits, bare, cpus, room):
+    def __init__(self, seed, bits, bare, cpus, room, unit):
         self._random = random.Random(seed)
         self._bits, self._bare, self._cpus, self._room = bits, bare, cpus, room
+        self._unit = unit
         self._labels = 0
         self._functions = {}
         self.code, self.data, self.tape = [], [], []
@@ -111,8 +112,9 @@ class _Writer:
             (3, 3, 3, 1), k=self._random.randint(1, 4)))
 
     def string(self):
-        return self._insn("mov $room, %edi", f"mov ${self._room}, %ecx",
-                          "rep stosb")
+        return self._insn("mov $room, %edi",
+                          f"mov ${self._room // self._unit}, %ecx",
+                          {1: "rep stosb", 2: "rep stosw"}[self._unit])
 
     def tight_loop(self):
         rounds = self._random.choice((1, 5, 6, 7, 47, 48, 49, _LONG))
@@ -317,13 +319,15 @@ class _Writer:
         self._functions["_start"]()
 
 
-def build(folder, seed, length, bits=64, bare=False, cpus=1, room=70000):
+def build(folder, seed, length, bits=64, bare=False, cpus=1, room=70000,
+          unit=1):
     """A program of at least `length` steps; if `bare`, an image for CODE.
 
-    It hops among `cpus`, and now and then fills `room` bytes in one step.
+    It hops among `cpus`, and now and then fills `room` bytes in one step,
+    `unit` at a time.
     """
     names = [f"f{number}" for number in range(_FUNCTIONS)]
-    writer = _Writer(seed, bits, bare, cpus, room)
+    writer = _Writer(seed, bits, bare, cpus, room, unit)
     writer.write_and_play(names, length)
 
     file = folder / f"random-{seed}-{length}-{bits}-{cpus}"

@@ -177,8 +177,9 @@ def test_migration(tmp_path):
 
     machine = TRACING.but("migrating", packages=())
     with closing(OperatedGuest(machine, tmp_path)) as guest:
-        # Long strings make it last for seconds.
-        program, file = random_program(guest, 8, length=60000, room=1 << 21)
+        # Long strings make it last for seconds, unless they are of bytes.
+        program, file = random_program(guest, 8, length=60000, room=1 << 24,
+                                       unit=2)
         # A mounted share blocks migration.
         guest.run("umount --all --lazy --types 9p,virtiofs")
         guest.finish_with(f"{RECORD} -e intel_pt//u {file} && "
