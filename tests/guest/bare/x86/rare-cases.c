@@ -6,8 +6,11 @@
 
 #include "machine.h"
 
+#define SMALL_PAGE 0x1000ul
 #define LARGE_PAGE 0x200000ul
+#define WRITABLE 0x3
 #define LARGE_WRITABLE 0x83
+#define FOR_USER BIT(2)
 #define BOUNDARY (101 * LARGE_PAGE)
 #define FIRST_RAM 0x2000000ul
 #define SECOND_RAM 0x3000000ul
@@ -19,13 +22,23 @@
 
 static unsigned watchpoint_hits;
 
+static void set_directory_entry(uint64_t address, uint64_t entry)
+{
+    page_directory[address / LARGE_PAGE] = entry;
+    asm volatile("mov %%cr3, %%rax; mov %%rax, %%cr3" : : : "rax", "memory");
+}
+
+static void map_around_boundary(uint64_t second_page)
+{
+    set_directory_entry(BOUNDARY - 1, FIRST_RAM | LARGE_WRITABLE | FOR_USER);
+    set_directory_entry(BOUNDARY, second_page | LARGE_WRITABLE | FOR_USER);
+}
+
 static void save_x87_across(uint64_t second_page)
 {
-    page_directory[BOUNDARY / LARGE_PAGE - 1] = FIRST_RAM | LARGE_WRITABLE;
-    page_directory[BOUNDARY / LARGE_PAGE] = second_page | LARGE_WRITABLE;
-    asm volatile("mov %%cr3, %%rax; mov %%rax, %%cr3\n"
-                 "fninit; fnsave (%0); frstor (%0); fninit"
-                 : : "r"(BOUNDARY - 1) : "rax", "memory");
+    map_around_boundary(second_page);
+    asm volatile("fninit; fnsave (%0); frstor (%0); fninit"
+                 : : "r"(BOUNDARY - 1) : "memory");
 }
 
 static void test_block_across_pages(void)
@@ -55,8 +68,44 @@ static void test_watchpoint_on_exception_frame(void)
     EXPECT(watchpoint_hits, 1);
 }
 
+/* In 32-bit code, its second byte is first read to tell it from VEX. */
+static void test_les_into_no_memory(void)
+{
+    uint64_t before = traps;
+
+    map_around_boundary(NO_MEMORY);
+    /* With the zero that follows, it is LES EAX, [EAX]. */
+    *(uint8_t *)(BOUNDARY - 1) = 0xc4;
+    enter_user(ADDRESS(jump_to_les), BOUNDARY - 1, USER_CS32);
+    EXPECT(traps - before, 1);
+}
+
+/* The selector is beyond the table, so that LES faults. */
+asm(".pushsection .text; .code32\n"
+    "jump_to_les: mov $1f, %ebp; mov $2f, %eax; jmp *%edi\n"
+    "1: int $0x81\n"
+    "2: .long 0, 0xfff8\n"
+    ".code64; .popsection");
+
+/* The walk for the instruction's second page reads its first. */
+static void test_code_in_its_page_table(void)
+{
+    uint64_t *table = (uint64_t *)SECOND_RAM;
+    uint32_t (*function)(void) = (void *)(BOUNDARY + SMALL_PAGE - 1);
+
+    table[0] = SECOND_RAM | WRITABLE;
+    table[1] = (SECOND_RAM + SMALL_PAGE) | WRITABLE;
+    /* MOV EAX, 0x12345678; RET */
+    table[511] = 0xb8ul << 56;
+    table[512] = 0xc312345678;
+    set_directory_entry(BOUNDARY, SECOND_RAM | WRITABLE);
+    EXPECT(function(), 0x12345678);
+}
+
 void run_tests(void)
 {
     test_block_across_pages();
     test_watchpoint_on_exception_frame();
+    test_les_into_no_memory();
+    test_code_in_its_page_table();
 }
