@@ -210,7 +210,8 @@ def test_the_setting_for_a_vm_keeps_every_sample(shell, tmp_path):
               "perf record -q -e branches:u -c 1000 ./program;"
               "perf script -F ip | wc -l")
     samples = shell(
-        "scripts/run --kernel-args sysctl.kernel.perf_cpu_time_max_percent=25 "
+        "scripts/run --kernel-args 'sysctl.kernel.perf_cpu_time_max_percent=25"
+        " sysctl.kernel.perf_event_max_sample_rate=100000' "
         f"-- sh -ec {shlex.quote(script)}")
     # Each pass takes a call, a return and the loop's branch.
     assert 6000 <= int(samples) < 6100

@@ -31,6 +31,8 @@ _KERNEL_ARGS = [
     "panic=-1", "hostname=vpmu", "printk.devkmsg=on",
     # The watchdog would take a counter.
     "nmi_watchdog=0",
+    # A fast host exceeds Linux's 100000. The next line would forbid this one.
+    "sysctl.kernel.perf_event_max_sample_rate=1000000",
     # Emulated interrupt handlers are slow, and perf would throttle for it.
     "sysctl.kernel.perf_cpu_time_max_percent=0",
     "sysctl.kernel.kptr_restrict=0",
