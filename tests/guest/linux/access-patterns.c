@@ -135,6 +135,17 @@ static inline uint64_t heap_sort(void)
     return words[0];
 }
 
+/* It lasts until each event of perf stat -d has had a turn on a counter. */
+static inline uint64_t many_heap_sorts(void)
+{
+    uint64_t sum = 0;
+
+    for (int i = 0; i < 16; i++) {
+        sum += heap_sort();
+    }
+    return sum;
+}
+
 static inline uint64_t hash_table(void)
 {
     uint64_t state = 1;

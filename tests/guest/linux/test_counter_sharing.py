@@ -19,7 +19,8 @@ def _counters_in_use(guest, name, copies):
     The kernel rotates the events while the loop stands still, so each of the
     loop's events is seen by exactly as many copies as there are counters.
     """
-    loop = workloads.loop(guest, "mix", 500_009)
+    # It must outlast a whole rotation, also on a fast host.
+    loop = workloads.loop(guest, "mix", 5_000_011)
     total = loop.listing.count(meanings.GENERIC[name])
     counts = perf_tool.stat(guest, _copies(f"{name}:u", copies), loop.path)
     assert len(counts) == copies

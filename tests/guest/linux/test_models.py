@@ -38,7 +38,7 @@ def test_driver_binds(guest, machine):
 
 @on(*MODELS, ACPI)
 def test_plain_perf_stat(guest, machine):
-    loop = workloads.loop(guest, "mix", 300_000)
+    loop = workloads.loop(guest, "mix", 3_000_000)
     output = guest.run(f"perf stat {loop.path}")
     assert not _ERROR.search(output)
     assert "<not supported>" not in output
@@ -65,7 +65,7 @@ def test_plain_perf_stat(guest, machine):
 @on(*MODELS, ACPI)
 def test_detailed_perf_stat(guest, machine):
     program, _ = workloads.build_pattern(machine.arch, guest.folder,
-                                         "heap_sort")
+                                         "many_heap_sorts")
     output = guest.run(f"perf stat -d {guest.install(program)}")
     assert not _ERROR.search(output)
     unmapped = _UNMAPPED.get(machine, set())
