@@ -99,8 +99,10 @@ def test_migration_in_mid_loop(model, tmp_path):
         guest.run("umount --all --lazy --types 9p,virtiofs")
 
         guest.start_session("s", {"name": "instructions:u"})
+        # A perf that is preempted as it empties its buffer can write samples
+        # twice. This one is never half full, so perf reads it only at the end.
         guest.finish_with(
-            f"perf record -qBN --no-bpf-event -e instructions:u -c {period} "
+            f"{perf_tool.RECORD} -q -m 256 -e instructions:u -c {period} "
             f"{loop.path} && echo $(perf script -F ip) && dmesg --notime")
         wait_until(lambda: guest.first_event("s")["total"] > length // 10,
                    "the loop")
