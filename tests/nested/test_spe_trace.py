@@ -210,8 +210,9 @@ def test_filters_by_latency_and_event(vm):
     refills = sum(vm.profile(pmsfcr=BY_EVENT, pmsevfr=L1D_REFILL), [])
     assert all(record.events & L1D_REFILL for record in refills)
     if vm.host.is_emulated:
-        # Only the first access to a line misses.
-        assert operations(refills) == {LOAD}
+        # Only the first access to a line misses, unless an interrupt of the
+        # host's evicts the line before the next.
+        assert sum(record.operation != LOAD for record in refills) <= 2
         assert len(refills) == about(2 * ACCESSES)
 
 
