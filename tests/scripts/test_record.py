@@ -14,7 +14,9 @@ from support.programs import compile_c
 from support.qmp import wait_until
 from support.vm import DEFAULT_CPUS, Vm
 from vpmu.arch import AARCH64, X86_64
+from vpmu.cli import record as record_command
 from vpmu.image import kernel
+from vpmu.record.monitor import SocketMonitor
 from vpmu.util import paths
 
 RECORD = paths.SCRIPTS / "record"
@@ -150,6 +152,27 @@ def test_bare_metal(arch, tmp_path):
         cwd=tmp_path, status=status)
     assert has_path(tmp_path / "perf.svg", ";".join(
         f"{name} in {elf.name}" for name in reversed(nested_calls.CALLERS)))
+
+
+def test_guest_ends_before_qemu_has_answered(tmp_path, monkeypatch):
+    """QEMU then drops its answer to the command that started the guest."""
+    execute = SocketMonitor.execute
+
+    def lose_answer(monitor, command, *arguments):
+        answer = execute(monitor, command, *arguments)
+        while command == "cont":
+            execute(monitor, "query-status")
+        return answer
+
+    monkeypatch.setattr(SocketMonitor, "execute", lose_answer)
+    monkeypatch.setattr(signal, "signal", lambda *_: None)
+    monkeypatch.chdir(tmp_path)
+    elf = nested_calls.elf(AARCH64)
+    assert record_command.main([str(each) for each in (
+        "-c", 10007, "-s", elf, "--", *bare.qemu_command(
+            AARCH64, "-cpu", DEFAULT_CPUS[AARCH64.name], "-kernel",
+            nested_calls.image(AARCH64)))]) == 0
+    assert has_path(tmp_path / "perf.svg", f"leaf in {elf.name}")
 
 
 @pytest.mark.parametrize("number", [signal.SIGINT, signal.SIGTERM,

@@ -10,12 +10,12 @@ import tempfile
 import time
 from collections import Counter
 from collections.abc import Iterator
-from contextlib import ExitStack, closing, contextmanager
+from contextlib import ExitStack, closing, contextmanager, suppress
 from pathlib import Path
 
 from ..apt import host_packages
 from ..record import launching, reports, request
-from ..record.monitor import LibvirtMonitor, Monitor, SocketMonitor
+from ..record.monitor import LibvirtMonitor, Monitor, QemuGone, SocketMonitor
 from ..record.naming import Namer
 from ..record.perf_file import PerfFile, Stack
 from ..record.request import GivenSymbols
@@ -150,7 +150,9 @@ def _record(options: argparse.Namespace, given: GivenSymbols) -> int:
         draft.replace(options.output)
         session.start()
         if not attaches:
-            monitor.execute("cont")
+            # A short-lived guest can end QEMU before that has answered.
+            with suppress(QemuGone):
+                monitor.execute("cont")
         elif options.command:
             child = enter(launching.running(options.command))
         else:
