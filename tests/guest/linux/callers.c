@@ -69,7 +69,8 @@ static APART void handler(int number)
 
 static APART void signalled(void)
 {
-    kill(getpid(), SIGUSR1);
+    /* The other thread could take a signal that is sent to the process. */
+    raise(SIGUSR1);
     after_signal();
 }
 
