@@ -13,7 +13,10 @@ from machines import GENOA, SAPPHIRE, SKYLAKE, V1, on
 
 _TIMED = ("timing=model", "l1-latency=4", "llc-latency=60")
 INTEL = SAPPHIRE.but("timed", vcpus=2, device=_TIMED)
-OLD_INTEL = SKYLAKE.but("timed", device=_TIMED, packages=())
+# Its formulas take turns on its counters. Under -icount, a host that pauses
+# the guest does not lengthen one turn.
+OLD_INTEL = SKYLAKE.but("timed", device=_TIMED, packages=(),
+                        qemu_args=("-icount", "shift=3"))
 AMD = GENOA.but("timed", device=_TIMED)
 ARM = V1.but("timed", device=_TIMED)
 ALL = INTEL, AMD, ARM, OLD_INTEL
@@ -72,7 +75,7 @@ def test_the_back_end_is_split(guest, machine, routine):
         names = (["backend_bound_memory", "backend_bound_cpu"]
                  if machine == AMD else ["memory_bound", "core_bound"])
         prefix = "" if machine == AMD else "tma_"
-        # Skylake's formulas take turns on its counters, which needs time.
+        # Skylake needs time for many turns.
         shares = metrics(guest, ",".join(prefix + name for name in names),
                          f"{routine} " * (100 if machine == OLD_INTEL else 1))
         memory, core = (shares[name] for name in names)
